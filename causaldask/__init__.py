@@ -1,0 +1,24 @@
+"""Find which time series drive which: an ensemble of causal discovery methods on Dask."""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that `causaldask --help` starts at once.
+_HOMES = {
+    "CausalDaskWarning": "errors",
+    "ClusterError": "errors",
+    "InputError": "errors",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'causaldask' has no attribute {name!r}")
+    return getattr(import_module(f"causaldask.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

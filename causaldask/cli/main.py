@@ -1,0 +1,54 @@
+"""The `causaldask` program. It imports only the command that it runs."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from importlib import import_module
+
+from causaldask import __version__
+from causaldask.errors import ClusterError, InputError
+
+COMMANDS = {
+    "demo": "simulate a system, discover its graph and compare it with the truth",
+    "discover": "find which variables drive which",
+    "map": "find where on a grid an index acts",
+    "forecast": "train a block ensemble and report its skill",
+    "tune": "find the best block size and heuristic for forecasts",
+    "plan": "predict the tasks, memory and time of a discovery",
+    "assemble": "rebuild a graph from a run store, without the data",
+    "store": "list or prune a run store",
+    "convert": "write any input as a chunked, checksummed Zarr store",
+    "simulate": "write a test system and its true graph",
+}
+
+
+def build_parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="causaldask", description="Find which time series drive which.")
+    parser.add_argument("--version", action="version", version=f"causaldask {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        if name == chosen:
+            module = import_module(f"causaldask.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    arguments = build_parser(argv[0] if argv else None).parse_args(argv)
+
+    from causaldask.cli.screen import notes_on_screen
+
+    try:
+        with notes_on_screen():
+            arguments.run(arguments)
+    except (InputError, ClusterError, OSError) as error:
+        print(f"causaldask: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("causaldask: interrupted", file=sys.stderr)
+        return 130
+    return 0

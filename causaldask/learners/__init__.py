@@ -1,0 +1,1 @@
+"""Learners: one partition in, link evidence out."""

@@ -1,0 +1,1 @@
+"""Every option, defined once for Python and the command line. Nothing here imports a large library."""

@@ -1,0 +1,1 @@
+"""Labelled evidence, and the tables, files and figures made from it."""

@@ -1,0 +1,1 @@
+"""Mergeable moments, independence tests and scores, in plain NumPy."""

@@ -1,0 +1,1 @@
+"""Tally, merge and decide."""
