@@ -1,0 +1,136 @@
+"""Equal-width bins, and the discrete BIC of adding each lagged column to a set of parents."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from causaldask.statistics.lagged import LaggedSeries
+
+EDGE_MARGIN = 1e-6  # of a bin's width: a value on an edge falls in the upper bin whatever its rounding
+SAMPLES_PER_CELL = 3  # columns are counted together while their joint table stays this well filled
+BATCH_VALUES = 65_536
+
+
+def equal_width_bins(values: np.ndarray, bins: int) -> np.ndarray:
+    """(variable, time) codes from 0 to `bins - 1`, and `bins` where a value is missing."""
+    codes = np.empty(values.shape[::-1], np.uint8)
+    for variable, code in enumerate(codes):
+        scaled = values[:, variable].copy()
+        low, high = np.fmin.reduce(scaled), np.fmax.reduce(scaled)
+        scaled -= low
+        scaled *= bins / ((high - low) or 1)
+        scaled += EDGE_MARGIN
+        np.minimum(scaled, bins - 1, out=scaled)
+        code[:] = np.fmin(scaled, bins, out=scaled)
+    return codes
+
+
+@dataclass(frozen=True)
+class Family:
+    """An effect and its parents so far.
+
+    cell: for each sample, `configuration * base + effect's bin`. Only configurations of the parents that
+        occur are numbered; samples that lack a value share one further configuration.
+    parameters: the free parameters of the effect's table, over all possible configurations.
+    """
+
+    cell: np.ndarray
+    configurations: int
+    parameters: float
+
+
+class BinnedSeries:
+    """Counts several candidate parents in each pass over the samples, then sums the others out."""
+
+    def __init__(self, series: LaggedSeries, bins: int, candidates: np.ndarray) -> None:
+        self._series, self._bins, self._candidates = series, bins, candidates
+        self._codes = equal_width_bins(series.values, bins)
+        self._base = bins + (self._codes.max() == bins).item()
+        self._everywhere = series.count == series.length - series.depth
+        self._packs: dict[int, np.ndarray] = {}
+        self._states = np.array([self._count_states(column) for column in candidates])
+
+    def column(self, column: int) -> np.ndarray:
+        series = self._series
+        lag, variable = divmod(column, series.variables)
+        codes = self._codes[variable, series.depth - lag : series.length - lag]
+        return codes if self._everywhere else codes[series.sampled[series.depth :]]
+
+    def _count_states(self, column: int) -> int:
+        codes = self.column(column)
+        return sum(bool((codes == state).any()) for state in range(self._bins))
+
+    def orphan(self, effect: int) -> Family:
+        return Family(self.column(effect), 1, self._count_states(effect) - 1.0)
+
+    def adopt(self, family: Family, candidate: int, table: np.ndarray) -> Family:
+        """The family with one more parent, given that candidate's table."""
+        occurs = table.any(axis=1)  # (bin of the parent, configuration)
+        count, base, bins = int(np.count_nonzero(occurs)), self._base, self._bins
+        number = np.full((base, family.configurations + 1), count)
+        number[:bins, :-1][occurs] = np.arange(count)
+        cells = number.T[:, None, :] * base + np.arange(base)[:, None]
+        index = family.cell.astype(np.intp) * base
+        index += self.column(self._candidates[candidate])
+        cell = cells.astype(np.min_scalar_type((count + 1) * base)).take(index)
+        return Family(cell, count, family.parameters * self._states[candidate])
+
+    def tables(self, family: Family, wanted: np.ndarray) -> np.ndarray:
+        """Counts (wanted candidate, its bin, effect's bin, configuration) of the complete samples."""
+        base, bins, samples = self._base, self._bins, self._series.count
+        cells = (family.configurations + (base > bins)) * base
+        width = 1
+        while cells * base ** (width + 1) * SAMPLES_PER_CELL <= min(samples, 250_000):
+            width += 1
+        packs, joint = self._packed(width), base**width
+        needed, place = np.unique(wanted // width, return_inverse=True)
+        size = min(max(BATCH_VALUES // samples, 1), len(needed))
+        kind = np.min_scalar_type(size * joint * cells)
+        offsets = family.cell.astype(kind) + (np.arange(size, dtype=kind) * (joint * cells))[:, None]
+        tables = np.empty((len(needed), width * bins, cells))
+        for start in range(0, len(needed), size):
+            keys = packs[needed[start : start + size]].astype(kind, copy=False)
+            keys *= cells
+            keys += offsets[: len(keys)]
+            counts = np.bincount(keys.ravel(), minlength=len(keys) * joint * cells)
+            counts = counts.reshape(-1, joint, cells).astype(np.float64)
+            np.matmul(_margins(base, bins, width), counts, out=tables[start : start + size])
+        each = tables.reshape(-1, bins, cells // base, base)[place * width + wanted % width]
+        return each[:, :, : family.configurations, :bins].transpose(0, 1, 3, 2).astype(np.intp, order="C")
+
+    def _packed(self, width: int) -> np.ndarray:
+        """The candidates, `width` to a row, as the digits of one number."""
+        if width not in self._packs:
+            kind = np.min_scalar_type(self._base**width)
+            packs = np.zeros((-(-len(self._candidates) // width), self._series.count), kind)
+            for index, column in enumerate(self._candidates):
+                packs[index // width] += self.column(column) * kind.type(self._base ** (index % width))
+            self._packs[width] = packs
+        return self._packs[width]
+
+    def gains(self, family: Family, wanted: np.ndarray, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rise in BIC and in log-likelihood from each candidate, both sides on the same samples."""
+        with_parent, without = tables, tables.sum(axis=1, keepdims=True)
+        likelihood = _log_likelihood(with_parent) - _log_likelihood(without)
+        samples = np.maximum(without.sum(axis=(1, 2, 3)), 2)
+        penalty = 0.5 * np.log(samples) * family.parameters * (self._states[wanted] - 1)
+        return np.where(penalty > 0, likelihood - penalty, 0), likelihood
+
+
+def _log_likelihood(tables: np.ndarray) -> np.ndarray:
+    return _sum_n_log_n(tables) - _sum_n_log_n(tables.sum(axis=2))
+
+
+def _sum_n_log_n(counts: np.ndarray) -> np.ndarray:
+    flat = counts.reshape(len(counts), -1).astype(np.float64)
+    return np.einsum("ij,ij->i", flat, np.log(np.maximum(flat, 1)))
+
+
+@cache
+def _margins(base: int, bins: int, width: int) -> np.ndarray:
+    """The 0/1 matrix that sums a joint table of `width` digits down to each digit's own bins."""
+    digits = np.arange(base**width) // base ** np.arange(width)[:, None] % base
+    return (digits[:, None, :] == np.arange(bins)[:, None]).reshape(width * bins, -1).astype(np.float64)

@@ -1,0 +1,88 @@
+"""Cross-products of lagged columns, taken in one pass and then shared by every linear test."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from causaldask.statistics.lagged import LaggedSeries
+
+NEGLIGIBLE = 1e-11  # a share of a column's variance that rounding alone can produce
+BLOCK_VALUES = 32_768  # stays in the processor's cache
+
+
+class LaggedProducts:
+    """Correlations among any lagged columns, each set on the samples that it has complete."""
+
+    def __init__(self, series: LaggedSeries) -> None:
+        self.series = series
+        self._sums, self._products = _sums_and_products(series)
+
+    def correlation(self, columns: np.ndarray) -> tuple[np.ndarray, int]:
+        """The matrix and its number of samples. A constant column has zeros throughout."""
+        series = self.series
+        count, sums, products = series.count, self._sums[columns], self._products[np.ix_(columns, columns)]
+        floor = NEGLIGIBLE * products.diagonal()
+        if series.has_gaps:
+            complete = series.complete(columns)
+            count = int(np.count_nonzero(complete))
+            if 2 * count < series.count:
+                sums, products = self._over(complete, columns)
+            else:
+                lost_sums, lost_products = self._over(series.sampled & ~complete, columns)
+                sums, products = sums - lost_sums, products - lost_products
+        scatter = products - sums[:, None] * (sums / max(count, 1))
+        variance = scatter.diagonal()
+        scale = np.where(variance > floor, variance, np.inf) ** -0.5
+        return scatter * scale * scale[:, None], count
+
+    def _over(self, chosen: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sums and products over the chosen steps alone, with zero in gaps."""
+        lag, variable = np.divmod(columns, self.series.variables)
+        sums, products = np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
+        steps, size = np.flatnonzero(chosen), max(BLOCK_VALUES // len(columns), 256)
+        for start in range(0, len(steps), size):
+            block = self.series.values[steps[start : start + size] - lag[:, None], variable[:, None]]
+            block -= self.series.mean[variable, None]
+            block[np.isnan(block)] = 0
+            sums += block.sum(axis=1)
+            products += block @ block.T
+        return sums, products
+
+
+def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    """Only lag 0 is multiplied with the other lags.
+
+    Lagging both columns by one more step moves each run of samples back by one, so the product gains
+    the step before the run and loses the run's last step.
+    """
+    size, depth = series.variables, series.depth
+    width = size * (depth + 1)
+    sums, products = np.zeros(width), np.zeros((width, width))
+    for block, sampled in series.centred_blocks(max(BLOCK_VALUES // size, 2048)):
+        present = block[:, depth:] if sampled.all() else block[:, depth:] * sampled
+        sums[:size] += present.sum(axis=1)
+        for lag in range(depth + 1):
+            past = block[:, depth - lag : block.shape[1] - lag]
+            products[:size, lag * size : (lag + 1) * size] += present @ past.T
+    sum_change, product_change = _change_at_run_ends(series)
+    for start in range(size, width, size):
+        here, before = slice(start, start + size), slice(start - size, start)
+        sums[here] = sums[before] + sum_change[before]
+        products[here, start:] = (
+            products[before, start - size : -size] + product_change[before, start - size :]
+        )
+    return sums, np.triu(products) + np.triu(products, 1).T
+
+
+def _change_at_run_ends(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    width = series.variables * series.depth
+    sums, products = np.zeros(width), np.zeros((width, width))
+    ends = np.flatnonzero(np.diff(series.sampled, append=False))
+    for start in range(0, len(ends), 1024):
+        steps = ends[start : start + 1024]
+        sign = np.where(series.sampled[steps], -1.0, 1.0)
+        rows = series.values[steps[:, None] - np.arange(series.depth)] - series.mean
+        rows = np.nan_to_num(rows.reshape(len(steps), width))
+        sums += sign @ rows
+        products += (rows.T * sign) @ rows
+    return sums, products
