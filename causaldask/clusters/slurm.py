@@ -1,0 +1,146 @@
+"""Workers in SLURM jobs, through dask-jobqueue."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import secrets
+import shlex
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from time import monotonic
+from typing import Any
+
+from dask_jobqueue import SLURMCluster
+from distributed import Client
+
+from causaldask.clusters import queue, script
+from causaldask.clusters.notice import Notice
+from causaldask.clusters.private import private_folder, write_keys
+from causaldask.clusters.profile import Profile
+from causaldask.clusters.supervised import Supervised, client_of, job_of
+from causaldask.errors import ClusterError
+
+logger = logging.getLogger("causaldask")
+
+LONGEST_POLL = 30
+CONTROLLER_PATIENCE = 600
+SLOW_START = 30
+MOST_OVERRUNS = 3
+# Cancelled and pre-empted jobs count against the tasks that they held, which Dask gives up at the fourth.
+ALLOWED_FAILURES = 10
+
+
+class SlurmJobs(Supervised, SLURMCluster):
+    job_cls = script.Job
+
+    def __init__(self, profile: Profile, **keywords: Any) -> None:
+        self._profile = profile
+        self._name_in_queue = keywords["job_name"]
+        self._notice = Notice()
+        self._absent: set[str] = set()
+        self._over: set[str] = set()
+        self._changed_at = self._polled_at = self._answered_at = monotonic()
+        self._running_since: dict[str, float] = {}
+        self._overruns: dict[Any, set[str]] = {}
+        super().__init__(**keywords)
+
+    def _get_worker_security(self, security: Any) -> None:
+        """The job's flags already name the keys, quoted."""
+
+    async def ended(self) -> list[str]:
+        self._check_overruns()
+        absent, now = set(self.workers) - self.connected(), monotonic()
+        if absent != self._absent:
+            self._absent, self._changed_at = absent, now
+        # The controller serves the whole site: ask only about jobs without workers, and ever less often.
+        if not absent:
+            self._notice.update("")
+            self._answered_at = now
+        elif now - self._polled_at > min(1 + (now - self._changed_at) / 10, LONGEST_POLL):
+            await self._poll({name: self.workers[name] for name in absent})
+            self._polled_at = monotonic()
+        return [name for name in self.workers if name in self._over]
+
+    async def _poll(self, absent: dict[str, script.Job]) -> None:
+        try:
+            found = await asyncio.to_thread(queue.queued, self._name_in_queue)
+        except ClusterError as error:
+            if monotonic() - self._answered_at > CONTROLLER_PATIENCE and not self.connected():
+                raise
+            self._notice.update(str(error))
+            return
+        self._answered_at = monotonic()
+        self._over |= {name for name, job in absent.items() if job.job_id not in found}
+        waiting = {name: found[job.job_id] for name, job in absent.items() if job.job_id in found}
+        stuck = [entry.reason for entry in waiting.values() if entry.can_never_start]
+        if stuck and len(stuck) == len(self.workers):
+            raise ClusterError(
+                f"SLURM can never start the jobs, for the reason {stuck[0]}: "
+                "fit the profile's walltime, cores, memory, queue and account to the site's limits"
+            )
+        reasons = Counter(filter(None, (self._reason(name, entry) for name, entry in waiting.items())))
+        self._notice.update("; ".join(f"{n} of {len(self.workers)} jobs {why}" for why, n in reasons.items()))
+
+    def _reason(self, name: str, entry: queue.Queued) -> str:
+        if entry.state == "PENDING":
+            return "" if entry.reason == "None" else f"in the SLURM queue ({entry.reason})"
+        if name in self._joined:
+            return ""
+        slow = monotonic() - self._running_since.setdefault(name, monotonic()) > SLOW_START
+        return f"{entry.state.lower()}, with no worker yet at {self.scheduler_address}" if slow else ""
+
+    def _check_overruns(self) -> None:
+        """A task that needs more than a walltime would start again in each new job, for ever."""
+        half_life = script.lifetime(self._profile) / 2
+        for worker in self.scheduler.workers.values():
+            for task, seconds in worker.executing.items():
+                if 0 < half_life < seconds:
+                    jobs = self._overruns.setdefault(task.key, set())
+                    jobs.add(job_of(worker))
+                    if len(jobs) > MOST_OVERRUNS:
+                        raise ClusterError(
+                            f"the task {task.key} outlasted {MOST_OVERRUNS} jobs: raise the profile's "
+                            f"walltime above {self._profile.walltime}, or use more partitions"
+                        )
+
+
+@contextmanager
+def slurm_client(profile: Profile) -> Iterator[Client]:
+    queue.rehearse(script.preview(profile))
+    job_name = f"{profile.name}-{secrets.token_hex(4)}"
+    with private_folder(script.keys_parent(profile), queue.cancel_command(job_name)) as folder:
+        keywords = script.job_keywords(profile, folder, job_name)
+        try:
+            keywords["logs"].mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise ClusterError(f"cannot make the log-directory: {error}") from None
+        keywords |= {"security": write_keys(folder), "scheduler_options": _scheduler_options(profile)}
+        with client_of(partial(SlurmJobs, profile, **keywords)) as client:
+            logger.info("SLURM jobs: %s", shlex.join(["squeue", "--name", job_name]))
+            _scale(client.cluster, profile)
+            yield client
+
+
+def _scheduler_options(profile: Profile) -> dict[str, Any]:
+    options = {key: value for key, value in asdict(profile.scheduler_options).items() if value is not None}
+    host, _, port = options["dashboard_address"].rpartition(":")
+    dashboard = f"{host or '127.0.0.1'}:{port}"
+    return options | {"dashboard_address": dashboard, "allowed_failures": ALLOWED_FAILURES}
+
+
+def _scale(cluster: SlurmJobs, profile: Profile) -> None:
+    if not profile.maximum_jobs:
+        cluster.scale(jobs=profile.fixed_jobs)
+        return
+    # A job given back must queue again, so it goes only after ten idle checks, and all its workers together.
+    cluster.adapt(
+        minimum_jobs=profile.minimum_jobs or 0,
+        maximum_jobs=profile.maximum_jobs,
+        interval="1s",
+        wait_count=10,
+        worker_key=job_of,
+    )
