@@ -9,7 +9,7 @@ logger = logging.getLogger("causaldask")
 
 
 class Notice:
-    """Logs each new reason. One that lasts becomes a warning, which shows even where logging is not set up."""
+    """Logs each new reason. One that lasts becomes a warning, which shows without any logging set-up."""
 
     def __init__(self) -> None:
         self._reason = ""

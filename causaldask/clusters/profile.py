@@ -6,8 +6,8 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -101,10 +101,13 @@ class SchedulerOptions(Options):
     dashboard_address: str = _key(":0", _matching(r"([\w.-]*:)?\d+", "a port, or host:port"))
 
 
-def _scheduler_options(value: Any) -> SchedulerOptions:
+def _scheduler_options(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError("a mapping, such as {interface: ib0}")
-    return SchedulerOptions.of(_settings(value))
+    options = asdict(SchedulerOptions.of(_settings(value)))
+    host, _, port = options["dashboard_address"].rpartition(":")
+    options["dashboard_address"] = f"{host or '127.0.0.1'}:{port}"
+    return {key: value for key, value in options.items() if value is not None}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,9 +115,9 @@ class Profile(Options):
     """What one SLURM job asks for, and how many jobs to keep. docs/clusters.md explains each key."""
 
     name: str = _key("causaldask", _matching(r"\w[\w.-]*", "letters, digits, '.', '_' and '-'"))
-    cores: int = _key(0, integer(1))
-    memory: str = _key("", _memory)
-    processes: int = _key(0, integer(1))
+    cores: int = _key(None, integer(1))
+    memory: str = _key(None, _memory)
+    processes: int = _key(None, integer(1))
     queue: str | None = _key(None, _line)
     account: str | None = _key(None, _line)
     walltime: str = _key("00:30:00", _matching(_WALLTIME, "a SLURM time, such as 02:00:00"))
@@ -133,7 +136,7 @@ class Profile(Options):
     local_directory: str | None = _key(None, _line)
     log_directory: str | None = _key(None, _folder)
     shared_temp_directory: str | None = _key(None, _folder)
-    scheduler_options: SchedulerOptions = _key(SchedulerOptions(), _scheduler_options)
+    scheduler_options: Mapping[str, Any] = _key(None, _scheduler_options)
     jobs: int | None = _key(None, integer(1))
     n_workers: int | None = _key(None, integer(1))
     minimum_jobs: int | None = _key(None, integer(0))
@@ -179,7 +182,7 @@ def read_profile(path: str) -> Profile:
     except yaml.YAMLError as error:
         raise InputError(f"the profile '{path}' is not valid YAML: {error}") from None
     try:
-        return Profile.of(_site_settings() | _slurm_section(document))
+        return Profile.of({"scheduler_options": {}} | _site_settings() | _slurm_section(document))
     except InputError as error:
         raise InputError(f"in the profile '{path}', {error}") from None
 

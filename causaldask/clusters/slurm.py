@@ -9,7 +9,6 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -118,18 +117,12 @@ def slurm_client(profile: Profile) -> Iterator[Client]:
             keywords["logs"].mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise ClusterError(f"cannot make the log-directory: {error}") from None
-        keywords |= {"security": write_keys(folder), "scheduler_options": _scheduler_options(profile)}
+        keywords["security"] = write_keys(folder)
+        keywords["scheduler_options"] = {**profile.scheduler_options, "allowed_failures": ALLOWED_FAILURES}
         with client_of(partial(SlurmJobs, profile, **keywords)) as client:
             logger.info("SLURM jobs: %s", shlex.join(["squeue", "--name", job_name]))
             _scale(client.cluster, profile)
             yield client
-
-
-def _scheduler_options(profile: Profile) -> dict[str, Any]:
-    options = {key: value for key, value in asdict(profile.scheduler_options).items() if value is not None}
-    host, _, port = options["dashboard_address"].rpartition(":")
-    dashboard = f"{host or '127.0.0.1'}:{port}"
-    return options | {"dashboard_address": dashboard, "allowed_failures": ALLOWED_FAILURES}
 
 
 def _scale(cluster: SlurmJobs, profile: Profile) -> None:

@@ -39,8 +39,8 @@ def watch(client: Client, paths: Iterable[PathLike]) -> Iterator[None]:
         dog.raise_failure()
     except KilledWorker as error:
         raise ClusterError(
-            f"the task {error.task} was on {error.allowed_failures + 1} workers as they died, most likely for "
-            "lack of memory: give each worker more, or use more partitions"
+            f"the task {error.task} was on {error.allowed_failures + 1} workers as they died, most likely "
+            "for lack of memory: give each worker more, or use more partitions"
         ) from None
     except Exception:
         dog.raise_failure()
