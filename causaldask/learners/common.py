@@ -11,15 +11,17 @@ from causaldask.errors import InputError
 from causaldask.learners.base import Evidence, Partition, Untestable
 from causaldask.statistics.lagged import LaggedSeries
 
+MOST_BINS = 50
+
 
 def check_choice(setting: str, value: object, choices: Collection[str]) -> None:
     if value not in choices:
         raise InputError(f"Unknown {setting} {value!r}. Choose from: {', '.join(choices)}.")
 
 
-def check_whole(setting: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, int | np.integer) or not low <= value <= high:
-        raise InputError(f"{setting} must be a whole number from {low} to {high}, not {value!r}.")
+def check_bins(bins: object) -> None:
+    if not isinstance(bins, int | np.integer) or not 2 <= bins <= MOST_BINS:
+        raise InputError(f"bins must be a whole number from 2 to {MOST_BINS}, not {bins!r}.")
 
 
 def check_level(setting: str, value: object) -> None:
@@ -50,6 +52,16 @@ def allowed_links(partition: Partition, same_step: bool = False) -> np.ndarray:
         allowed &= partition.allowed
     allowed[:, :, 0] &= ~np.eye(size, dtype=bool) & same_step
     return allowed
+
+
+def testable_links(series: LaggedSeries, allowed: np.ndarray, learner: str, needed: int) -> np.ndarray:
+    """The allowed links whose two ends have enough samples in common."""
+    if not series.has_gaps or not allowed.any():
+        return allowed
+    shared = np.where(allowed, series.shared_samples(allowed.shape[2]), 0)
+    if shared.max() < needed:
+        raise too_few(learner, series.depth, needed, int(shared.max()))
+    return shared >= needed
 
 
 def candidate_columns(links: np.ndarray) -> np.ndarray:

@@ -9,12 +9,17 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from causaldask.learners.base import Evidence, Partition
-from causaldask.learners.common import allowed_links, candidate_columns, check_whole, lagged_series, too_few
+from causaldask.learners.common import (
+    allowed_links,
+    candidate_columns,
+    check_bins,
+    lagged_series,
+    testable_links,
+)
 from causaldask.statistics.binned import BinnedSeries
 from causaldask.statistics.lagged import LaggedSeries
 
 SAMPLES_NEEDED = 20
-MOST_BINS = 50
 
 
 class Parent(NamedTuple):
@@ -34,11 +39,11 @@ class DBN:
     name: ClassVar[str] = "dbn"
 
     def __post_init__(self) -> None:
-        check_whole("bins", self.bins, 2, MOST_BINS)
+        check_bins(self.bins)
 
     def learn(self, partition: Partition) -> Evidence:
         series = lagged_series(partition, self.name, partition.max_lag, SAMPLES_NEEDED)
-        allowed = testable_links(series, allowed_links(partition), self.name)
+        allowed = testable_links(series, allowed_links(partition), self.name, SAMPLES_NEEDED)
         links, strength = np.zeros_like(allowed), np.where(allowed, 0.0, np.nan)
         for effect, parent in self.search(series, allowed):
             lag, cause = divmod(parent.column, series.variables)
@@ -66,16 +71,6 @@ class DBN:
                 yield effect, Parent(candidates[wanted[best]], gain[best], strength)
                 family = binned.adopt(family, wanted[best], tables[best])
                 wanted = np.delete(wanted, best)
-
-
-def testable_links(series: LaggedSeries, allowed: np.ndarray, learner: str) -> np.ndarray:
-    """The allowed links whose two ends have enough samples in common."""
-    if not series.has_gaps or not allowed.any():
-        return allowed
-    shared = np.where(allowed, series.shared_samples(), 0)
-    if shared.max() < SAMPLES_NEEDED:
-        raise too_few(learner, series.depth, SAMPLES_NEEDED, int(shared.max()))
-    return shared >= SAMPLES_NEEDED
 
 
 def _strength(table: np.ndarray, likelihood: float) -> float:

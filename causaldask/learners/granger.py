@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,24 +10,22 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from causaldask.learners.base import Evidence, Partition
-from causaldask.learners.common import allowed_links, lagged_series, too_few
+from causaldask.learners.common import allowed_links
+from causaldask.learners.windows import Window, windows
 from causaldask.statistics.lagged import SPARE_SAMPLES, LaggedSeries
 from causaldask.statistics.parcorr import correlation_p_value
 from causaldask.statistics.products import NEGLIGIBLE, LaggedProducts
 
-AMPLE_SAMPLES_PER_TERM = 10
-
 
 class Tests(NamedTuple):
-    """Of a model: the joint p-value (cause, effect), NaN if untestable, and each (cause, effect, lag - 1)."""
+    """The joint p-value (cause, effect), NaN if untestable, and each term's (cause, effect, lag - 1)."""
 
     joint: np.ndarray
     strength: np.ndarray
     p_value: np.ndarray
 
 
-# From the causes, the effects, and which (cause, effect, lag - 1) to test.
-Fit = Callable[[np.ndarray, np.ndarray, np.ndarray], Tests]
+Fit = Callable[[Window, np.ndarray], Tests]  # tests the marked (cause, effect, lag - 1)
 
 
 @dataclass(frozen=True)
@@ -49,71 +46,27 @@ class Granger:
 
 
 def granger_evidence(partition: Partition, name: str, fitter: Callable[[LaggedSeries], Fit]) -> Evidence:
-    """Fit each model that the gaps call for. An edge's links are its significant lags, or else its best."""
+    """Fit each window that the gaps call for. An edge's links are its significant lags, or else its best."""
     allowed, lags = allowed_links(partition), partition.max_lag
-    causes = np.flatnonzero(allowed.any(axis=(1, 2)) | allowed.any(axis=(0, 2)))
-    needed = _samples_needed(len(causes), lags)
-    series = lagged_series(partition, name, lags, needed)
-    models = _models(series, causes, np.flatnonzero(allowed.any(axis=(0, 2))))
-    if allowed.any() and not models:
-        raise too_few(name, lags, needed, _samples(series, causes, causes[0]))
+    series = LaggedSeries(partition.values, lags, partition.in_season)
+    fits = windows(series, allowed, name, lambda terms: terms + 1 + SPARE_SAMPLES)
     fit, joint = fitter(series), np.full(allowed.shape[:2], np.nan)
     strength, p_value = np.full((2, *allowed.shape), np.nan)
-    for kept, effects in models:
-        pairs, links = np.ix_(kept, effects), np.ix_(kept, effects, np.arange(1, lags + 1))
-        joint[pairs], strength[links], p_value[links] = fit(kept, effects, allowed[links])
+    for window in fits:
+        links = np.ix_(window.causes, window.effects, np.arange(1, lags + 1))
+        joint[np.ix_(*window)], strength[links], p_value[links] = fit(window, allowed[links])
     strength[~allowed] = p_value[~allowed] = np.nan
     best = np.arange(lags + 1) == np.nan_to_num(np.abs(strength), nan=-1).argmax(axis=2)[..., None]
     found = (joint < partition.alpha)[..., None] & (best | (p_value < partition.alpha / lags))
     return Evidence(found, strength, p_value, joint, tested=~np.isnan(joint))
 
 
-def past_columns(series: LaggedSeries, causes: np.ndarray) -> np.ndarray:
-    """Every lag of the first cause, then of the second, and so on."""
-    return (causes[:, None] + series.variables * np.arange(1, series.depth + 1)).ravel()
-
-
-def _samples_needed(causes: int, lags: int) -> int:
-    return causes * lags + 1 + SPARE_SAMPLES
-
-
-def _samples(series: LaggedSeries, causes: np.ndarray, effect: int) -> int:
-    return int(np.count_nonzero(series.complete(np.r_[past_columns(series, causes), effect])))
-
-
-def _models(
-    series: LaggedSeries, causes: np.ndarray, effects: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """(causes, effects) of each regression. Effects share one where they have the same samples."""
-    if not series.has_gaps:
-        return [(causes, effects)] if len(effects) else []
-    groups = defaultdict(list)
-    for effect in effects:
-        kept = _affordable_causes(series, causes, effect)
-        if _samples(series, kept, effect) >= _samples_needed(len(kept), series.depth):
-            groups[tuple(kept), effect if series.gaps[effect] else None].append(effect)
-    return [(np.array(kept), np.array(members)) for (kept, _), members in groups.items()]
-
-
-def _affordable_causes(series: LaggedSeries, causes: np.ndarray, effect: int) -> np.ndarray:
-    """Set aside variables with far more gaps than the rest, worst first, while they starve the model."""
-    gaps = np.where(causes == effect, 0, series.gaps[causes])
-    usual = 2 * np.quantile(series.gaps[causes], 0.25, method="lower")
-    own = _samples(series, np.array([effect]), effect)
-    for limit in np.unique(np.maximum(np.r_[gaps, usual], usual))[::-1]:
-        kept = causes[gaps <= limit]
-        ample = min(own / 2, AMPLE_SAMPLES_PER_TERM * len(kept) * series.depth)
-        if _samples(series, kept, effect) >= max(ample, _samples_needed(len(kept), series.depth)):
-            break
-    return kept
-
-
-def _fit(products: LaggedProducts, causes: np.ndarray, effects: np.ndarray, allowed: np.ndarray) -> Tests:
+def _fit(products: LaggedProducts, window: Window, allowed: np.ndarray) -> Tests:
     from scipy.special import fdtrc
 
-    size, lags = len(causes), products.series.depth
+    size, lags = len(window.causes), products.series.depth
     terms = size * lags
-    matrix, count = products.correlation(np.r_[past_columns(products.series, causes), effects])
+    matrix, count = products.correlation(window.columns(products.series))
     spectrum, axes = np.linalg.eigh(matrix[:terms, :terms])
     real = spectrum > NEGLIGIBLE
     root = axes[:, real] / np.sqrt(spectrum[real])  # the pseudo-inverse is root @ root.T

@@ -14,12 +14,21 @@ from causaldask.learners.base import Learner
 from causaldask.learners.dbn import DBN
 from causaldask.learners.granger import Granger
 from causaldask.learners.pcmci import PCMCI
+from causaldask.learners.same_step import LPCMCI, PCMCIPlus
+from causaldask.learners.with_pgmpy import Pgmpy
+from causaldask.learners.with_statsmodels import Statsmodels
+from causaldask.learners.with_tigramite import Tigramite
 
 LEARNERS: dict[str, Callable[..., Learner]] = {
     "granger": Granger,
     "pcmci": PCMCI,
     "pcmci-rcot": partial(PCMCI, "rcot"),
     "dbn": DBN,
+    "pcmci-plus": PCMCIPlus,
+    "lpcmci": LPCMCI,
+    "statsmodels": Statsmodels,
+    "tigramite": Tigramite,
+    "pgmpy": Pgmpy,
 }
 
 

@@ -56,13 +56,13 @@ class LaggedSeries:
                 lacking[lag:] |= self._missing[variable, : self.length - lag]
         return ~lacking
 
-    def shared_samples(self) -> np.ndarray:
-        """(cause, effect, lag): the number of samples that have both values."""
-        counts = np.zeros((self.variables, self.variables, self.depth + 1))
+    def shared_samples(self, lags: int) -> np.ndarray:
+        """(cause, effect, lag), for the first `lags` from 0: the number of samples that have both values."""
+        counts = np.zeros((self.variables, self.variables, lags))
         for start in range(self.depth, self.length, 8192):
             present = (~self._missing[:, start - self.depth : start + 8192]).astype(np.float32)
             effects = present[:, self.depth :] * self.sampled[start : start + 8192]
-            for lag in range(self.depth + 1):
+            for lag in range(lags):
                 counts[:, :, lag] += present[:, self.depth - lag : present.shape[1] - lag] @ effects.T
         return counts
 
@@ -78,6 +78,10 @@ class LaggedSeries:
     def standardised(self, variable: int) -> np.ndarray:
         centred = self.values[:, variable] - self.mean[variable]
         return centred / (np.sqrt(np.nansum(centred**2) / self.length) or 1)
+
+    def all_standardised(self) -> np.ndarray:
+        """A (time, variable) copy, for libraries that large offsets or unequal scales would upset."""
+        return np.column_stack([self.standardised(variable) for variable in range(self.variables)])
 
     @cached_property
     def rank(self) -> np.ndarray:
