@@ -14,10 +14,11 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from distributed import Client, Scheduler
+from distributed import Client
 from distributed.deploy.spec import ProcessInterface
 
 from causaldask.clusters import worker
+from causaldask.clusters.dashboard import PrivateScheduler
 from causaldask.clusters.private import private_folder, write_keys
 from causaldask.clusters.supervised import Supervised, client_of
 
@@ -71,7 +72,7 @@ def local_client(workers: int) -> Iterator[Client]:
         listen = {"host": "127.0.0.1", "port": 0, "protocol": "tls://", "dashboard_address": "127.0.0.1:0"}
         start = partial(
             LocalProcesses,
-            scheduler={"cls": Scheduler, "options": listen | {"security": security}},
+            scheduler={"cls": PrivateScheduler, "options": listen | {"security": security}},
             worker={"cls": WorkerProcess, "options": {"folder": folder}},
             security=security,
         )

@@ -46,7 +46,7 @@ class Probe(WorkerPlugin):
         self.limits: Any = None
 
     def setup(self, worker: Any) -> None:
-        if fault := self.fault():
+        if fault := self():
             # Events share a stream with results, so the driver hears this before any result of this worker.
             worker.log_event(self.topic, f"the worker at {worker.address} {fault}")
         elif os.environ.get("OPENBLAS_NUM_THREADS") != "1":
@@ -57,7 +57,8 @@ class Probe(WorkerPlugin):
         if self.limits:
             self.limits.restore_original_limits()
 
-    def fault(self) -> str | None:
+    def __call__(self) -> str | None:
+        """How this process differs from the driver, if it does."""
         found = versions()
         differences = [
             f"{name} {found.get(name, 'missing')} (the driver has {version})"
@@ -65,7 +66,7 @@ class Probe(WorkerPlugin):
             if found.get(name) != version
         ]
         if differences:
-            return f"has {', '.join(differences)}: start workers from the driver's Python environment"
+            return f"has {', '.join(differences)}: start it from the driver's Python environment"
         for path, expected in self.paths.items():
             if (seen := look_at(path)) != expected:
                 what = f"sees {seen}, where the driver sees {expected}, at" if seen else "cannot see"

@@ -57,7 +57,7 @@ def _words(value: Any) -> tuple[str, ...]:
 
 def _directive(value: Any) -> str:
     words = _words(value)
-    if not words[0].startswith("-") or any(re.fullmatch(_REFUSED_DIRECTIVES, word) for word in words):
+    if not value.startswith("-") or any(re.fullmatch(_REFUSED_DIRECTIVES, word) for word in words):
         raise ValueError("a list of sbatch flags other than --wrap, --wait, --array and --clusters")
     return shlex.join(words)
 
@@ -157,8 +157,9 @@ class Profile(Options):
             raise InputError(f"minimum_jobs needs a maximum_jobs of at least {max(self.minimum_jobs, 1)}")
 
     @property
-    def fixed_jobs(self) -> int:
-        return self.jobs or math.ceil((self.n_workers or 1) / self.processes)
+    def first_jobs(self) -> int:
+        """How many jobs to submit at the start. Without `maximum_jobs`, the number stays."""
+        return self.jobs or self.minimum_jobs or math.ceil((self.n_workers or 1) / self.processes)
 
     @property
     def walltime_seconds(self) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import math
 import secrets
 import shlex
 from collections import Counter
@@ -11,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from dask_jobqueue import SLURMCluster
-from distributed import Client
+from distributed import Adaptive, Client
 
 from causaldask.clusters import queue, script
+from causaldask.clusters.dashboard import PrivateScheduler
 from causaldask.clusters.notice import Notice
 from causaldask.clusters.private import private_folder, write_keys
 from causaldask.clusters.profile import Profile
@@ -34,10 +36,8 @@ ALLOWED_FAILURES = 10
 
 
 class SlurmJobs(Supervised, SLURMCluster):
-    job_cls = script.Job
-
     def __init__(self, profile: Profile, **keywords: Any) -> None:
-        self._profile = profile
+        self.profile = profile
         self._name_in_queue = keywords["job_name"]
         self._notice = Notice()
         self._absent: set[str] = set()
@@ -45,7 +45,13 @@ class SlurmJobs(Supervised, SLURMCluster):
         self._changed_at = self._polled_at = self._answered_at = monotonic()
         self._running_since: dict[str, float] = {}
         self._overruns: dict[Any, set[str]] = {}
-        super().__init__(**keywords)
+        super().__init__(job_cls=script.Job, scheduler_cls=PrivateScheduler, **keywords)
+
+    async def first_submission(self) -> None:
+        """Raise at once if SLURM takes no job. `sbatch --test-only` would also refuse some that only wait."""
+        await self._correct_state()
+        if (jobs := list(self.workers.values())) and all(job.refusal for job in jobs):
+            raise ClusterError(await jobs[0].last_words())
 
     def _get_worker_security(self, security: Any) -> None:
         """The job's flags already name the keys, quoted."""
@@ -94,7 +100,8 @@ class SlurmJobs(Supervised, SLURMCluster):
 
     def _check_overruns(self) -> None:
         """A task that needs more than a walltime would start again in each new job, for ever."""
-        half_life = script.lifetime(self._profile) / 2
+        self._overruns = {key: jobs for key, jobs in self._overruns.items() if key in self.scheduler.tasks}
+        half_life = script.lifetime(self.profile) / 2
         for worker in self.scheduler.workers.values():
             for task, seconds in worker.executing.items():
                 if 0 < half_life < seconds:
@@ -103,13 +110,21 @@ class SlurmJobs(Supervised, SLURMCluster):
                     if len(jobs) > MOST_OVERRUNS:
                         raise ClusterError(
                             f"the task {task.key} outlasted {MOST_OVERRUNS} jobs: raise the profile's "
-                            f"walltime above {self._profile.walltime}, or use more partitions"
+                            f"walltime above {self.profile.walltime}, or use more partitions"
                         )
+
+
+class WholeJobs(Adaptive):
+    """Wants workers by the jobful. Dask would cancel a whole pending job to shed one worker too many."""
+
+    async def target(self) -> int:
+        processes = cast(SlurmJobs, self.cluster).profile.processes
+        return processes * math.ceil(await super().target() / processes)
 
 
 @contextmanager
 def slurm_client(profile: Profile) -> Iterator[Client]:
-    queue.rehearse(script.preview(profile))
+    queue.require_slurm()
     job_name = f"{profile.name}-{secrets.token_hex(4)}"
     with private_folder(script.keys_parent(profile), queue.cancel_command(job_name)) as folder:
         keywords = script.job_keywords(profile, folder, job_name)
@@ -126,11 +141,13 @@ def slurm_client(profile: Profile) -> Iterator[Client]:
 
 
 def _scale(cluster: SlurmJobs, profile: Profile) -> None:
+    cluster.scale(jobs=profile.first_jobs)
+    cluster.sync(cluster.first_submission)
     if not profile.maximum_jobs:
-        cluster.scale(jobs=profile.fixed_jobs)
         return
     # A job given back must queue again, so it goes only after ten idle checks, and all its workers together.
     cluster.adapt(
+        Adaptive=WholeJobs,
         minimum_jobs=profile.minimum_jobs or 0,
         maximum_jobs=profile.maximum_jobs,
         interval="1s",

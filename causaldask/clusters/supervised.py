@@ -1,22 +1,18 @@
-"""What local and SLURM clusters share: a safe scheduler, and the replacement of lost workers."""
+"""What local and SLURM clusters share: replacing lost workers, and knowing when to give up."""
 
 from __future__ import annotations
 
 import asyncio
-import getpass
 import itertools
 import logging
-import os
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import dask
+from dask.utils import parse_timedelta
 from distributed import Client, SpecCluster
 from distributed.core import Status
-from distributed.metrics import monotonic
 from distributed.utils import Deadline
 
 from causaldask.errors import ClusterError
@@ -43,6 +39,7 @@ class Supervised(SpecCluster):
         self._retry_at = 0.0
         self._counted: set[str] = set()
         super().__init__(silence_logs=logging.CRITICAL, **keywords)
+        assert self.loop is not None
         self.loop.add_callback(self._supervise)
 
     async def ended(self) -> list[str]:
@@ -51,11 +48,10 @@ class Supervised(SpecCluster):
 
     @property
     def dashboard_link(self) -> str:
-        server = self.scheduler.http_server
-        return f"http://{server.address}:{server.port}/status"
+        return self.scheduler.link
 
     def wait_for_workers(self, n_workers: int, timeout: float | None = None) -> None:
-        deadline = Deadline.after(dask.utils.parse_timedelta(timeout))
+        deadline = Deadline.after(parse_timedelta(timeout))
         while len(self.scheduler.running) < n_workers:
             if self.failure:
                 raise self.failure
@@ -92,7 +88,7 @@ class Supervised(SpecCluster):
             if name not in self._counted and name in self.workers:
                 self._counted.add(name)
                 await self._count(name)
-        if self.connected() and monotonic() < self._retry_at:
+        if self.connected() and time.monotonic() < self._retry_at:
             return
         for name in ended:
             if self.status == Status.running and self.worker_spec.pop(name, None):
@@ -113,26 +109,17 @@ class Supervised(SpecCluster):
             raise ClusterError(f"no worker could start, in {self._failed_starts} tries. {cause}")
         if self._failed_starts == 1:
             logger.warning("A worker could not start; the others go on. %s", cause)
-        self._retry_at = monotonic() + min(2**self._failed_starts, 600)
+        self._retry_at = time.monotonic() + min(2**self._failed_starts, 600)
 
 
 @contextmanager
 def client_of(start: Callable[[], Supervised]) -> Iterator[Client]:
     """Start a cluster, make its client the current one, and close both afterwards."""
-    # The other routes serve logs and call stacks, and proxy to workers, for anyone who asks.
-    routes = ["distributed.http.health", "distributed.http.statics"]
     try:
-        with dask.config.set({"distributed.scheduler.http.routes": routes}):
-            cluster = start()
+        cluster = start()
     except (OSError, RuntimeError) as error:
         raise ClusterError(f"the scheduler could not start: {error.__cause__ or error}") from None
     with cluster, Client(cluster) as client:
         logger.info("Dashboard: %s", cluster.dashboard_link)
-        logger.info("  from another machine, first: %s", tunnel_command(cluster.scheduler.http_server.port))
+        logger.info("  from another machine, first: %s", cluster.scheduler.tunnel_command)
         yield client
-
-
-def tunnel_command(port: int) -> str:
-    user, login_node = getpass.getuser(), os.environ.get("SLURM_SUBMIT_HOST")
-    jump = f"-J {user}@{login_node} " if login_node else ""
-    return f"ssh -N -L {port}:127.0.0.1:{port} {jump}{user}@{socket.gethostname()}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import inspect
+import operator
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from distributed import Client, KilledWorker, WorkerPlugin
 
@@ -36,7 +37,8 @@ def watch(client: Client, paths: Iterable[PathLike]) -> Iterator[None]:
         dog.start(paths)
         dog.raise_failure()
         yield
-        dog.raise_failure()
+        if dog.met_unfit_worker:
+            dog.raise_failure()
     except KilledWorker as error:
         raise ClusterError(
             f"the task {error.task} was on {error.allowed_failures + 1} workers as they died, most likely "
@@ -56,16 +58,28 @@ class Watchdog:
         self.name = f"causaldask-{secrets.token_hex(8)}"
         self.failure: ClusterError | None = None
         self._earlier = set(client.futures)
-        self._lost = False
+        self.met_unfit_worker = self._lost = False
         self._loops: list[Any] = []
 
     def start(self, paths: Iterable[PathLike]) -> None:
-        self._loops = [
-            asyncio.run_coroutine_threadsafe(loop(), self.client.loop.asyncio_loop)
-            for loop in (self._deliver, self._ping)
-        ]
+        loop = cast(Any, self.client.loop).asyncio_loop
+        self._loops = [asyncio.run_coroutine_threadsafe(job(), loop) for job in (self._deliver, self._ping)]
+        if not isinstance(self.client.cluster, Supervised):
+            self._check_scheduler()
         self.client.subscribe_topic(self.name, self._on_event)
-        self.client.register_plugin(_ProbeAsSource(self.name, _driver_versions(), _seen(paths)), self.name)
+        plugin = _ProbeAsSource(self.name, _driver_versions(), _seen(paths))
+        try:
+            self.client.register_plugin(plugin, self.name)
+        except OSError:  # A worker left meanwhile.
+            self.client.register_plugin(plugin, self.name)
+
+    def _check_scheduler(self) -> None:
+        """It runs no task, but it unpickles the graph."""
+        expected = {
+            name: _driver_versions()[name] for name in ("Python", "causaldask", "dask", "distributed")
+        }
+        if fault := self.client.run_on_scheduler(operator.call, _ProbeAsSource(self.name, expected, {})):
+            raise ClusterError(f"the scheduler at {self.address} {fault}")
 
     def stop(self) -> None:
         for loop in self._loops:
@@ -91,6 +105,7 @@ class Watchdog:
         self.failure = self.failure or ClusterError(f"lost the scheduler at {self.address}: {how}")
 
     def _on_event(self, event: tuple[float, str]) -> None:
+        self.met_unfit_worker = True
         self.failure = self.failure or ClusterError(event[1])
         self._fail_futures()
 
@@ -142,7 +157,7 @@ def _stalled(worker: dict[str, Any]) -> bool:
 def _seen(paths: Iterable[PathLike]) -> dict[str, str]:
     """How the driver sees each local path or, if it is yet to be made, the nearest folder above it."""
     seen = {}
-    for name in map(os.fspath, paths):
+    for name in map(str, paths):
         if "://" not in name:
             path = Path(name).absolute()
             nearest = str(next(place for place in (path, *path.parents) if os.path.lexists(place)))

@@ -1,0 +1,78 @@
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import ExitStack
+
+import pytest
+import yaml
+
+from tests.clusters.support import CLUSTER, jobs, slurm_says, wait_until
+
+
+def free_ports(count):
+    """The first of some consecutive ports, below those that the kernel hands out."""
+    for first in range(20000 + os.getpid() % 1000 * 10, 32000, count):
+        try:
+            with ExitStack() as stack:
+                for port in range(first, first + count):
+                    stack.enter_context(socket.socket()).bind(("127.0.0.1", port))
+        except OSError:
+            continue
+        return first
+    raise OSError("no free ports")
+
+
+@pytest.fixture(scope="module")
+def slurm_daemons():
+    path = os.environ["PATH"] + ":/usr/sbin"
+    missing = [
+        tool for tool in ("munged", "slurmctld", "slurmd", "sbatch") if not shutil.which(tool, path=path)
+    ]
+    if missing:
+        stop = pytest.fail if os.environ.get("CAUSALDASK_REQUIRE_SLURM") == "1" else pytest.skip
+        stop(f"SLURM is not installed ({', '.join(missing)} missing): run .ci/slurm")
+    script = CLUSTER / "local-slurm.sh"
+    # pytest's own folders are too long a path for SLURM's sockets.
+    with (
+        tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("LOCAL_SLURM_PORT", str(free_ports(3)))
+        patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
+        subprocess.run([script, "start", folder], check=True)
+        try:
+            yield
+        finally:
+            subprocess.run([script, "stop", folder], check=True)
+
+
+@pytest.fixture
+def keys(tmp_path):
+    return tmp_path / "keys"
+
+
+@pytest.fixture
+def slurm(slurm_daemons, keys):
+    """A real SLURM. A test that leaves a job or a key behind fails."""
+    yield
+    try:
+        wait_until(lambda: not jobs() and not list(keys.glob("*")), seconds=30)
+    finally:
+        slurm_says("scancel", "--partition=debug")
+
+
+@pytest.fixture
+def profile(tmp_path, keys):
+    """Writes cluster/local.yaml with some keys changed."""
+
+    def write(**changes):
+        settings = yaml.safe_load((CLUSTER / "local.yaml").read_text())["jobqueue"]["slurm"]
+        settings |= {"jobs": 1, "shared-temp-directory": str(keys)}
+        settings |= {key.replace("_", "-"): value for key, value in changes.items()}
+        path = tmp_path / "profile.yaml"
+        path.write_text(yaml.safe_dump(settings))
+        return path
+
+    return write

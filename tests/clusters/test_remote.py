@@ -1,0 +1,131 @@
+"""Clusters that the user started."""
+
+import logging
+import os
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import ExitStack
+
+import dask
+import pytest
+from distributed import Client, LocalCluster, as_completed
+
+from causaldask.clusters import cluster, connect, watchdog
+from causaldask.errors import ClusterError
+from causaldask.options.cluster import ClusterOptions
+from tests.clusters.support import PATIENCE, answer, blas_threads, older_library, wait_until
+
+LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
+
+
+@pytest.fixture
+def client():
+    """The user's own client, with no workers yet."""
+    where = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    quiet = {"worker_dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with LocalCluster(n_workers=0, processes=False, **where, **quiet) as local, Client(local) as client:
+        yield client
+
+
+@pytest.fixture
+def start(tmp_path):
+    with ExitStack() as stack:
+
+        def run(program, *arguments, **environment):
+            command = [sys.executable, "-P", "-m", f"distributed.cli.dask_{program}", *LOOPBACK, *arguments]
+            process = stack.enter_context(subprocess.Popen(command, env=os.environ | environment))
+            stack.callback(process.kill)
+            return process
+
+        yield run
+
+
+def finish(client):
+    """Waits as a study does."""
+    futures = client.get({"a": (sum, [1, 2]), "b": (sum, [3, 4])}, ["a", "b"], sync=False)
+    return sorted(future.result() for future in as_completed(futures, timeout=PATIENCE))
+
+
+def test_a_healthy_cluster_is_left_as_it_was_found(client, tmp_path):
+    client.cluster.scale(1)
+    client.wait_for_workers(1)
+    before = blas_threads()
+    with connect(ClusterOptions(), [tmp_path / "store" / "yet to be made", "s3://bucket/data.zarr"]):
+        assert finish(client) == [3, 7]
+        assert answer(client.submit(blas_threads)) == {1}
+    assert blas_threads() == before
+    assert not [name for name in client.cluster.scheduler.worker_plugins if "causaldask" in name]
+
+
+@pytest.mark.parametrize(("change", "message"), [("unlink", "cannot see"), ("touch", "a file of 0 bytes")])
+def test_a_late_worker_must_see_the_input(client, tmp_path, change, message):
+    data = tmp_path / "data.csv"
+    data.write_text("a,b\n")
+    own = client.submit(sum, [5, 6])
+    with pytest.raises(ClusterError, match=f"{message}.*data.csv"), connect(ClusterOptions(), [data]):
+        data.unlink()
+        if change == "touch":
+            data.touch()
+        threading.Timer(0.5, client.cluster.scale, [1]).start()
+        finish(client)
+        pytest.fail("a result of that worker was accepted")
+    assert answer(own) == 11
+    assert finish(client) == [3, 7]
+
+
+def test_a_worker_must_have_the_drivers_versions(client, start, tmp_path):
+    older = older_library(tmp_path, "tigramite")
+    (older / "causaldask.py").write_text("raise ImportError")
+    start("worker", client.scheduler.address, "--no-nanny", PYTHONPATH=str(older))
+    for _joins in ("during the study", "before it"):
+        with (
+            pytest.raises(ClusterError, match=r"causaldask missing .*tigramite 0\.0\.1 \(the driver has"),
+            connect(ClusterOptions()),
+        ):
+            finish(client)
+
+
+def test_a_wait_for_workers_is_explained(client, caplog):
+    with caplog.at_level(logging.INFO, "causaldask"), connect(ClusterOptions()):
+        assert wait_until(lambda: "has no workers" in caplog.text)
+
+
+def test_workers_that_pause_for_good_are_an_error(client, start, monkeypatch):
+    monkeypatch.setattr(watchdog, "PAUSE_PATIENCE", 1)
+    start("worker", client.scheduler.address, "--no-nanny", "--memory-limit", "10MB")
+    wait_until(lambda: any(w.status.name == "paused" for w in client.cluster.scheduler.workers.values()))
+    with pytest.raises(ClusterError, match="paused for lack of memory"), connect(ClusterOptions()):
+        finish(client)
+
+
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+def test_a_scheduler_that_goes_away_is_an_error(start, tmp_path, ending):
+    file = tmp_path / "scheduler.json"
+    scheduler = start("scheduler", "--port", "0", "--scheduler-file", file)
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        pytest.raises(ClusterError, match="lost the scheduler"),
+        cluster(scheduler=file) as client,
+    ):
+        threading.Timer(0.5, getattr(scheduler, ending)).start()
+        finish(client)
+
+
+def test_a_scheduler_must_have_causaldask(start, tmp_path):
+    file = tmp_path / "scheduler.json"
+    (tmp_path / "causaldask.py").write_text("__version__ = '0.0.1'")
+    start("scheduler", "--port", "0", "--scheduler-file", file, PYTHONPATH=str(tmp_path))
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+    with pytest.raises(ClusterError, match=r"scheduler at .* causaldask 0\.0\.1"), cluster(scheduler=file):
+        pass
+
+
+def test_an_unreachable_scheduler_is_an_error():
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(ClusterError, match=f"cannot join .*{address}"), cluster(scheduler=address):
+            pass
