@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import pkgutil
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -92,7 +92,8 @@ def _build(name: str, make: Callable[..., object], settings: list[str]) -> objec
 
 
 def _value(text: str) -> Any:
-    try:
-        return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return text
+    """A number, true or false; or else the text itself."""
+    for convert in (int, float):
+        with suppress(ValueError):
+            return convert(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

@@ -64,12 +64,10 @@ def _learn(name: str, method: str, test: str, possible: bool, partition: Partiti
     tester = Tester(partition, name, test)
     allowed = testable_links(tester.series, allowed_links(partition, True), name, SAMPLES_NEEDED[test])
     shape_only = np.zeros((tester.series.variables + tester.series.depth + 1, tester.series.variables))
-    return search(
-        method, {"data": shape_only}, _FastTest(tester), allowed, partition.alpha, possible=possible
-    )
+    return search(method, {"data": shape_only}, FastTest(tester), allowed, partition.alpha, possible=possible)
 
 
-class _FastTest:
+class FastTest:
     """What tigramite's searches ask of a conditional independence test."""
 
     confidence = None
@@ -80,7 +78,7 @@ class _FastTest:
         self._tester = tester
         self._answers: dict[tuple[int, int, frozenset[int]], tuple[float, float]] = {}
 
-    def __deepcopy__(self, memo: object) -> _FastTest:
+    def __deepcopy__(self, memo: object) -> FastTest:
         return self
 
     def set_dataframe(self, dataframe: object) -> None:

@@ -95,7 +95,7 @@ class Pgmpy:
 
         score = getattr(structure_score, SCORES[self.score])(table)
         if self.search == "greedy":
-            return _greedy(score, candidates)
+            return greedy_search(score, candidates)
 
         from pgmpy.causal_discovery import GES, PC, ExpertKnowledge, HillClimbSearch
 
@@ -124,7 +124,7 @@ def _settle_ties(score: Any) -> None:
     score.local_score = nudged
 
 
-def _greedy(score: Any, candidates: list[Edge]) -> Iterator[Edge]:
+def greedy_search(score: Any, candidates: list[Edge]) -> Iterator[Edge]:
     """Add the best parent while the score rises; of equals, the first."""
     for effect in dict.fromkeys(effect for _, effect in candidates):
         others = [cause for cause, target in candidates if target == effect]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -26,7 +25,7 @@ class LaggedSeries:
 
     @cached_property
     def _totals(self) -> np.ndarray:
-        return np.ones(self.length) @ self.values
+        return np.dot(np.ones(self.length), self.values)
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -65,15 +64,6 @@ class LaggedSeries:
             for lag in range(lags):
                 counts[:, :, lag] += present[:, self.depth - lag : present.shape[1] - lag] @ effects.T
         return counts
-
-    def centred_blocks(self, steps: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """(variable, time) blocks with `depth` earlier steps and zero in gaps; and their `sampled`."""
-        for start in range(self.depth, self.length, steps):
-            block = np.array(self.values[start - self.depth : start + steps].T, order="C")
-            block -= self.mean[:, None]
-            if self.has_gaps:
-                block[np.isnan(block)] = 0
-            yield block, self.sampled[start : start + steps]
 
     def standardised(self, variable: int) -> np.ndarray:
         centred = self.values[:, variable] - self.mean[variable]

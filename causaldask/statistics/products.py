@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from causaldask.statistics.lagged import LaggedSeries
 
 NEGLIGIBLE = 1e-11  # a share of a column's variance that rounding alone can produce
-BLOCK_VALUES = 32_768  # stays in the processor's cache
+BLOCK_VALUES = 65_536  # stays in the processor's cache
+FOLDED_WIDTH = 32
 
 
 class LaggedProducts:
@@ -45,7 +48,7 @@ class LaggedProducts:
             block -= self.series.mean[variable, None]
             block[np.isnan(block)] = 0
             sums += block.sum(axis=1)
-            products += block @ block.T
+            products += np.dot(block, block.T)
         return sums, products
 
 
@@ -55,15 +58,10 @@ def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
     Lagging both columns by one more step moves each run of samples back by one, so the product gains
     the step before the run and loses the run's last step.
     """
-    size, depth = series.variables, series.depth
-    width = size * (depth + 1)
+    size = series.variables
+    width = size * (series.depth + 1)
     sums, products = np.zeros(width), np.zeros((width, width))
-    for block, sampled in series.centred_blocks(max(BLOCK_VALUES // size, 2048)):
-        present = block[:, depth:] if sampled.all() else block[:, depth:] * sampled
-        sums[:size] += present.sum(axis=1)
-        for lag in range(depth + 1):
-            past = block[:, depth - lag : block.shape[1] - lag]
-            products[:size, lag * size : (lag + 1) * size] += present @ past.T
+    sums[:size], products[:size] = _present_with_past(series)
     sum_change, product_change = _change_at_run_ends(series)
     for start in range(size, width, size):
         here, before = slice(start, start + size), slice(start - size, start)
@@ -72,6 +70,47 @@ def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
             products[before, start - size : -size] + product_change[before, start - size :]
         )
     return sums, np.triu(products) + np.triu(products, 1).T
+
+
+def _present_with_past(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of the lag 0 columns, and their products with every column.
+
+    BLAS is slow on a few long columns, so consecutive steps are folded side by side into wider rows.
+    """
+    size, depth = series.variables, series.depth
+    fold = max(FOLDED_WIDTH // size, 1)
+    reach = -(-depth // fold)  # earlier folded rows that the lags extend into
+    sums, products = np.zeros(fold * size), np.zeros((reach + 1, fold * size, fold * size))
+    for block, sampled in _folded_blocks(series, fold, reach):
+        present = block[reach:]
+        if not sampled.all():
+            present = (present.reshape(-1, size) * sampled[:, None]).reshape(present.shape)
+        sums += np.dot(np.ones(len(present)), present)
+        for back in range(reach + 1):
+            products[back] += np.dot(present.T, block[reach - back : len(block) - back])
+    place, lag = np.ogrid[:fold, : depth + 1]
+    forward, earlier = np.divmod(place - lag, fold)
+    by_lag = products.reshape(-1, fold, size, fold, size)[-forward, place, :, earlier].sum(axis=0)
+    return sums.reshape(fold, size).sum(axis=0), np.hstack(by_lag)
+
+
+def _folded_blocks(series: LaggedSeries, fold: int, reach: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Centred rows of `fold` steps, led by `reach` earlier rows; and which of the other steps are samples.
+
+    Gaps, and steps beyond either end, are zero.
+    """
+    size, lead = series.variables, reach * fold
+    steps, mean = fold * max(BLOCK_VALUES // (fold * size), 1024), np.tile(series.mean, fold)
+    for start in range(series.depth, series.length, steps):
+        values, sampled = series.values[max(start - lead, 0) : start + steps], series.sampled[start:][:steps]
+        before, after = max(lead - start, 0), -len(sampled) % fold
+        if before or after:
+            values = np.vstack([np.tile(series.mean, (before, 1)), values, np.tile(series.mean, (after, 1))])
+            sampled = np.append(sampled, np.zeros(after, bool))
+        block = values.reshape(-1, fold * size) - mean
+        if series.has_gaps:
+            block[np.isnan(block)] = 0
+        yield block, sampled
 
 
 def _change_at_run_ends(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
