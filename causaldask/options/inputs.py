@@ -1,0 +1,134 @@
+"""The options that say what to take from an input."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from causaldask.options.base import Options, choice, items, names, option, switch
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_INITIALS = "JFMAMJJASOND" * 2
+_UNIT_WORDS = {
+    "Y": "y a ys ye yr year years yearly annual",
+    "Q": "q qs qe quarter quarters quarterly",
+    "M": "me mo mon month months monthly",
+    "W": "w week weeks weekly",
+    "D": "d day days daily",
+    "h": "h hr hour hours hourly",
+    "min": "min minute minutes",
+    "s": "s sec second seconds",
+}
+_UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
+
+
+def split_duration(value: Any) -> tuple[int, str]:
+    """The count and the unit of a duration such as 10Y or "monthly"."""
+    match = re.fullmatch(r"\s*([1-9]\d*)?\s*([A-Za-z]+)\s*", str(value))
+    unit = match and ("M" if match[2] in ("M", "MS") else _UNITS.get(match[2].lower()))
+    if not match or not unit:
+        raise ValueError("a duration such as 1Y, 3M, 1W, 5D, 6h, 10min or 30s")
+    return int(match[1] or 1), unit
+
+
+def duration(value: Any) -> str:
+    return "{}{}".format(*split_duration(value))
+
+
+def season(value: Any) -> tuple[int, ...]:
+    """Month numbers, from initials (DJF), names, numbers or ranges (Nov-Mar)."""
+    if isinstance(value, str) and len(value) > 1 and value.upper() in _INITIALS:
+        first = _INITIALS.index(value.upper())
+        return tuple(sorted({(first + i) % 12 + 1 for i in range(len(value))}))
+    months: set[int] = set()
+    for item in items(value):
+        ends = [_month(word.strip().lower()) for word in str(item).split("-")]
+        months.update((ends[0] - 1 + i) % 12 + 1 for i in range((ends[-1] - ends[0]) % 12 + 1))
+    return tuple(sorted(months))
+
+
+def _month(word: str) -> int:
+    if word[:3] in MONTHS:
+        return MONTHS.index(word[:3]) + 1
+    if word.isdecimal() and 1 <= int(word) <= 12:
+        return int(word)
+    raise ValueError("months, such as DJF, Nov-Mar or 6,7,8")
+
+
+def assignments(value: Any) -> tuple[str, ...]:
+    """One text, a list of them, or a mapping, which stands for its KEY=VALUE texts."""
+    if isinstance(value, Mapping):
+        return tuple(f"{key}={item}" for key, item in value.items())
+    return (value,) if isinstance(value, str) else tuple(map(str, value))
+
+
+def selections(value: Any) -> tuple[str, ...]:
+    listed = assignments(value)
+    if not all(re.fullmatch(r"[^=]+=.+", item) for item in listed):
+        raise ValueError("DIMENSION=VALUE, such as level=850")
+    return listed
+
+
+def numbers(value: Any) -> tuple[float, ...]:
+    try:
+        return tuple(float(item) for item in items(value)) if not isinstance(value, tuple) or value else ()
+    except (TypeError, ValueError):
+        raise ValueError("numbers, such as -999,-888") from None
+
+
+def decimal_mark(value: Any) -> str:
+    mark = {"point": ".", "comma": ","}.get(value, value)
+    if mark not in (".", ","):
+        raise ValueError("point or comma")
+    return str(mark)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(Options):
+    """Input."""
+
+    variables: tuple[str, ...] | None = option(None, names, "the variables to use (default: all)", "A,B,...")
+    time: str | None = option(
+        None, str, "the time dimension or column; 'none' takes a table in row order (default: found)", "NAME"
+    )
+    member: str | None = option(
+        None,
+        str,
+        "the dimension or column of ensemble members; 'files' makes each file one, and 'none' makes them "
+        "variables (default: found)",
+        "NAME",
+    )
+    start: str | None = option(None, str, "the first date to use, such as 1979 or 1979-03-15", "DATE")
+    end: str | None = option(None, str, "the last date to use, included whole", "DATE")
+    resample: str | None = option(None, duration, "average to a longer step, such as 1M, 5D or 6h", "STEP")
+    season: tuple[int, ...] | None = option(
+        None, season, "months of the effects, such as DJF or Nov-Mar; causes may lie before them", "MONTHS"
+    )
+    region: tuple[str, ...] = option(
+        (),
+        assignments,
+        "average a gridded variable over a box, such as nino34 or wind=u:5S-5N,160E-170W; repeatable",
+        "[NAME=][VARIABLE:]BOX",
+        repeat=True,
+    )
+    select: tuple[str, ...] = option(
+        (),
+        selections,
+        "take one level of a dimension, such as level=850; repeatable",
+        "DIM=VALUE",
+        repeat=True,
+    )
+    anomalies: bool | None = option(
+        None, switch, "remove annual and daily cycles and trends where present (default: on, but for 'paper')"
+    )
+    missing: tuple[float, ...] = option(
+        (), numbers, "values that mean missing, beyond the usual flags such as -999", "X,Y,..."
+    )
+    date_order: str | None = option(
+        None, choice("dmy", "mdy", "ymd"), "how to read a date such as 01/02/03 (default: found)", "ORDER"
+    )
+    decimal: str | None = option(
+        None, decimal_mark, "the decimal mark of a text file: point or comma (default: found)", "MARK"
+    )

@@ -1,0 +1,9 @@
+"""Open any input as one lazy, checked (time, variable) series."""
+
+from causaldask.series.cleaning import Cleaning
+from causaldask.series.climatology import Climatology
+from causaldask.series.field import Field, open_field
+from causaldask.series.opening import open_series
+from causaldask.series.series import Series, Span, align
+
+__all__ = ["Cleaning", "Climatology", "Field", "Series", "Span", "align", "open_field", "open_series"]

@@ -1,0 +1,100 @@
+"""The mean, cycles and trend of each variable."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaldask.series.fitting import fit_cycle, fit_trend, harmonics, powers
+from causaldask.series.flags import Masking, down_columns
+from causaldask.series.time.clock import Clock
+
+_BLOCK_ROWS = 8192  # small enough for a basis to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class Climatology:
+    """Coefficients, with the variables along the last axis."""
+
+    fitted: np.ndarray  # the first position fitted, and the number of rows
+    periods: np.ndarray  # steps in a year and in a day
+    annual: np.ndarray  # the cosine and sine of each harmonic
+    daily: np.ndarray
+    trend: np.ndarray  # powers of time, which runs from -1 to 1; the first row is the level
+
+    @property
+    def found(self) -> np.ndarray:
+        """Which variables have an annual cycle, a daily cycle and a trend."""
+        return np.stack([self.annual.any(0), self.daily.any(0), self.trend[1:].any(0)])
+
+    def at(self, start: int, stop: int) -> np.ndarray:
+        """The values at positions of the clock."""
+        values = np.zeros((stop - start, self.trend.shape[1]))
+        offset = start - int(self.fitted[0])
+        _subtract_cycle(values, -self.annual, self.periods[0], offset)
+        _subtract_cycle(values, -self.daily, self.periods[1], offset)
+        _subtract_trend(values, -self.trend, int(self.fitted[1]), offset)
+        return values
+
+
+def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Masking) -> Climatology:
+    """Fit the rows that begin at position `first`, and leave their anomalies in their place."""
+    rows, gappy = len(values), bool(masking.missing.any())
+    varies = masking.high > masking.low
+    spikes, excess = _trim_spikes(values, masking)
+    cycles = []
+    for period in (clock.steps_per_day, clock.steps_per_year):
+        cycles.append(fit_cycle(values, period, varies, gappy))
+        _subtract_cycle(values, cycles[-1], period, 0)
+    trend = fit_trend(values, varies, gappy)
+    trend[0, ~varies] = np.nan_to_num(masking.low[~varies])
+    _subtract_trend(values, trend, rows, 0)
+    values[spikes] += excess
+    periods = np.array([clock.steps_per_year, clock.steps_per_day])
+    return Climatology(np.array([first, rows]), periods, cycles[1], cycles[0], trend)
+
+
+def _trim_spikes(values: np.ndarray, masking: Masking) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:
+    """Pull rare far values in, so that they neither hide nor fake a cycle. Return where, and by how much."""
+    sample = values[np.arange(min(len(values), 200)) * 104729 % max(len(values), 1)]
+    ordered = np.sort(sample, axis=0) if len(sample) else np.full((1, values.shape[1]), np.nan)
+    last = np.maximum(down_columns(np.add, ~np.isnan(ordered)) - 1, 0)
+    every = np.arange(values.shape[1])
+    low, high = ordered[-(-last // 40), every], ordered[last + (-last // 40), every]
+    floor, ceiling = low - 2 * (high - low), high + 2 * (high - low)
+    columns = np.flatnonzero((high > low) & ((masking.low < floor) | (masking.high > ceiling)))
+    block = values[:, columns]
+    rows, which = np.nonzero((block < floor[columns]) | (block > ceiling[columns]))
+    # A long tail, as of rain, is part of the cycle: only a few values can be spikes.
+    few = np.bincount(which, minlength=len(columns))[which] <= max(len(values) // 1000, 12)
+    spikes = rows[few], columns[which[few]]
+    trimmed = np.clip(values[spikes], low[spikes[1]], high[spikes[1]])
+    excess = values[spikes] - trimmed
+    values[spikes] = trimmed
+    return spikes, excess
+
+
+def _subtract_cycle(values: np.ndarray, coefficients: np.ndarray, period: float, offset: int) -> None:
+    count = len(coefficients) // 2
+    if not count or not len(values):
+        return
+    basis = harmonics(np.arange(min(len(values), _BLOCK_ROWS // 4)), period, count)
+    starts = np.arange(0, len(values), len(basis))
+    amplitudes = coefficients[0::2] + 1j * coefficients[1::2]
+    # Every block uses the first block's basis, with the coefficients turned to its phase.
+    for start, turn in zip(starts, harmonics(starts + offset, period, count).view(complex), strict=True):
+        turned = amplitudes * turn.conj()[:, None]
+        block = values[start : start + len(basis)]
+        block -= basis[: len(block)] @ np.stack([turned.real, turned.imag], 1).reshape(2 * count, -1)
+
+
+def _subtract_trend(values: np.ndarray, coefficients: np.ndarray, fitted_rows: int, offset: int) -> None:
+    level = np.tile(coefficients[0], (min(len(values), _BLOCK_ROWS), 1)) if values.shape[1] < 64 else None
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = values[start : start + _BLOCK_ROWS]
+        if len(coefficients) == 1:
+            block -= coefficients if level is None else level[: len(block)]
+        else:
+            rows = np.arange(start + offset, start + offset + len(block), dtype=float)
+            block -= powers(rows, fitted_rows, len(coefficients) - 1) @ coefficients

@@ -1,0 +1,188 @@
+"""Fit a cycle or a trend to each column, where a test that allows for autocorrelation finds one.
+
+Long columns are first averaged down to a few thousand rows, so the cost is one pass over the values.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+MOST_HARMONICS = 12
+MOST_DEGREE = 8
+_CYCLE_LEVEL = 1e-3  # the chance that noise passes for the first harmonic; later ones get less
+_FOLD_ROWS = 2048
+_TREND_BLOCKS = 128
+
+
+def harmonics(rows: np.ndarray, period: float, count: int) -> np.ndarray:
+    """Columns of cos, sin, cos, sin... at 1, 2, ... cycles per period."""
+    turn = np.exp(2j * np.pi * (rows / period % 1))
+    return np.cumprod(np.broadcast_to(turn[:, None], (len(rows), count)), axis=1).copy().view(float)
+
+
+def powers(rows: np.ndarray, length: int, degree: int) -> np.ndarray:
+    """Powers of time, which runs from -1 to 1 over `length` rows and is held beyond them."""
+    basis = np.ones((degree + 1, len(rows)))
+    time = np.clip(rows * (2 / max(length - 1, 1)) - 1, -1, 1)
+    for power in range(degree):
+        np.multiply(basis[power], time, out=basis[power + 1])
+    return basis.T
+
+
+class _Regression:
+    """Least squares on the rows that each column has. Terms are made orthonormal in their order."""
+
+    def __init__(self, basis: np.ndarray, present: np.ndarray) -> None:
+        terms = basis.shape[1]
+        self.basis, self.gappy = basis, np.flatnonzero(~present.all(0))
+        grams = (basis.T @ basis)[None]
+        if len(self.gappy):
+            products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
+            grams = np.concatenate([grams, (present[:, self.gappy].T @ products).reshape(-1, terms, terms)])
+        self.whiteners = np.linalg.inv(np.linalg.cholesky(grams + 1e-11 * len(basis) * np.eye(terms)))
+
+    def _apply(self, matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        result = matrices[0] @ columns
+        result[:, self.gappy] = np.einsum("vij,jv->iv", matrices[1:], columns[:, self.gappy])
+        return result
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """The square of each is the sum of squares that its term explains. Gaps in `values` are zero."""
+        return self._apply(self.whiteners, self.basis.T @ values)
+
+    def coefficients(self, scores: np.ndarray) -> np.ndarray:
+        return self._apply(self.whiteners.transpose(0, 2, 1), scores)
+
+
+def _means(groups: np.ndarray, gappy: bool) -> np.ndarray:
+    """Means along the last axis but one, without NaN."""
+    size = groups.shape[-2]
+    if size == 1:
+        return groups[..., 0, :]
+    if not gappy:
+        return np.ones(size) @ groups / size
+    present = ~np.isnan(groups)
+    counts = np.ones(size) @ present
+    return np.ones(size) @ np.where(present, groups, 0) / np.where(counts, counts, np.nan)
+
+
+def _block_means(values: np.ndarray, size: int, gappy: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The means of whole blocks of rows, and the row at the middle of each."""
+    blocks = len(values) // size
+    means = _means(values[: blocks * size].reshape(blocks, size, values.shape[1]), gappy)
+    return means, np.arange(blocks) * size + (size - 1) / 2
+
+
+def _centred(values: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A copy of some columns less their means, with zeros in the gaps; where they have values; the means."""
+    chosen = values.take(columns, axis=1)
+    present = ~np.isnan(chosen)
+    if present.all():
+        means = np.ones(len(chosen)) @ chosen / max(len(chosen), 1)
+        chosen -= means
+        return chosen, present, means
+    chosen[~present] = 0
+    means = chosen.sum(0) / np.maximum(present.sum(0), 1)
+    return (chosen - means) * present, present, means
+
+
+def _fold(values: np.ndarray, period: float, gappy: bool) -> tuple[np.ndarray, float]:
+    """The mean of long pieces of whole cycles, and their mean drift in rows.
+
+    It has the same cycle as the values, and noise with the same spectrum.
+    """
+    fewest = int(max(_FOLD_ROWS / period, 4))
+    lengths = np.arange(fewest, 2 * fewest) * period
+    length = lengths[np.argmin(np.abs(lengths - np.rint(lengths)).round(6))]
+    size = round(length)
+    pieces = len(values) // size
+    if pieces < 8 or abs(size - length) * pieces > period / 100:
+        return values, 0.0
+    folded = _means(values[: pieces * size].reshape(pieces, -1), gappy)
+    return folded.reshape(size, -1), (size - length) * (pieces - 1) / 2
+
+
+def fit_cycle(values: np.ndarray, period: float, varies: np.ndarray, gappy: bool) -> np.ndarray:
+    """Coefficients of `harmonics`, up to the last one that stands out from each column's noise."""
+    if period < 2 or len(values) < max(1.9 * period, 16) or not varies.any():
+        return np.zeros((0, values.shape[1]))
+    folded, drift = _fold(values, period, gappy)
+    size = max(int(period / 120), 1)
+    means, rows = _block_means(folded, size, gappy)
+    columns = np.flatnonzero(varies)
+    data, present, _ = _centred(means, columns)
+    cycles, count = len(folded) / period, min(int(period / 2), MOST_HARMONICS)
+    slow = powers(rows, len(folded), int(np.clip(cycles / 3, 1, 6)))
+    regression = _Regression(np.hstack([slow, harmonics(rows + drift, period, count)]), present)
+    scores = regression.scores(data)
+    data -= regression.basis @ regression.coefficients(scores)
+    data[:, regression.gappy] *= present[:, regression.gappy]
+
+    order = np.arange(1, count + 1)[:, None]
+    spare = np.maximum(present.sum(0) - len(scores), 1)
+    noise = _spectrum(data, 2 * np.pi * order * size / period) / spare
+    power = (scores[slow.shape[1] :] ** 2).reshape(count, 2, -1).sum(1)
+    freedom = np.minimum(spare / 2, 12 * cycles)
+    stands_out = power > noise * freedom * ((_CYCLE_LEVEL / order**2) ** (-2 / freedom) - 1)
+    needed = (stands_out * order).max(0) * (spare > 4)
+    # Harmonics too weak to pass one by one still add up, so a cycle keeps all that are likely.
+    needed = np.where(needed > 0, np.maximum(needed, ((power > 9 * noise) * order).max(0)), 0)
+    scores[slow.shape[1] :] *= np.repeat(order <= needed, 2, axis=0)
+    damping = np.repeat(np.sinc(order * size / period) / np.sinc(order / period), 2, axis=0)
+    coefficients = np.zeros((2 * count, values.shape[1]))
+    coefficients[:, columns] = regression.coefficients(scores)[slow.shape[1] :] / damping
+    return coefficients[: 2 * needed.max()]
+
+
+def _spectrum(residuals: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """Each column's sum of squares, times the shape of its AR(2) spectrum at the frequencies."""
+    total, *lagged = (_products(residuals[lag:], residuals[: len(residuals) - lag]) for lag in range(3))
+    one, two = (products / np.maximum(total, 1e-300) for products in lagged)
+    second = (two - one**2) / (1 - one**2)
+    turn = np.exp(-1j * frequencies)
+    response = np.abs(1 - one * (1 - second) * turn - second * turn**2) ** 2
+    return total * (1 - one**2) * (1 - second**2) / response
+
+
+def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", a, b)
+
+
+def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray:
+    """Coefficients of `powers`. A column without a trend gets only its mean."""
+    means, rows = _block_means(values, max(-(-len(values) // _TREND_BLOCKS), 1), gappy)
+    columns = np.flatnonzero(varies)
+    data, present, level = _centred(means, columns)
+    most = min(len(means) // 10, MOST_DEGREE)
+    coefficients = np.zeros((most + 1, values.shape[1]))
+    coefficients[0, columns] = level
+    if most < 1 or not len(columns):
+        return coefficients[:1]
+    basis = powers(rows, len(values), most)
+    degree = _trend_degree(data, present, basis)
+    regression = _Regression(basis, present)
+    kept = (np.arange(most + 1)[:, None] <= degree) & (degree > 0)
+    coefficients[:, columns] += regression.coefficients(regression.scores(data) * kept)
+    return coefficients[: degree.max() + 1]
+
+
+def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Regress each value on the one before, and ask how much a polynomial in time adds."""
+    pairs = present[1:] & present[:-1]
+    now, before, count = data[1:] * pairs, data[:-1] * pairs, pairs.sum(0)
+    regression = _Regression(basis[1:], pairs)
+    a, b = regression.scores(now), regression.scores(before)
+    tiny = 1e-12 * _products(now, now) + 1e-300
+    yy, xx = (np.maximum(_products(x, x) - np.cumsum(s**2, 0), tiny) for x, s in ((now, a), (before, b)))
+    xy = _products(now, before) - np.cumsum(a * b, 0)
+    unexplained = np.maximum(yy - xy / xx * xy, tiny)
+    degrees = np.arange(len(a))[:, None]
+    gain = (count - degrees - 2) * np.log(unexplained[0] / unexplained)
+    # A random walk gains far more by chance than noise does, so the bar rises with persistence.
+    persistence = np.clip(1.3 - count * (1 - xy[0] / xx[0]) / 30, 0, 1)
+    bar = 9 + degrees * (2.5 + 2.5 * persistence)
+    steps = now - before
+    drifts = steps.sum(0) ** 2 > 14 * _products(steps, steps)
+    found = ((gain > bar).any(0) | drifts) & (count >= 9)
+    allowed = np.where(degrees <= (count + 1) // 10, gain - 3 * degrees, -np.inf)
+    return np.where(found, np.maximum(allowed.argmax(0), 1), 0)

@@ -1,0 +1,188 @@
+"""Turn a table into parts: find its time, its members and its variables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from causaldask.errors import InputError
+from causaldask.options.inputs import InputOptions
+from causaldask.series.formats.time_columns import TimeColumns, find_time
+from causaldask.series.naming import is_member_name
+from causaldask.series.source import Part, Placed, Source, joined, overlaps
+from causaldask.series.time.placing import Runs
+from causaldask.series.time.stamps import Stamps, join
+from causaldask.series.wording import counted, listed
+
+_ROW_NUMBER = re.compile(r"|unnamed: \d+|index|idx|row|id|no?\.?|nr\.?|#", re.IGNORECASE)
+
+
+class Table(Protocol):
+    """Columns, read a block of rows at a time. A nameless column has the name ""."""
+
+    @property
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    def index(self) -> int:
+        """How many of the first columns label the rows, and so are no variables."""
+
+    @property
+    def blocks(self) -> int: ...
+
+    def columns(self, block: int, numbers: Sequence[int]) -> list[Any]:
+        """NumPy arrays of numbers or dates, and Arrow arrays of text."""
+
+    def identity(self) -> str | None: ...
+
+
+def is_numeric(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "iufb"
+
+
+@dataclass(frozen=True, eq=False)
+class TableSource:
+    table: Table
+    numbers: tuple[int, ...]
+    starts: np.ndarray  # the first row of each block, and the end
+
+    @property
+    def rows(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def width(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def cost(self) -> int:
+        return self.width
+
+    def cuts(self) -> np.ndarray:
+        return self.starts[:-1]
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        values = np.empty((stop - start, self.width))
+        for block, a, b in overlaps(self.starts, start, stop):
+            at = self.starts[block] + a - start
+            columns = [column[a:b] for column in self.table.columns(block, self.numbers)]
+            np.stack(columns, axis=1, out=values[at : at + b - a])
+        return values
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        return joined([self.table.identity(), f"{self.numbers}{start}:{stop}"])
+
+    def select(self, columns: Sequence[int]) -> TableSource:
+        return replace(self, numbers=tuple(self.numbers[i] for i in columns))
+
+
+def table_parts(
+    table: Table, origin: str, stem: str, options: InputOptions, notes: list[str]
+) -> Iterator[Part]:
+    head = table.columns(0, range(len(table.names)))
+    if not head or not len(head[0]):
+        raise InputError(f"'{origin}' has no rows")
+    try:
+        time = find_time(table.names, head, table.index, options)
+        member = _find_member(table.names, head, time, options)
+        starts, stamps, stamped, labels = _scan(table, time, member)
+    except InputError as error:
+        raise InputError(f"'{origin}': {error}") from None
+    others = [i for i in range(len(head)) if i not in time.numbers and i != member]
+    numbers = [
+        i
+        for i in others
+        if i >= table.index and is_numeric(head[i]) and not _is_filler(table.names[i], head[i])
+    ]
+    notes += [f"skipped: {table.names[i]}" for i in others if i not in numbers and table.names[i]]
+    if not numbers:
+        raise InputError(f"'{origin}' has no column of numbers besides time: it has {listed(table.names)}")
+    names = _variable_names([table.names[i] for i in numbers], stem, origin)
+    source: Source = TableSource(table, tuple(numbers), starts)
+    if stamped is not None:
+        notes.append(
+            f"skipped {counted(source.rows - len(stamped), 'row')} without a time stamp in '{origin}'"
+        )
+        source = _rows_of(source, stamped)
+    if labels is None:
+        yield Part(origin, names, source, stamps)
+        return
+    codes = labels.indices.to_numpy()
+    groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    for label, rows in zip(labels.dictionary.to_pylist(), groups, strict=True):
+        yield Part(origin, names, _rows_of(source, rows), stamps.take(rows), label)
+
+
+def _rows_of(source: Source, rows: np.ndarray) -> Source:
+    return Placed(source, Runs.of(np.arange(len(rows)), rows))
+
+
+def _is_filler(name: str, column: np.ndarray) -> bool:
+    """Row numbers, or the empty column after a trailing separator."""
+    counts = bool(_ROW_NUMBER.fullmatch(name)) and len(column) > 2 and bool((np.diff(column) == 1).all())
+    return counts or (not name and bool(np.isnan(column).all()))
+
+
+def _find_member(
+    names: Sequence[str], head: list[Any], time: TimeColumns, options: InputOptions
+) -> int | None:
+    for i, name in enumerate(names):
+        if i in time.numbers or not is_member_name(name, options.member):
+            continue
+        if name == options.member:
+            return i
+        # A column that only has the name of one, such as a count called "number", is a variable.
+        labels = np.unique(head[i] if is_numeric(head[i]) else np.asarray(head[i], str))
+        if time.numbers:
+            ticks = time.read([head[number] for number in time.numbers])[0].ticks
+            if len(np.unique(ticks)) < 0.9 * len(ticks) or len(labels) == 1:
+                return i
+        elif (
+            len(labels)
+            == 1 + np.count_nonzero(np.diff(np.unique(np.asarray(head[i]), return_inverse=True)[1]))
+            < len(head[i]) / 3
+        ):
+            return i
+    return None
+
+
+def _scan(
+    table: Table, time: TimeColumns, member: int | None
+) -> tuple[np.ndarray, Stamps, np.ndarray | None, pa.DictionaryArray | None]:
+    """Where blocks begin, the stamps, the rows that have one (None for all), and those rows' members."""
+    sizes, pieces, kept, labels = [0], [], [], []
+    numbers = [*time.numbers, *([] if member is None else [member])] or [0]
+    for block in range(table.blocks):
+        columns = table.columns(block, numbers)
+        stamps, stamped = time.read(columns)
+        sizes.append(len(columns[0]))
+        pieces.append(stamps)
+        kept.append(stamped)
+        if member is not None:
+            own = pa.array(columns[-1]).cast(pa.string()).fill_null("")
+            labels.append(own if stamped is None else own.filter(stamped))
+    if not any(len(stamps) for stamps in pieces):
+        raise InputError("no row has a time stamp")
+    rows = None
+    if any(stamped is not None for stamped in kept):
+        masks = [
+            np.ones(n, bool) if stamped is None else stamped
+            for stamped, n in zip(kept, sizes[1:], strict=True)
+        ]
+        rows = np.flatnonzero(np.concatenate(masks))
+    members = pc.dictionary_encode(pa.concat_arrays(labels)) if labels else None
+    return np.cumsum(sizes), join(stamps for stamps in pieces if len(stamps)), rows, members
+
+
+def _variable_names(given: list[str], stem: str, origin: str) -> tuple[str, ...]:
+    names = [name or (stem if len(given) == 1 else f"x{i}") for i, name in enumerate(given)]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"'{origin}' has more than one column called {twice!r}: give each its own name")
+    return tuple(names)

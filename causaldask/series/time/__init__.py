@@ -1,0 +1,1 @@
+"""Calendars, time stamps, and the regular grid that they lie on."""
