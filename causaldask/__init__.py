@@ -6,6 +6,21 @@ __version__ = "0.1.0"
 
 # Loaded on first use, so that `causaldask --help` starts at once.
 _HOMES = {
+    "discover": "studies.discovery",
+    "delayed": "studies.discovery",
+    "simulate": "studies.simulating",
+    "convert": "studies.conversion",
+    "load": "result.result",
+    "Result": "result.result",
+    "cluster": "clusters",
+    "job_script": "clusters",
+    "Granger": "learners.granger",
+    "PCMCI": "learners.pcmci",
+    "DBN": "learners.dbn",
+    "Evidence": "learners.base",
+    "Learner": "learners.base",
+    "Partition": "learners.base",
+    "Untestable": "learners.base",
     "CausalDaskWarning": "errors",
     "ClusterError": "errors",
     "InputError": "errors",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from dataclasses import fields
 from inspect import get_annotations
 from typing import Any
@@ -29,6 +30,12 @@ def add_options(parser: argparse.ArgumentParser, options: type[Options]) -> None
             group.add_argument(flag, action=action, metavar=spec.metadata["metavar"], help=text)
 
 
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="INPUT", help="Zarr, NetCDF, Parquet, CSV or text tables: paths or globs"
+    )
+
+
 def add_outputs(parser: argparse.ArgumentParser, suffixes: str) -> None:
     parser.add_argument(
         "-o", "--output", action="append", default=[], metavar="FILE", help=f"write {suffixes}; repeatable"
@@ -38,4 +45,6 @@ def add_outputs(parser: argparse.ArgumentParser, suffixes: str) -> None:
 def keywords(arguments: argparse.Namespace, options: type[Options]) -> dict[str, Any]:
     """The options that were typed, as keywords for the Python function."""
     typed = {spec.name: getattr(arguments, spec.name) for spec in fields(options)}
+    if "progress" in typed and typed["progress"] is None:
+        typed["progress"] = sys.stderr.isatty()
     return {name: value for name, value in typed.items() if value is not None}

@@ -36,6 +36,14 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _show_job_script(arguments: argparse.Namespace) -> None:
+    from causaldask.cli.arguments import keywords
+    from causaldask.clusters import job_script
+    from causaldask.options.cluster import ClusterOptions
+
+    print(job_script(ClusterOptions.of(keywords(arguments, ClusterOptions))))
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     arguments = build_parser(argv[0] if argv else None).parse_args(argv)
@@ -44,7 +52,7 @@ def main(argv: list[str] | None = None) -> int:
 
     try:
         with notes_on_screen():
-            arguments.run(arguments)
+            (_show_job_script if getattr(arguments, "dry_run", False) else arguments.run)(arguments)
     except (InputError, ClusterError, OSError) as error:
         print(f"causaldask: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

@@ -8,6 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
+def note(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
 @contextmanager
 def notes_on_screen() -> Iterator[None]:
     logger, handler = logging.getLogger("causaldask"), logging.StreamHandler(sys.stderr)

@@ -1,0 +1,44 @@
+"""What the commands that end in a graph do with it."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from glob import glob
+from typing import TYPE_CHECKING
+
+from causaldask.cli.arguments import add_outputs
+from causaldask.cli.screen import note
+from causaldask.files import check_output
+
+if TYPE_CHECKING:
+    from causaldask.result.result import Result
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_outputs(parser, "edges (.csv, .json), the whole result (.nc, .zarr)")
+    parser.add_argument("--truth", metavar="FILE", help="compare with a CSV table of cause and effect")
+    parser.add_argument("--history", action="store_true", help="show how the graph changes over time")
+
+
+def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
+    from causaldask.result.result import SUFFIXES
+
+    named = [*inputs, *filter(None, [arguments.truth])]
+    sources = [path for pattern in named for path in (pattern, *glob(pattern))]  # noqa: PTH207
+    for output in arguments.output:
+        check_output(output, SUFFIXES, sources)
+
+
+def deliver(result: Result, arguments: argparse.Namespace) -> None:
+    from causaldask.result.text import graph_as_text, history_as_text
+
+    note(*result.account, "")
+    for output in arguments.output:
+        result.save(output)
+    print(graph_as_text(result))
+    if arguments.history:
+        print("\n" + history_as_text(result))
+    note(*(f"\nNote: {line}" for line in result.diagnostics), *(f"Wrote {name}" for name in arguments.output))
+    if arguments.truth:
+        print(f"\nAgainst the true graph: {result.compare(arguments.truth)}")

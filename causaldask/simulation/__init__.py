@@ -1,0 +1,1 @@
+"""Systems whose causal graph is known."""

@@ -1,0 +1,113 @@
+"""What every study does alike: build a graph on a store, run it where asked, and say how to repeat it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from dataclasses import fields
+from functools import cache
+from importlib.metadata import version
+from inspect import Parameter, signature
+from typing import Any, TypeVar
+
+from causaldask import __version__
+from causaldask.clusters import connect
+from causaldask.errors import InputError
+from causaldask.options.base import Options
+from causaldask.options.cluster import ClusterOptions
+from causaldask.options.run import RunOptions
+from causaldask.workflow.graph import Graph
+from causaldask.workflow.store import RunStore
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+# These say where and how a job runs. They change no result.
+INCIDENTAL = frozenset({"store", "progress", *(spec.name for spec in fields(ClusterOptions))})
+
+
+def takes(options: type[Options]) -> Callable[[Function], Function]:
+    """Show a function's `**options` one by one, in its signature and its docstring."""
+
+    def describe(function: Function) -> Function:
+        plain = signature(function)
+        fixed = [p for p in plain.parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
+        specs = fields(options)[::-1]
+        keywords = [Parameter(spec.name, Parameter.KEYWORD_ONLY, default=spec.default) for spec in specs]
+        function.__signature__ = plain.replace(parameters=[*fixed, *keywords])  # type: ignore[attr-defined]
+        lines = "".join(f"\n    {spec.name}: {spec.metadata['help']}" for spec in specs)
+        function.__doc__ = f"{(function.__doc__ or '').rstrip()}\n{lines}\n"
+        return function
+
+    return describe
+
+
+def new_graph(options: RunOptions, inputs: Iterable[str]) -> Graph:
+    if options.store is None:
+        return Graph()
+    root = os.path.realpath(os.path.expanduser(options.store))  # noqa: PTH111
+    for source in map(os.path.realpath, inputs):
+        if os.path.commonpath([root, source]) == source:
+            raise InputError(
+                f"the store '{options.store}' lies inside the input '{source}': put it elsewhere"
+            )
+    return Graph(RunStore.create(root))
+
+
+def place(options: ClusterOptions, graph: Graph, inputs: Iterable[str]) -> AbstractContextManager[Any]:
+    """Inside, `workflow.running.compute` runs where the options say."""
+    if options.dry_run:
+        raise InputError("a dry run has no result: in Python, call causaldask.job_script(profile)")
+    return connect(options, [*inputs, *([str(graph.store.root)] if graph.store else [])])
+
+
+def provenance(command: str, data: object, options: Options) -> dict[str, Any]:
+    """The attributes that let a reader repeat a run."""
+    given = {name: value for name, value in options.given().items() if name not in INCIDENTAL}
+    sources = list(data) if isinstance(data, list | tuple) else [data]
+    flags = [_flags(name, value) for name, value in given.items()]
+    if all(isinstance(source, str | os.PathLike) for source in sources) and None not in flags:
+        paths = [_without_credentials(os.fspath(source)) for source in sources]
+        repeat = shlex.join(["causaldask", command, *paths, *(word for flag in flags for word in flag or ())])
+    else:
+        keywords = "".join(f", {name}={_literal(value)!r}" for name, value in given.items())
+        repeat = f"causaldask.{command}(data{keywords})"
+    settings = {
+        f.name: _literal(getattr(options, f.name)) for f in fields(options) if f.name not in INCIDENTAL
+    }
+    return {"settings": settings, "command": repeat, "versions": _versions()}
+
+
+def _literal(value: Any) -> Any:
+    """Tuples with their own spelling, such as a block size, become that text."""
+    return str(value) if isinstance(value, tuple) and type(value) is not tuple else value
+
+
+def _flags(name: str, value: Any) -> list[str] | None:
+    """None for a value that cannot be typed, such as a learner object."""
+    flag, value = name.replace("_", "-"), _literal(value)
+    if isinstance(value, bool):
+        return [f"--{flag}" if value else f"--no-{flag}"]
+    items = value if isinstance(value, tuple) else (value,)
+    items = tuple("->".join(item) if isinstance(item, tuple) else item for item in items)
+    if not all(isinstance(item, str | int | float) for item in items):
+        return None
+    texts = items if name in ("region", "select") else [",".join(map(str, items))]
+    return [
+        w for text in texts for w in ([f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text])
+    ]
+
+
+def _without_credentials(source: str) -> str:
+    """A URL's password and query may be secrets, and results are made to be shared."""
+    scheme, separator, rest = source.rpartition("://")
+    if not separator:
+        return source
+    host, slash, path = rest.partition("?")[0].partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("dask", "numpy", "xarray", "statsmodels", "tigramite", "pgmpy")
+    return {"causaldask": __version__, **{name: version(name) for name in libraries}}

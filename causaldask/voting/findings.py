@@ -1,0 +1,80 @@
+"""What a vote comes to, before it is labelled."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+YES, NO, ABSTAINS = 1, 0, -1
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Evidence by (cause, effect), or by (cause, effect, lag). NaN where there is none.
+
+    low, high: the confidence interval of `strength`.
+    votes: the number of learners in favour. stability: the share of partitions in favour.
+    """
+
+    kept: np.ndarray
+    strength: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    p_value: np.ndarray
+    votes: np.ndarray
+    stability: np.ndarray
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The graph and the votes behind it.
+
+    lag, score, nonlinear, undirected: by (cause, effect).
+    verdicts: YES, NO or ABSTAINS by (learner, cause, effect).
+    ballots, ballot_strengths: by (learner, partition, cause, effect).
+    errors, weights: by (learner, partition).
+    """
+
+    edges: Estimates
+    links: Estimates
+    lag: np.ndarray
+    score: np.ndarray
+    nonlinear: np.ndarray
+    undirected: np.ndarray
+    verdicts: np.ndarray
+    ballots: np.ndarray
+    ballot_strengths: np.ndarray
+    errors: np.ndarray
+    weights: np.ndarray
+
+
+def as_votes(in_favour: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    return np.where(tested, in_favour, ABSTAINS).astype(np.int8)
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """NaN where `whole` is zero."""
+    return np.divide(part, whole, out=np.full(np.broadcast(part, whole).shape, np.nan), where=whole != 0)
+
+
+def share_in_favour(votes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Among the voters along the first axis that did not abstain."""
+    if weights is None:
+        return ratio((votes == YES).sum(axis=0), (votes != ABSTAINS).sum(axis=0))
+    in_favour, voting = (
+        np.einsum("v,v...->...", weights, mask) for mask in (votes == YES, votes != ABSTAINS)
+    )
+    # Rounded, so that a tie is a tie however its weights were summed.
+    return ratio(in_favour, voting).round(12)
+
+
+def at_lag(by_lag: np.ndarray, lag: np.ndarray) -> np.ndarray:
+    return np.take_along_axis(by_lag, lag[..., None], axis=-1)[..., 0]
+
+
+def directed(links: np.ndarray) -> np.ndarray:
+    """Without the same-step links that are marked both ways."""
+    links = links.copy()
+    links[..., 0] &= ~links[..., 0].T
+    return links

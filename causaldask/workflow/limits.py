@@ -1,0 +1,50 @@
+"""What a job needs, and the sizes past which it is refused."""
+
+from __future__ import annotations
+
+import psutil
+
+from causaldask.errors import InputError
+
+MOST_COLUMNS = 20_000  # variables x (max_lag + 1)
+MOST_PARTITIONS = 100_000
+
+
+def rows_needed(max_lag: int) -> int:
+    """For one link: its lags, the effect's own, and a few samples to spare."""
+    return 3 * max_lag + 8
+
+
+def check_shape(variables: int, lengths: tuple[int, ...], max_lag: int) -> None:
+    if variables < 2:
+        raise InputError(f"the input has {variables} variable, and a link needs two")
+    usable = sum(max(length - max_lag, 0) for length in lengths) + max_lag
+    if usable < rows_needed(max_lag):
+        raise InputError(
+            f"the input has {max(lengths):,} rows, and max_lag {max_lag} needs at least "
+            f"{rows_needed(max_lag):,} rows: bring a longer record, or lower max_lag"
+        )
+    if (columns := variables * (max_lag + 1)) > MOST_COLUMNS:
+        raise InputError(
+            f"{variables:,} variables at lags 0 to {max_lag} make {columns:,} columns, whose cross-products "
+            f"take {size(8 * columns**2)}; the limit is {MOST_COLUMNS:,} columns. "
+            "Choose fewer variables or lags, or reduce a field to regions or modes"
+        )
+
+
+def check_partitions(count: int) -> None:
+    if count > MOST_PARTITIONS:
+        raise InputError(
+            f"that makes {count:,} partitions, and the limit is {MOST_PARTITIONS:,}: use larger ones"
+        )
+
+
+def check_memory(needed: float, advice: str) -> None:
+    if needed > (memory := psutil.virtual_memory().total):
+        raise InputError(
+            f"this needs about {size(needed)} of memory, and the machine has {size(memory)}: {advice}"
+        )
+
+
+def size(count: float) -> str:
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"

@@ -1,0 +1,153 @@
+"""The run store: finished pieces of work as plain arrays, and a list of what each run used.
+
+    store.json             the format version
+    entries/KEY            one piece of work, in the safetensors format, under a checksum
+    stamps/KEY             the content key that was found behind a file's size and change time
+    runs/NAME.json         a run's settings and the entries that it used
+
+Every file is written whole or not at all, so runs can share a store and can be killed at any time.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import zlib
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+import safetensors.numpy
+
+from causaldask.errors import InputError
+from causaldask.files import PathLike, atomic
+
+FORMAT = 1
+FOLDERS = ("entries", "stamps", "runs")
+Record = TypeVar("Record")
+
+
+def digest(*parts: object) -> str:
+    """A key for arrays, by content, and for other values, by their repr."""
+    hasher = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            hasher.update(f"{part.dtype}{part.shape}".encode())
+            hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+        else:
+            hasher.update(f"{part!r}\0".encode())
+    return hasher.hexdigest()[:40]
+
+
+@dataclass(frozen=True)
+class RunStore:
+    root: Path
+
+    @classmethod
+    def create(cls, path: PathLike) -> RunStore:
+        """Open the store at `path`, making it if there is none."""
+        root = Path(path).expanduser().resolve()
+        if root.is_file():
+            raise InputError(f"the store '{path}' is a file: name a folder")
+        found = [item.name for item in root.iterdir()] if root.is_dir() else []
+        if "store.json" not in found:
+            if any(name not in FOLDERS and not name.startswith(".") for name in found):
+                raise InputError(f"'{path}' holds other files: give the store a new or empty folder")
+            root.mkdir(parents=True, exist_ok=True)
+            _write(root / "store.json", json.dumps({"format": FORMAT}).encode())
+        store = cls.open(path)
+        for folder in FOLDERS:
+            (root / folder).mkdir(exist_ok=True)
+        return store
+
+    @classmethod
+    def open(cls, path: PathLike) -> RunStore:
+        root = Path(path).expanduser().resolve()
+        try:
+            version = json.loads((root / "store.json").read_bytes())["format"]
+        except (OSError, ValueError, KeyError):
+            raise InputError(f"'{path}' is not a run store: it has no readable store.json") from None
+        if version > FORMAT:
+            raise InputError(f"the store '{path}' has format {version}: upgrade causaldask to open it")
+        return cls(root)
+
+    def put(self, key: str, record: object) -> None:
+        """Keep a dataclass whose fields are arrays, numbers, text or such dataclasses."""
+        self._put("entries", key, safetensors.numpy.save(_flatten(record), {"format": str(FORMAT)}))
+
+    def get(self, key: str, kind: type[Record]) -> Record | None:
+        """None if the entry is absent or damaged."""
+        payload = self._get("entries", key)
+        return None if payload is None else _rebuild(kind, safetensors.numpy.load(payload))
+
+    def remember(self, stamp: str, key: str) -> None:
+        self._put("stamps", stamp, key.encode())
+
+    def recall(self, stamp: str) -> str | None:
+        payload = self._get("stamps", stamp)
+        return None if payload is None else payload.decode()
+
+    def record_run(self, name: str, run: dict[str, Any]) -> None:
+        _write(self.root / "runs" / f"{name}.json", json.dumps({"format": FORMAT, **run}).encode())
+
+    def runs(self) -> dict[str, dict[str, Any]]:
+        """Finished runs by name, oldest first."""
+        runs = {}
+        for file in self.root.glob("runs/*.json"):
+            try:
+                runs[file.stem] = json.loads(file.read_bytes())
+            except ValueError:
+                raise InputError(f"'{file}' is damaged: delete it, and repeat that run") from None
+        return dict(sorted(runs.items(), key=lambda item: item[1]["finished"]))
+
+    def _put(self, folder: str, key: str, payload: bytes) -> None:
+        _write(self.root / folder / key, payload + _checksum(key, payload))
+
+    def _get(self, folder: str, key: str) -> bytes | None:
+        try:
+            content = (self.root / folder / key).read_bytes()
+        except FileNotFoundError:
+            return None
+        payload = content[:-4]
+        return payload if content[-4:] == _checksum(key, payload) else None
+
+
+def _checksum(key: str, payload: bytes) -> bytes:
+    return zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(4)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(content)
+
+
+def _flatten(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
+    arrays = {}
+    for field in fields(record):
+        value, name = getattr(record, field.name), prefix + field.name
+        if is_dataclass(value):
+            arrays |= _flatten(value, f"{name}.")
+        elif isinstance(value, str):
+            arrays[name] = np.frombuffer(value.encode(), np.uint8)
+        else:
+            arrays[name] = np.asarray(value, order="C")
+    return arrays
+
+
+_field_types = cache(get_type_hints)
+
+
+def _rebuild(kind: Any, arrays: dict[str, np.ndarray], prefix: str = "") -> Any:
+    values = {}
+    for name, hint in _field_types(kind).items():
+        if is_dataclass(hint):
+            values[name] = _rebuild(hint, arrays, f"{prefix}{name}.")
+        elif hint is str:
+            values[name] = arrays[prefix + name].tobytes().decode()
+        else:
+            values[name] = (
+                arrays[prefix + name].item() if hint in (int, float, bool) else arrays[prefix + name]
+            )
+    return kind(**values)
