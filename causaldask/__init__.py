@@ -8,6 +8,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "discover": "studies.discovery",
     "delayed": "studies.discovery",
+    "map": "studies.mapping",
+    "modes": "studies.eof",
+    "forecast": "studies.forecasting",
+    "tune": "studies.tuning",
     "simulate": "studies.simulating",
     "convert": "studies.conversion",
     "load": "result.result",

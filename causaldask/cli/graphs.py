@@ -25,7 +25,7 @@ def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
     from causaldask.result.result import SUFFIXES
 
     named = [*inputs, *filter(None, [arguments.truth])]
-    sources = [path for pattern in named for path in (pattern, *glob(pattern))]  # noqa: PTH207
+    sources = [path for pattern in named for path in (pattern, *glob(pattern))]
     for output in arguments.output:
         check_output(output, SUFFIXES, sources)
 

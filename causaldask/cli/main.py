@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "simulate a system, discover its graph and compare it with the truth",
     "discover": "find which variables drive which",
     "map": "find where on a grid an index acts",
+    "modes": "reduce a field to rotated EOF modes, and discover among them",
     "forecast": "train a block ensemble and report its skill",
     "tune": "find the best block size and heuristic for forecasts",
     "plan": "predict the tasks, memory and time of a discovery",

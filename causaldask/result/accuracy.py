@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from causaldask.errors import InputError
 from causaldask.files import PathLike
 
 Edges = set[tuple[str, str]]
-Truth = pd.DataFrame | PathLike | Iterable[tuple[str, str]]
+Truth: TypeAlias = pd.DataFrame | PathLike | Iterable[tuple[str, str]]
 
 
 class Accuracy(NamedTuple):

@@ -45,7 +45,7 @@ def takes(options: type[Options]) -> Callable[[Function], Function]:
 def new_graph(options: RunOptions, inputs: Iterable[str]) -> Graph:
     if options.store is None:
         return Graph()
-    root = os.path.realpath(os.path.expanduser(options.store))  # noqa: PTH111
+    root = os.path.realpath(os.path.expanduser(options.store))
     for source in map(os.path.realpath, inputs):
         if os.path.commonpath([root, source]) == source:
             raise InputError(
@@ -64,7 +64,7 @@ def place(options: ClusterOptions, graph: Graph, inputs: Iterable[str]) -> Abstr
 def provenance(command: str, data: object, options: Options) -> dict[str, Any]:
     """The attributes that let a reader repeat a run."""
     given = {name: value for name, value in options.given().items() if name not in INCIDENTAL}
-    sources = list(data) if isinstance(data, list | tuple) else [data]
+    sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     flags = [_flags(name, value) for name, value in given.items()]
     if all(isinstance(source, str | os.PathLike) for source in sources) and None not in flags:
         paths = [_without_credentials(os.fspath(source)) for source in sources]

@@ -28,8 +28,10 @@ class Ballot:
     @classmethod
     def blank(cls, shape: tuple[int, ...], reason: str = "") -> Ballot:
         pair = shape[:2]
-        numbers = (np.full(size, np.nan) for size in (shape, shape, pair))
-        return cls(np.zeros(shape, bool), *numbers, np.zeros(pair, bool), reason=reason)  # type: ignore[misc]
+        strength, p_value, pair_p_value = (np.full(size, np.nan) for size in (shape, shape, pair))
+        return cls(
+            np.zeros(shape, bool), strength, p_value, pair_p_value, np.zeros(pair, bool), reason=reason
+        )
 
     @classmethod
     def of(cls, evidence: Evidence, usable: np.ndarray, allowed: np.ndarray) -> Ballot:
@@ -84,7 +86,7 @@ class Tally:
 
     @classmethod
     def of(cls, partition: int, ballot: Ballot) -> Tally:
-        in_favour = directed(ballot.links).any(axis=2)
+        in_favour = directed(ballot.links).max(axis=2)
         strongest = np.argmax(np.nan_to_num(np.abs(ballot.strength), nan=-1) + 3 * ballot.links, axis=2)
         return cls(
             partitions=np.array([partition]),

@@ -14,7 +14,7 @@ from causaldask.options.inputs import InputOptions
 
 @dataclass(frozen=True)
 class Question:
-    """`possible` and `required` are by (cause, effect). `preparation` covers the options that clean values."""
+    """`possible` and `required` are by (cause, effect). `preparation` covers the cleaning options."""
 
     names: tuple[str, ...]
     possible: np.ndarray

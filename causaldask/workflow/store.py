@@ -124,7 +124,7 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def _flatten(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for field in fields(record):
         value, name = getattr(record, field.name), prefix + field.name
         if is_dataclass(value):

@@ -1,0 +1,16 @@
+"""Control of the false discovery rate."""
+
+from __future__ import annotations
+
+import numpy as np
+
+
+def adjusted(p_values: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's (1995) adjusted p-values, in the same shape. NaN is no test."""
+    tested = ~np.isnan(p_values)
+    given = p_values[tested]
+    falling = np.argsort(-given)
+    given[falling] = np.minimum.accumulate(given[falling] * len(given) / np.arange(len(given), 0, -1))
+    result = np.full(p_values.shape, np.nan)
+    result[tested] = given
+    return result
