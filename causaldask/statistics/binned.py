@@ -50,6 +50,7 @@ class BinnedSeries:
         self._codes = equal_width_bins(series.values, bins)
         self._base = bins + (self._codes.max() == bins).item()
         self._everywhere = series.count == series.length - series.depth
+        self._ones = np.ones(max(series.count, BATCH_VALUES), np.int32)
         self._packs: dict[int, np.ndarray] = {}
         self._states = np.array([self._count_states(column) for column in candidates])
 
@@ -64,7 +65,7 @@ class BinnedSeries:
         return sum(bool((codes == state).any()) for state in range(self._bins))
 
     def orphan(self, effect: int) -> Family:
-        return Family(self.column(effect), 1, self._count_states(effect) - 1.0)
+        return Family(self.column(effect).astype(np.int32), 1, self._count_states(effect) - 1.0)
 
     def adopt(self, family: Family, candidate: int, table: np.ndarray) -> Family:
         """The family with one more parent, given that candidate's table."""
@@ -73,9 +74,9 @@ class BinnedSeries:
         number = np.full((base, family.configurations + 1), count)
         number[:bins, :-1][occurs] = np.arange(count)
         cells = number.T[:, None, :] * base + np.arange(base)[:, None]
-        index = family.cell.astype(np.intp) * base
+        index = family.cell * base
         index += self.column(self._candidates[candidate])
-        cell = cells.astype(np.min_scalar_type((count + 1) * base)).take(index)
+        cell = cells.astype(np.int32).take(index)
         return Family(cell, count, family.parameters * self._states[candidate])
 
     def tables(self, family: Family, wanted: np.ndarray) -> np.ndarray:
@@ -88,18 +89,23 @@ class BinnedSeries:
         packs, joint = self._packed(width), base**width
         needed, place = np.unique(wanted // width, return_inverse=True)
         size = min(max(BATCH_VALUES // samples, 1), len(needed))
-        kind = np.min_scalar_type(size * joint * cells)
-        offsets = family.cell.astype(kind) + (np.arange(size, dtype=kind) * (joint * cells))[:, None]
+        offsets, cell = np.arange(size, dtype=np.int32)[:, None] * joint, np.tile(family.cell, size)
         tables = np.empty((len(needed), width * bins, cells))
         for start in range(0, len(needed), size):
-            keys = packs[needed[start : start + size]].astype(kind, copy=False)
-            keys *= cells
-            keys += offsets[: len(keys)]
-            counts = np.bincount(keys.ravel(), minlength=len(keys) * joint * cells)
+            rows = packs[needed[start : start + size]].astype(np.int32)
+            if size > 1:
+                rows += offsets[: len(rows)]
+            counts = self._cross_tabulate(rows.ravel(), cell[: rows.size], (len(rows) * joint, cells))
             counts = counts.reshape(-1, joint, cells).astype(np.float64)
             np.matmul(_margins(base, bins, width), counts, out=tables[start : start + size])
         each = tables.reshape(-1, bins, cells // base, base)[place * width + wanted % width]
         return each[:, :, : family.configurations, :bins].transpose(0, 1, 3, 2).astype(np.intp, order="C")
+
+    def _cross_tabulate(self, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """Unlike `np.bincount`, this lets other threads run throughout."""
+        from scipy.sparse import coo_array
+
+        return coo_array((self._ones[: len(rows)], (rows, columns)), shape=shape).toarray()
 
     def _packed(self, width: int) -> np.ndarray:
         """The candidates, `width` to a row, as the digits of one number."""

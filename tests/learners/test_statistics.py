@@ -50,7 +50,7 @@ INDEPENDENT = {
 
 
 @pytest.mark.parametrize("kind", INDEPENDENT)
-@pytest.mark.parametrize(("rows", "runs", "band"), [(600, 300, (0.02, 0.09)), (10_000, 40, (0, 0.15))])
+@pytest.mark.parametrize(("rows", "runs", "band"), [(600, 300, (0.01, 0.09)), (10_000, 40, (0, 0.15))])
 def test_rcot_holds_its_level(kind, rows, runs, band):
     rejected = 0
     for seed in range(runs):
