@@ -1,0 +1,94 @@
+"""Results with chosen links, made without running a discovery."""
+
+import numpy as np
+
+from causaldask.result.labelling import Labels, label
+from causaldask.result.result import Result
+from causaldask.voting.findings import Estimates, Findings, at_lag
+
+LEARNERS = ["granger", "pcmci", "dbn"]
+AWKWARD = [
+    "$x^2$ and $\\frac{",
+    "back\\slash\\",
+    "<script>window.ran=1</script>",
+    "\"double\" 'single' &amp;",
+    "Niño 3.4 °C",
+    "=1+1",
+    "</td><img src=x onerror=window.ran=1>",
+    "{{ 7*7 }} %s",
+    "_hidden: a -> b;",
+    "line\nbreak\x07",
+]
+
+
+def long_names(count):
+    stems = ["sea_surface_temperature_anomaly_tropical_pacific", "Geopotential height at 500 hPa", "W" * 90]
+    return [f"{stems[index % 3]} {index}" for index in range(count)]
+
+
+def planted(names, links, undirected=(), nonlinear=(), partitions=10, max_lag=3, diagnostics=(), seed=0):
+    """`links` has (cause, effect, lag, strength, stability), and `undirected` (first, second, strength)."""
+    size, rng = len(names), np.random.default_rng(seed)
+    kept = np.zeros((size, size, max_lag + 1), bool)
+    strength, stability = np.zeros(kept.shape), np.zeros(kept.shape)
+    for cause, effect, lag, value, share in links:
+        at = cause, effect, lag
+        kept[at], strength[at], stability[at] = True, value, share
+    lag = np.argmax(np.abs(strength) * kept, axis=2)
+    cross = ~np.eye(size, dtype=bool)
+    edge, unoriented, curved = kept.any(axis=2) & cross, np.zeros_like(cross), np.zeros_like(cross)
+    for first, second, value in undirected:
+        both = [first, second], [second, first]
+        unoriented[both], strength[(*both, 0)], stability[(*both, 0)] = True, value, 0.9
+    for pair in nonlinear:
+        curved[pair] = True
+
+    def estimates(kept, strength, stability):
+        p_value = np.exp(-200 * strength**2)
+        return Estimates(kept, strength, strength - 0.05, strength + 0.05, p_value, 3 * kept, stability)
+
+    edges = estimates(edge, at_lag(strength, lag), at_lag(stability, lag) * edge)
+    # A link holds in the first partitions, with some noise.
+    held = (np.arange(partitions) + 0.5)[:, None, None] / partitions < edges.stability
+    ballots = (held & (rng.random((len(LEARNERS), partitions, size, size), np.float32) > 0.05)).astype(
+        np.int8
+    )
+    findings = Findings(
+        edges=edges,
+        links=estimates(kept, strength, stability),
+        lag=lag,
+        score=np.where(cross, np.abs(edges.strength), np.nan),
+        nonlinear=curved,
+        undirected=unoriented,
+        verdicts=np.stack([edge.astype(np.int8)] * len(LEARNERS)),
+        ballots=ballots,
+        ballot_strengths=(ballots * edges.strength).astype(np.float32),
+        errors=np.ones(ballots.shape[:2]),
+        weights=np.ones(ballots.shape[:2]),
+    )
+    spans = [(f"{1000 + at}-01-01", f"{1000 + at}-12-31", 365) for at in range(partitions)]
+    attributes = {
+        "account": [f"{size} variables: {', '.join(names[:12])}", "removed the annual cycle"],
+        "diagnostics": list(diagnostics),
+        "settings": {"method": "auto", "max_lag": max_lag},
+        "versions": {"causaldask": "0.1.0"},
+        "command": f"causaldask discover data.csv --targets '{names[0]}'",
+        "inputs": [],
+    }
+    return Result(label(findings, Labels(names, LEARNERS, spans), attributes))
+
+
+def varied(names, density=1.2, **options):
+    """Every kind of link: both signs, feedback, several lags, same-step, undirected and nonlinear."""
+    size, rng = len(names), np.random.default_rng(len(names))
+    links = [(0, 1, 1, 0.55, 1), (0, 1, 3, 0.2, 0.8), (1, 0, 2, -0.3, 0.6), (1, 2, 0, 0.4, 0.9)]
+    links += [(index, index, 1, 0.6, 1) for index in range(size)]
+    for _ in range(int(density * (size - 3))):
+        cause, effect = rng.choice(np.arange(2, size), 2, replace=False)
+        strength = rng.choice([-1, 1]) * rng.uniform(0.05, 0.5)
+        links.append((cause, effect, rng.integers(1, 4), strength, rng.choice([1, 1, 0.9, 0.7, 0.3])))
+    return planted(names, links, undirected=[(0, size - 1, -0.25)], nonlinear=[(1, 2)], **options)
+
+
+def numbered(count):
+    return [f"x{index + 1}" for index in range(count)]
