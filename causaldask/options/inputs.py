@@ -86,7 +86,7 @@ def decimal_mark(value: Any) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputOptions(Options):
+class ReadOptions(Options):
     """Input."""
 
     variables: tuple[str, ...] | None = option(None, names, "the variables to use (default: all)", "A,B,...")
@@ -103,9 +103,6 @@ class InputOptions(Options):
     start: str | None = option(None, str, "the first date to use, such as 1979 or 1979-03-15", "DATE")
     end: str | None = option(None, str, "the last date to use, included whole", "DATE")
     resample: str | None = option(None, duration, "average to a longer step, such as 1M, 5D or 6h", "STEP")
-    season: tuple[int, ...] | None = option(
-        None, season, "months of the effects, such as DJF or Nov-Mar; causes may lie before them", "MONTHS"
-    )
     region: tuple[str, ...] = option(
         (),
         assignments,
@@ -120,9 +117,6 @@ class InputOptions(Options):
         "DIM=VALUE",
         repeat=True,
     )
-    anomalies: bool | None = option(
-        None, switch, "remove annual and daily cycles and trends where present (default: on, but for 'paper')"
-    )
     missing: tuple[float, ...] = option(
         (), numbers, "values that mean missing, beyond the usual flags such as -999", "X,Y,..."
     )
@@ -131,4 +125,16 @@ class InputOptions(Options):
     )
     decimal: str | None = option(
         None, decimal_mark, "the decimal mark of a text file: point or comma (default: found)", "MARK"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class InputOptions(ReadOptions):
+    """Seasons, cycles and trends."""
+
+    season: tuple[int, ...] | None = option(
+        None, season, "months of the effects, such as DJF or Nov-Mar; causes may lie before them", "MONTHS"
+    )
+    anomalies: bool | None = option(
+        None, switch, "remove annual and daily cycles and trends where present (default: on, but for 'paper')"
     )

@@ -39,9 +39,16 @@ class Cleaning:
         missing, removed = self.missing + other.missing, self.removed + other.removed
         return Cleaning(self.rows + other.rows, missing, flags, flagged, removed)
 
+    def summed(self) -> Cleaning:
+        """The variables taken as one, as the cells of a field are."""
+        rows, missing, flagged, removed = (
+            counts.sum(-1, keepdims=True) for counts in (self.rows, self.missing, self.flagged, self.removed)
+        )
+        return Cleaning(rows, missing, self.flags, flagged, removed)
+
     def describe(self, names: Sequence[str]) -> list[str]:
         def counts(numbers: np.ndarray) -> str:
-            return listed(f"{numbers[i]:,} in {names[i]}" for i in np.flatnonzero(numbers))
+            return listed(f"{numbers[i]:,} in {names[i]}" for i in np.flatnonzero(numbers).tolist())
 
         lines = [
             f"took {flag:.7g} for a missing value: {counts(numbers)}"
@@ -50,7 +57,7 @@ class Cleaning:
         if self.missing.any():
             lines.append(f"missing values, left out and never filled: {counts(self.missing)}")
         for what, rows in zip(_REMOVED, self.removed, strict=True):
-            shares = {names[i]: rows[i] / self.rows[i] for i in np.flatnonzero(rows)}
+            shares = {names[i]: rows[i] / self.rows[i] for i in np.flatnonzero(rows).tolist()}
             where = [name + f" ({share:.0%} of its rows)" * int(share < 1) for name, share in shares.items()]
             if where:
                 lines.append(f"removed {what} from {listed(where)}")

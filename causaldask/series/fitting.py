@@ -39,7 +39,8 @@ class _Regression:
         if len(self.gappy):
             products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
             grams = np.concatenate([grams, (present[:, self.gappy].T @ products).reshape(-1, terms, terms)])
-        self.whiteners = np.linalg.inv(np.linalg.cholesky(grams + 1e-11 * len(basis) * np.eye(terms)))
+        factors = np.linalg.cholesky(grams + 1e-11 * len(basis) * np.eye(terms))
+        self.whiteners = np.tril(np.linalg.inv(factors))
 
     def _apply(self, matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
         result = matrices[0] @ columns
@@ -179,8 +180,9 @@ def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray) -> n
     degrees = np.arange(len(a))[:, None]
     gain = (count - degrees - 2) * np.log(unexplained[0] / unexplained)
     # A random walk gains far more by chance than noise does, so the bar rises with persistence.
+    # It stays low for a line or a parabola: a few decades of warming look much like a walk.
     persistence = np.clip(1.3 - count * (1 - xy[0] / xx[0]) / 30, 0, 1)
-    bar = 9 + degrees * (2.5 + 2.5 * persistence)
+    bar = 6.5 + 2.7 * degrees + 2.5 * persistence * np.maximum(degrees - 2, 0)
     steps = now - before
     drifts = steps.sum(0) ** 2 > 14 * _products(steps, steps)
     found = ((gain > bar).any(0) | drifts) & (count >= 9)

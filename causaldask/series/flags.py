@@ -129,7 +129,7 @@ def _stands_apart(block: np.ndarray, flag: np.ndarray) -> np.ndarray:
     gap, spread = np.maximum(low - flag, flag - high), high - low
     repeated, large = hits.sum(0) >= 3, np.abs(flag) >= 99
     below = (gap > spread) | (large & ((low >= 0) | (gap > spread / 4))) | (repeated & (gap > spread / 4))
-    above = (gap > 3 * spread) | (repeated & (gap > spread))
+    above = (gap > 3 * spread) & (repeated | (flag > 100)) | (gap > spread) & repeated & (flag > 100)
     # 999.9 beside readings of 1000.1 is a pressure, however steady they are.
     distant = gap > np.abs(flag) / 5
     alone = np.isnan(low) & ((flag <= -99) | (flag >= 9999))

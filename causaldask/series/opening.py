@@ -93,14 +93,8 @@ def _expand(name: str) -> Iterator[str]:
         yield name
         return
     path = Path(name).expanduser()
-    matches = (
-        [str(path)]
-        if name and path.exists()
-        else sorted(glob.glob(str(path), recursive=True))
-        if name
-        else []
-    )
-    if not matches:
+    matches = [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
+    if not matches or not name:
         raise InputError(
             f"no file matches '{name}'" if glob.has_magic(name) else f"there is no file '{name}'"
         )

@@ -80,7 +80,7 @@ class Series:
         cuts = np.append(stored[(stored > 0) & (stored < stop - first)], stop - first)
         bounds = [0]
         while bounds[-1] < cuts[-1]:
-            cut = int(cuts[min(np.searchsorted(cuts, bounds[-1] + size // 2 + 1), len(cuts) - 1)])
+            cut = int(cuts[min(int(np.searchsorted(cuts, bounds[-1] + size // 2 + 1)), len(cuts) - 1)])
             bounds += (
                 [*range(bounds[-1] + size, cut - size, size), cut] if cut - bounds[-1] > 4 * size else [cut]
             )
@@ -93,6 +93,8 @@ class Series:
     def read(self, span: Span) -> np.ndarray:
         """A new C-ordered float64 array, with NaN for absent steps."""
         tracks, (start, stop) = self.members[span.member].tracks, self._positions(span)
+        if start >= stop:
+            return np.empty((0, len(self.names)))
         if tracks[0].columns == tuple(range(len(self.names))):
             return tracks[0].source.read(start, stop)
         values = np.full((stop - start, len(self.names)), np.nan)
@@ -173,7 +175,11 @@ def align(*inputs: Series) -> tuple[Series, ...]:
     """Cut series to the periods and members that they share. One without members serves every member."""
     check_rates([(series.names[0], series.timing) for series in inputs])
     ensembles = [{m.label: m for m in series.members} for series in inputs if len(series.members) > 1]
-    labels = [label for label in ensembles[0] if all(label in e for e in ensembles)] if ensembles else [""]
+    labels = (
+        [label for label in ensembles[0] if all(label in e for e in ensembles)]
+        if ensembles
+        else [inputs[0].members[0].label]
+    )
     if not labels:
         raise InputError("the inputs have no member in common")
     by_label = [{m.label: m for m in series.members} for series in inputs]

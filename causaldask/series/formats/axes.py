@@ -33,7 +33,7 @@ def time_axes(dataset: Dataset, chosen: str | None) -> dict[str, Stored | None]:
         if dated or marked or _TIME_NAME.fullmatch(dim):
             axes[dim] = dated[0] if dated else own
     scalars = [v for v in variables.values() if not v.dims and _TIME_NAME.fullmatch(v.name)]
-    return axes or {"": v for v in scalars[:1] if _holds_dates(dataset, v)}
+    return {"": scalars[0]} if not axes and scalars and _holds_dates(dataset, scalars[0]) else axes
 
 
 def _holds_dates(dataset: Dataset, variable: Stored) -> bool:

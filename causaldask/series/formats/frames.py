@@ -29,12 +29,13 @@ class Frame:
 
 
 def open_frame(data: Any) -> Frame:
-    """A pandas DataFrame or Series. An index that only counts the rows is left out."""
+    """A pandas DataFrame or Series. An index that counts rows, and not years, is left out."""
     import pandas as pd
 
     frame = data.to_frame("" if data.name is None else data.name) if isinstance(data, pd.Series) else data
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+    rows = frame.index
+    if isinstance(rows, pd.RangeIndex) and rows.name is None and not 1800 <= rows.start < rows.stop <= 2301:
         levels = []
     index = [
         (level.name or "", level) for level in levels if not level.name or level.name not in frame.columns

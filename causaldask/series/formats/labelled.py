@@ -34,6 +34,13 @@ _BOOKKEEPING = re.compile(
 _UNNAMED = ("", "__xarray_dataarray_variable__")
 
 
+class GriddedInput(InputError):
+    """Series were asked of fields, with no region to average them over."""
+
+    fields: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()  # the variables that are series already
+
+
 @dataclass(frozen=True, eq=False)
 class Variable:
     """A stored variable over time, and the role of each of its dimensions."""
@@ -47,7 +54,11 @@ class Variable:
 
     @property
     def name(self) -> str:
-        return "x" if self.stored.name in _UNNAMED else self.stored.name
+        return (
+            "x"
+            if self.stored.name in _UNNAMED
+            else self.stored.attrs.get("causaldask_name", self.stored.name)
+        )
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -85,7 +96,7 @@ class Variable:
 
     def box(self, **parts: slice) -> Index:
         """The first step and member, the levels picked, and all of the rest but for `parts`."""
-        chosen = {self.time: 0, self.member: 0, **self.picks}
+        chosen = {self.time: 0, self.member or "": 0} | self.picks
         return tuple(
             parts.get(dim, slice(chosen[dim], chosen[dim] + 1) if dim in chosen else slice(0, size))
             for dim, size in self.sizes.items()
@@ -98,8 +109,8 @@ class Variable:
     def check_flat(self) -> None:
         for dim in (dim for dim in self.free if dim not in self.grid.dims):
             raise InputError(
-                f"{self.name} in '{self.dataset.origin}' also varies along {dim} ({listed(self.labels(dim))}): "
-                f"choose one, as in --select {dim}={self.labels(dim)[0]}"
+                f"{self.name} in '{self.dataset.origin}' also varies along {dim} "
+                f"({listed(self.labels(dim))}): choose one, as in --select {dim}={self.labels(dim)[0]}"
             )
 
 
@@ -139,7 +150,7 @@ def _variables_of(dataset: Dataset, options: InputOptions, notes: list[str]) -> 
     main = next((dim for dim in axes if dim in times.values()), "")
     times |= {v: "" for v in data if not main and "" in axes}
     for stored, time in times.items():
-        unasked = stored.name not in wanted
+        unasked = stored.name not in wanted and "causaldask_name" not in stored.attrs
         if (
             time is None
             or stored.dtype.kind not in "iufb"
@@ -168,7 +179,7 @@ def _picks(variable: Variable, options: InputOptions, notes: list[str]) -> dict[
             )
         except ValueError:
             raise InputError(
-                f"there is no {dim} {value} in '{variable.dataset.origin}': it has {listed(labels, 20)}"
+                f"'{variable.dataset.origin}' has no {dim} {value}: it has {listed(labels, 20)}"
             ) from None
         notes.append(f"took {dim} = {labels[picks[dim]]}")
     if single := [dim for dim, size in variable.sizes.items() if size == 1 and dim != variable.time]:
@@ -192,22 +203,23 @@ def pieces_of(variables: Sequence[Variable], options: InputOptions, notes: list[
         elif not variable.needs_region:
             yield variable, _column_names(variable, variables), variable.slab(variable.box())
         elif variable.name in chosen or not (regions or chosen):
-            raise InputError(
-                f"{variable.name} in '{variable.dataset.origin}' is a field of "
-                f"{' x '.join(map(str, variable.grid.shape))} cells. Average it over boxes, as in --region "
-                f"{variable.name}:nino34 --region {_example(variable)}, or use `causaldask map` for every cell"
-            )
+            raise _gridded(variable, [v for v in variables if v.name in chosen or not chosen])
         elif not chosen:
             notes.append(f"skipped, as fields without a region: {variable.name}")
 
 
-def _example(variable: Variable) -> str:
-    south, north, west, east = (
-        edge
-        for values in (variable.grid.latitude, variable.grid.longitude)
-        for edge in np.nanquantile(values, [0.25, 0.75], method="nearest")
+def _gridded(variable: Variable, variables: Sequence[Variable]) -> GriddedInput:
+    grid, name = variable.grid, variable.name
+    (south, north), (west, east) = np.nanquantile([grid.latitude, grid.longitude], [0.25, 0.75], axis=1).T
+    box = f"{math.floor(south)}:{math.ceil(north)},{math.floor(west)}:{math.ceil(east)}"
+    error = GriddedInput(
+        f"{name} in '{variable.dataset.origin}' is a field of {' x '.join(map(str, grid.shape))} cells. "
+        f"Average it over boxes, as in --region middle={name}:{box} (latitudes, then longitudes) or "
+        f"--region {name}:nino34, or test every cell with `causaldask map`"
     )
-    return f"mine={variable.name}:{math.floor(south)}:{math.ceil(north)},{math.floor(west)}:{math.ceil(east)}"
+    error.fields = tuple(dict.fromkeys(v.name for v in variables if v.needs_region))
+    error.others = tuple(dict.fromkeys(v.name for v in variables if not v.needs_region))
+    return error
 
 
 def _column_names(variable: Variable, variables: Sequence[Variable]) -> list[str]:
@@ -242,7 +254,7 @@ def _region_slab(variable: Variable, region: Region, notes: list[str]) -> Slab:
     weights = np.concatenate([(grid.weights.reshape(grid.shape) * inside)[box].ravel() for box in boxes])
     cells = np.flatnonzero(weights)
     notes.append(
-        f"{region.name}: the area-weighted mean of {variable.name} over {region} ({counted(len(cells), 'cell')})"
+        f"{region.name}: area-weighted mean of {variable.name} over {region} ({counted(len(cells), 'cell')})"
     )
     indices = (variable.box(**dict(zip(grid.dims, box, strict=True))) for box in boxes)
     return variable.slab(*indices, cells=None if weights.all() else cells, weights=weights[cells])

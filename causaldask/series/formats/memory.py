@@ -71,7 +71,7 @@ class Held:
     def read(self, start: int, stop: int) -> np.ndarray:
         block = self.values[start:stop, self.columns] if self.columns else self.values[start:stop]
         if isinstance(block, np.ma.MaskedArray):
-            block = block.astype(float).filled(np.nan)
+            block = np.ma.filled(block.astype(float), np.nan)
         return np.array(block, np.float64, order="C")
 
     def stamp(self, start: int, stop: int) -> str | None:
@@ -93,7 +93,8 @@ def open_array(data: Any, origin: str) -> Part:
             f"{values.dtype} values of shape {values.shape}" if values.ndim else f"a {type(data).__name__}"
         )
         raise InputError(
-            f"data must be a path, an xarray object, a DataFrame or a (time, variable) array of numbers, not {found}"
+            "data must be a path, an xarray object, a DataFrame or a (time, variable) array of numbers, "
+            f"not {found}"
         )
     values = values.reshape(len(values), -1)
     rows, width = values.shape

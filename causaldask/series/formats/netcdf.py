@@ -55,7 +55,7 @@ def open_netcdf(path: str, origin: str) -> Dataset:
             needed, size = _classic_size(file, variables), Path(path).stat().st_size
             if size < needed:
                 raise InputError(
-                    f"'{origin}' is cut short: it has {size:,} bytes of {needed:,}. Copy or download it again"
+                    f"'{origin}' is cut short, at {size:,} bytes of {needed:,}: copy or download it again"
                 )
         bounds = {stored.attrs.get("bounds") for stored in variables.values()}
         small = [n for n, v in variables.items() if (v.dims == (n,) or n in bounds) and v.size <= _SMALL]
@@ -72,13 +72,18 @@ def _describe(variable: Any) -> Stored:
 
 
 def _classic_size(file: Any, variables: dict[str, Stored]) -> int:
-    """The least size of a whole NetCDF 3 file. The library reads past the end of a shorter one without a word."""
+    """The least size of a whole NetCDF 3 file. The library reads a shorter one without complaint."""
 
     def padded(size: int) -> int:
         return size + -size % 4
 
+    def stored_size(value: Any) -> int:
+        return (
+            len(value.replace("\ufffd", "?").encode()) if isinstance(value, str) else np.asarray(value).nbytes
+        )
+
     def attributes(attrs: Any) -> int:
-        sizes = (len(v) if isinstance(v, str) else np.asarray(v).nbytes for v in attrs.values())
+        sizes = map(stored_size, attrs.values())
         return 8 + sum(12 + padded(len(name)) + padded(size) for name, size in zip(attrs, sizes, strict=True))
 
     size = 24 + attributes(file.__dict__) + sum(8 + padded(len(name)) for name in file.dimensions)

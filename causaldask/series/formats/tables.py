@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -85,7 +86,7 @@ class TableSource:
 def table_parts(
     table: Table, origin: str, stem: str, options: InputOptions, notes: list[str]
 ) -> Iterator[Part]:
-    head = table.columns(0, range(len(table.names)))
+    head = _head(table, options)
     if not head or not len(head[0]):
         raise InputError(f"'{origin}' has no rows")
     try:
@@ -94,11 +95,10 @@ def table_parts(
         starts, stamps, stamped, labels = _scan(table, time, member)
     except InputError as error:
         raise InputError(f"'{origin}': {error}") from None
+    index = max(table.index, int(not table.names[0] and any(table.names)))
     others = [i for i in range(len(head)) if i not in time.numbers and i != member]
     numbers = [
-        i
-        for i in others
-        if i >= table.index and is_numeric(head[i]) and not _is_filler(table.names[i], head[i])
+        i for i in others if i >= index and is_numeric(head[i]) and not _is_filler(table.names[i], head[i])
     ]
     notes += [f"skipped: {table.names[i]}" for i in others if i not in numbers and table.names[i]]
     if not numbers:
@@ -117,6 +117,21 @@ def table_parts(
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     for label, rows in zip(labels.dictionary.to_pylist(), groups, strict=True):
         yield Part(origin, names, _rows_of(source, rows), stamps.take(rows), label)
+
+
+def _head(table: Table, options: InputOptions) -> list[Any]:
+    """The first block. A column that cannot be read is empty there, if the user has not asked for it."""
+    try:
+        return table.columns(0, range(len(table.names)))
+    except InputError:
+        if not options.variables:
+            raise
+    wanted = [i for i, name in enumerate(table.names) if name in options.variables] or range(len(table.names))
+    head = [np.full(len(table.columns(0, wanted)[0]), np.nan)] * len(table.names)
+    for i in range(len(head)):
+        with suppress(InputError):
+            head[i] = table.columns(0, [i])[0]
+    return head
 
 
 def _rows_of(source: Source, rows: np.ndarray) -> Source:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import io
 import re
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ import pyarrow.csv
 
 from causaldask.errors import InputError
 from causaldask.series.cache import cached
-from causaldask.series.formats.text_layout import BLANKS, Layout, find_layout, split
+from causaldask.series.formats.text_layout import BLANKS, COMMENT, Layout, find_layout
 from causaldask.series.source import file_identity
 
 BLOCK_BYTES = 8 << 20
@@ -54,17 +55,20 @@ class TextTable:
             raise InputError(f"'{self.path}' changed while it was being read: run again")
         if self.blocks > _SMALL_BLOCKS:
             return self._parse(block, numbers)
-        everything = cached(key, size, lambda: self._parse(block, range(len(self.names))))
-        return [everything[i] for i in numbers]
+        with suppress(InputError):  # the fault may lie in a column that is not asked for
+            everything = cached(key, size, lambda: self._parse(block, range(len(self.names))))
+            return [everything[i] for i in numbers]
+        return self._parse(block, numbers)
 
     def _parse(self, block: int, numbers: Sequence[int]) -> list[Any]:
         with _open_bytes(self.path, self.encoding) as file:
             file.seek(self.offsets[block])
             data = file.read(self.offsets[block + 1] - self.offsets[block])
         encoding = "cp1252" if self.encoding == "cp1252" else "utf8"
-        if self.layout.delimiter:
-            with suppress(pa.ArrowInvalid, UnicodeError):
-                return _parse_clean(data, encoding, self.layout, numbers)
+        if not self.layout.delimiter:
+            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+        with suppress(pa.ArrowInvalid, UnicodeError):
+            return _parse_clean(data, encoding, self.layout, numbers)
         return _parse_untidy(data.decode(encoding, errors="replace"), self.layout, numbers, self.path)
 
 
@@ -128,7 +132,7 @@ def _parse_clean(data: bytes, encoding: str, layout: Layout, numbers: Sequence[i
     table = pyarrow.csv.read_csv(
         pa.py_buffer(data),
         pyarrow.csv.ReadOptions(column_names=keys, encoding=encoding),
-        pyarrow.csv.ParseOptions(delimiter=layout.delimiter),
+        pyarrow.csv.ParseOptions(delimiter=layout.delimiter or " "),
         pyarrow.csv.ConvertOptions(
             column_types={keys[i]: pa.float64() if layout.numeric[i] else pa.string() for i in numbers},
             include_columns=[keys[i] for i in numbers],
@@ -144,9 +148,13 @@ def _parse_clean(data: bytes, encoding: str, layout: Layout, numbers: Sequence[i
 def _parse_untidy(text: str, layout: Layout, numbers: Sequence[int], path: str) -> list[Any]:
     """Allow for ragged rows, comments, repeated headers, and numbers as spreadsheets show them."""
     width, header = len(layout.names), list(layout.names)
-    lines = (line for line in re.split(r"[\r\n]+", text) if line.strip() and not re.match(r"#(?!N/A)", line))
-    plain = not layout.delimiter and '"' not in text
-    rows = [line.split() if plain else split(line, layout.delimiter) for line in lines]
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=layout.delimiter or " ", skipinitialspace=True
+    )
+    try:
+        rows = [[cell.strip() for cell in row] for row in reader if row and not COMMENT.match(row[0])]
+    except csv.Error as error:
+        raise InputError(f"cannot read '{path}', where a quotation mark may be left open: {error}") from None
     rows = [
         row if len(row) == width else _fitted(row, layout, path)
         for row in rows
@@ -173,7 +181,7 @@ def _to_numbers(cells: pa.Array, decimal: str, where: str) -> np.ndarray:
     group = r"\." if decimal == "," else ","
     text = pc.utf8_lower(cells)
     grouped = pc.match_substring_regex(
-        text, rf"^[-+−]?[1-9]\d{{0,2}}([{group}' \x{{a0}}\x{{202f}}]\d{{3}})+(\{decimal}\d*)?$"
+        text, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}([{group}' \x{{a0}}\x{{202f}}]\d{{3}})+(\{decimal}\d*)?$"
     )
     text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[{group}' \x{{a0}}\x{{202f}}]", ""), text)
     for old, new in (

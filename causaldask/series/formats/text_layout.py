@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from causaldask.errors import InputError
@@ -15,7 +15,7 @@ BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "
 _NUMBER = re.compile(
     r"[-+\u2212]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([ed][-+]?\d+)?%?|[-+]?inf(inity)?|true|false", re.I
 )
-_COMMENT = ("#", "%", "//", "!")
+COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|% |//")  # but not a spreadsheet's error
 _SAMPLE = 300
 
 
@@ -25,12 +25,25 @@ class Layout:
     decimal: str
     names: tuple[str, ...]
     numeric: tuple[bool, ...]
+    dated: int | None  # a column of dates
     first: int  # the first line of data
 
     def is_data(self, line: str) -> bool:
-        """Whether a line at the end of the file is still part of the table."""
+        """Whether a line is a row of the table, and no title, header, total or note."""
         cells = split(line, self.delimiter)
-        return not line.startswith(_COMMENT) and _is_data(cells, self.numeric, self.delimiter)
+        kinds = [_kind(cell) for cell in cells]
+        numbers = [k for k, is_number in zip(kinds, self.numeric, strict=False) if is_number and k != "blank"]
+        short = 2 * len(cells) <= len(self.numeric)
+        if _is_comment(line) or (short and (not self.delimiter or len(cells) == 1)):
+            return False
+        if self.dated is not None:
+            stamped = kinds[self.dated : self.dated + 1] == ["date"]
+            return stamped and ("number" in numbers or len(set(cells[1:])) <= 2)
+        return numbers[:1] == ["number"] and numbers.count("number") > len(numbers) / 2
+
+
+def _is_comment(line: str) -> bool:
+    return bool(COMMENT.match(line.lstrip('" ')))
 
 
 def split(line: str, delimiter: str) -> list[str]:
@@ -50,60 +63,59 @@ def _kind(cell: str) -> str:
     )
 
 
-def _is_data(cells: Sequence[str], numeric: Sequence[bool], delimiter: str) -> bool:
-    kinds = [_kind(cell) for cell in cells]
-    filled = [kind for kind in kinds if kind != "blank"]
-    if not filled or (not delimiter and 2 * len(cells) <= len(numeric)):
-        return False
-    if "date" in kinds:
-        return sum(
-            kind == "word" for kind, is_number in zip(kinds, numeric, strict=False) if is_number
-        ) <= sum(numeric) / 2 and (len(cells) > 1 or len(numeric) == 1)
-    own = [kind for kind, is_number in zip(kinds, numeric, strict=False) if is_number and kind != "blank"]
-    return bool(own) and own[0] == "number" and own.count("word") < len(own) / 2
-
-
 def find_layout(lines: list[str], decimal: str | None) -> Layout:
     content = [i for i, line in enumerate(lines) if re.search(r"[^\W_]", line)]
-    body = [
-        i for i in content if not lines[i].lstrip('" ').startswith(_COMMENT) or lines[i].startswith("#N/A")
-    ]
+    body = [i for i in content if not _is_comment(lines[i])]
     numbered = [lines[i] for i in body if re.search(r"\d", lines[i])]
     if not numbered:
         raise InputError("it has no rows of numbers")
     # The middle of a file is clear of its title and its footnotes.
-    middle = numbered[len(numbered) // 3 : len(numbered) - len(numbered) // 5]
-    sample = middle[:: -(-len(middle) // max(min(_SAMPLE, 60_000 // len(middle[0])), 5))]
+    middle = numbered[len(numbered) // 3 + (len(numbered) == 2) : len(numbered) - len(numbered) // 5]
+    sample = middle[:: -(-len(middle) // max(min(_SAMPLE, 20_000 // len(middle[0])), 5))]
     delimiter = _delimiter(sample, lines[body[0]])
     rows = [split(line, delimiter) for line in sample]
-    width = max(length for length, count in Counter(map(len, rows)).items() if count >= len(rows) / 10)
-    kinds = [Counter(_kind(row[i]) for row in rows if i < len(row)) for i in range(width)]
-    numeric = tuple(count["number"] >= count["word"] + count["date"] for count in kinds)
-    dated = [i for i, count in enumerate(kinds) if count["date"] > count["word"] + count["number"]]
-
-    def is_data(i: int) -> bool:
-        cells = split(lines[i], delimiter)
-        stamped = all(_kind(cells[j]) == "date" for j in dated[:1] if j < len(cells))
-        counts = [cell for cell in cells if cell] == [str(n) for n in range(width - (cells[:1] == [""]))]
-        return stamped and _is_data(cells, numeric, delimiter) and not (counts and i == body[0] and width > 1)
-
-    first = next(
-        (
-            i
-            for at, i in enumerate(body)
-            if is_data(i) and sum(map(is_data, body[at + 1 : at + 3])) >= min(2, len(body) - at - 2)
-        ),
-        None,
+    width = max(
+        length
+        for length, count in Counter(map(len, rows)).items()
+        if 10 * count >= len(rows) or length == len(rows[0])
     )
-    if first is None:
-        raise InputError("it has no rows of numbers")
-    while (at := body.index(first)) and is_data(body[at - 1]):
-        first = body[at - 1]
-    above = [lines[i] for i in content if i < first]
-    names = _names(above, delimiter, numeric, rows)
-    numeric += (True,) * (len(names) - width)
+    kinds = [Counter(_kind(row[i]) for row in rows if i < len(row)) for i in range(width)]
+    numeric = tuple(4 * count["number"] >= count["word"] + 4 * count["date"] for count in kinds)
+    dated = next(
+        (i for i, count in enumerate(kinds) if count["date"] > count["word"] + count["number"]), None
+    )
+    layout = Layout(delimiter, ".", (), numeric, dated, 0)
+    first = _first_row(layout, lines, body)
+    names = _names([lines[i] for i in content if i < first], delimiter, numeric, rows)
     cells = [cell for row in rows for cell, is_number in zip(row, numeric, strict=False) if is_number]
-    return Layout(delimiter, decimal or _decimal(cells, delimiter), names, numeric, first)
+    numeric += (True,) * (len(names) - width)
+    return Layout(delimiter, decimal or _decimal(cells, delimiter), names, numeric, dated, first)
+
+
+def _first_row(layout: Layout, lines: list[str], body: list[int]) -> int:
+    """The first row that more rows follow, as a number in a title has none."""
+    top = [cell for cell in split(lines[body[0]], layout.delimiter) if cell]
+    counts_columns = len(top) > 1 and top == [str(n) for n in range(len(top))]  # pandas' default header
+    for at in range(int(counts_columns), len(body)):
+        if all(layout.is_data(lines[i]) for i in body[at : at + 2]):
+            while at > counts_columns and _is_flawed_row(
+                layout, lines[body[at - 1]], lines[body[at - 2]] if at > 1 else ""
+            ):
+                at -= 1
+            return body[at]
+    raise InputError("it has no rows of numbers")
+
+
+def _is_flawed_row(layout: Layout, line: str, above: str) -> bool:
+    """A row with a word in it, between the header and the sound rows."""
+    cells, before = split(line, layout.delimiter), split(above, layout.delimiter)
+    numbers = sum(_kind(cell) in ("number", "date") for cell in cells)
+    return (
+        len(cells) == len(before) == len(layout.numeric)
+        and all(before[1:])
+        and numbers >= max(len(cells) - 1, 1)
+        and any("." in cell or "," in cell for cell in cells)
+    )
 
 
 def _delimiter(sample: list[str], top: str) -> str:
@@ -133,47 +145,40 @@ def _delimiter(sample: list[str], top: str) -> str:
 def _names(
     above: list[str], delimiter: str, numeric: tuple[bool, ...], rows: list[list[str]]
 ) -> tuple[str, ...]:
-    """The header: of the full lines just above the data, the first. A line of units may follow it."""
-    width = len(numeric)
-    used = max(i + 1 for row in rows for i, cell in enumerate(row) if cell)
-    headers: list[list[str]] = []
-    for line in reversed(above[-4:]):
-        comment = line.lstrip().startswith(_COMMENT)
-        cells = split(line.lstrip("#%/! ") if comment else line, delimiter)
-        if not comment and len(cells) == width - 1 and used == width and _labels_rows(rows, numeric):
-            cells = ["", *cells]  # as R writes row names
-        if (
-            len(cells) >= used
-            and (delimiter or len(cells) == width)
-            and not (comment and re.search(r"\[|::", line) and not delimiter)
-        ):
-            headers.append(cells)
-        elif headers or comment:
-            break
-        elif (
-            delimiter
-            and 1 < len(cells) < used
-            and all(_kind(cell) == "word" for cell in cells)
-            and line is above[-1]
-        ):
-            raise InputError(
-                f"its header has {len(cells)} columns but its rows have {used}. If commas are both separators "
-                "and decimal marks, save it with semicolons between the columns"
-            )
+    """The header: the best of the full lines just above the data, one of which may hold units."""
 
     def named(cells: list[str]) -> int:
-        return len(
-            {
-                cell
-                for cell, is_number in zip(cells, numeric, strict=False)
-                if cell and is_number and cell[0] not in "[("
-            }
-        )
+        pairs = zip(cells, numeric, strict=False)
+        return len({cell for cell, is_number in pairs if is_number and cell and cell[0] not in "[("})
 
-    best = max(reversed(headers), key=named, default=[])
-    if 2 * named(best) < sum(numeric[:used]):
+    best = max(reversed(list(_headers(above, delimiter, numeric, rows))), key=named, default=[])
+    if 2 * named(best) < sum(numeric) - 1:
         best = []
-    return tuple(best + [""] * (width - len(best)))
+    return tuple(best + [""] * (len(numeric) - len(best)))
+
+
+def _headers(
+    above: list[str], delimiter: str, numeric: tuple[bool, ...], rows: list[list[str]]
+) -> Iterator[list[str]]:
+    """Lines with a cell for each column, upwards from the data."""
+    width, used = len(numeric), max(i + 1 for row in rows for i, cell in enumerate(row) if cell)
+    for distance, line in enumerate(reversed(above[-4:])):
+        comment = _is_comment(line)
+        cells = split(line.lstrip("#%/ ") if comment else line, delimiter)
+        if not (comment or distance) and len(cells) + 1 == width == used and _labels_rows(rows, numeric):
+            cells = ["", *cells]  # as R writes row names
+        prose = comment and not delimiter and re.search(r"\[|::", line)
+        if not prose and (len(cells) >= used if delimiter else len(cells) == width):
+            yield cells
+        elif (
+            delimiter and not (comment or distance) and len(cells) > 1 and set(map(_kind, cells)) == {"word"}
+        ):
+            raise InputError(
+                f"its header has {len(cells)} columns but its rows have {used}. If commas are both "
+                "separators and decimal marks, save it with semicolons between the columns"
+            )
+        elif comment or distance:
+            return
 
 
 def _labels_rows(rows: list[list[str]], numeric: tuple[bool, ...]) -> bool:

@@ -83,6 +83,10 @@ def _is_numbers(column: Any) -> bool:
     return isinstance(column, np.ndarray) and column.dtype.kind in "iuf"
 
 
+def _is_hour(name: str, column: Any) -> bool:
+    return bool(re.fullmatch(_FIELDS[3], name, re.I)) and _is_numbers(column) and np.nanmax(column) <= 24
+
+
 def _is_filled(column: Any) -> np.ndarray:
     if isinstance(column, np.ndarray):
         return np.asarray(column == column)
@@ -102,7 +106,9 @@ def _sample(column: Any) -> list[str]:
     return [] if isinstance(column, np.ndarray) else [text for text in column[:50].to_pylist() if text]
 
 
-def _holds_dates(column: Any) -> bool:
+def _holds_dates(name: str, column: Any) -> bool:
+    if _is_numbers(column):
+        return bool(_TIME.fullmatch(name)) and 1e7 < column[0] < 3e7  # YYYYMMDD
     if isinstance(column, np.ndarray):
         return column.dtype.kind in "MmO"
     return bool(texts := _sample(column)) and sum(map(looks_like_date, texts)) > len(texts) / 2
@@ -130,20 +136,20 @@ def _chosen(names: Sequence[str], time: str) -> list[int]:
 
 
 def _dated(names: Sequence[str], head: list[Any]) -> list[int]:
-    dated = [i for i, column in enumerate(head) if _holds_dates(column)]
-    clocks = [i for i in dated if _holds_clock(head[i])]
-    days = sorted((i for i in dated if i not in clocks), key=lambda i: not _TIME.fullmatch(names[i]))
+    """A column of dates, and one for the time of day if the dates have none."""
+    clocks = [i for i, column in enumerate(head) if _holds_clock(column)]
+    days = [i for i, column in enumerate(head) if i not in clocks and _holds_dates(names[i], column)]
     if not days:
         return clocks[:1] if not _fields(names, head) else []
-    has_time = any(":" in text for text in _sample(head[days[0]])[:2]) or (
-        isinstance(head[days[0]], np.ndarray) and head[days[0]].dtype.kind != "M"
-    )
-    hours = [
-        i for i, name in enumerate(names) if re.fullmatch(_FIELDS[3], name, re.I) and _is_numbers(head[i])
-    ]
-    if isinstance(head[days[0]], np.ndarray) and not has_time:
-        has_time = bool((head[days[0]] > head[days[0]].astype("M8[D]")).any())
-    return days[:1] if has_time else days[:1] + (clocks or hours)[:1]
+    day = min(days, key=lambda i: not _TIME.fullmatch(names[i]))
+    hours = [i for i, column in enumerate(head) if _is_hour(names[i], column)]
+    return [day, *(clocks or hours)[:1]] if _whole_days(head[day][:99]) else [day]
+
+
+def _whole_days(column: Any) -> bool:
+    if not isinstance(column, np.ndarray):
+        return not any(":" in text for text in _sample(column))
+    return _is_numbers(column) or (column.dtype.kind == "M" and not (column > column.astype("M8[D]")).any())
 
 
 def _fields(names: Sequence[str], head: list[Any]) -> list[int]:
@@ -193,9 +199,10 @@ def _numbered(names: Sequence[str], head: list[Any], index: int) -> list[int]:
             and len(column) > 2
             and (_COUNTER.fullmatch(name) or i < index or not (i or name))
         ):
-            steps = np.diff(column.astype(float))
+            steps = np.diff(column[:10_000].astype(float))
             usual = np.median(steps)
             even = np.mean(np.abs(steps - usual) < 0.2 * abs(usual)) > 0.8
-            if even and (name or (steps * usual > 0).all()):
+            # Row numbers that fall belong to a table which its owner has turned round already.
+            if even and (name or (steps > 0).all() or ((steps < 0).all() and column[-1] >= 1000)):
                 return [i]
     return []

@@ -49,7 +49,7 @@ class ZarrStore:
             words.append(str([value for key, value in layout.items() if key not in ("shape", "attributes")]))
             sizes = zip(index, array.shards or array.chunks, strict=True)
             for chunk in product(*(range(part.start // size, -(-part.stop // size)) for part, size in sizes)):
-                path = os.path.join(self.path, array.path, array.metadata.encode_chunk_key(chunk))  # noqa: PTH118
+                path = os.path.join(self.path, array.path, array.metadata.encode_chunk_key(chunk))
                 try:
                     words.append(file_identity(path))
                 except InputError:
@@ -63,7 +63,7 @@ def open_zarr(path: str, origin: str) -> Dataset:
             warnings.simplefilter("ignore")  # about stray files, and codecs outside the specification
             # On disk each array's own description is cheap, and a consolidated copy may be stale.
             root = zarr.open(path, mode="r") if "://" in path else _open_local(path)
-            arrays = {"": root} if isinstance(root, zarr.Array) else dict(sorted(root.arrays()))
+            arrays = {"": root} if isinstance(root, zarr.Array) else dict(sorted(root.arrays(), key=_place))
     except (OSError, ValueError, ImportError, KeyError) as error:
         raise InputError(f"cannot open '{origin}' as a Zarr store: {error}") from None
     variables = {name: _describe(name, array) for name, array in arrays.items()}
@@ -76,6 +76,11 @@ def open_zarr(path: str, origin: str) -> Dataset:
             variables[name] = replace(variables[name], attrs={**attrs, "missing_value": fills})
     named = frozenset(str(root.attrs.get("coordinates", "")).split())
     return Dataset(origin, ZarrStore(path, arrays), variables, named)
+
+
+def _place(item: tuple[str, Any]) -> tuple[int, str]:
+    """Zarr keeps no order of arrays, so `convert` records it."""
+    return item[1].attrs.get("causaldask_column", 0), item[0]
 
 
 def _open_local(path: str) -> Any:
@@ -100,8 +105,8 @@ def _describe(name: str, array: Any) -> Stored:
 
 
 def _gap_marker(array: Any, stored: Stored) -> Any:
-    """A fill value that shows a chunk which is not there as a gap, where the store's own would pass for data."""
-    # Zarr leaves out a chunk that is all fill, as the first stamp of an axis or a level of 0 can be.
+    """A fill value that makes an absent chunk a gap, where the store's own would pass for data."""
+    # Zarr leaves out a chunk that is all fill, as a first stamp or a level of 0 can be.
     if (
         array.dtype.kind not in "iuf"
         or array.ndim == 0

@@ -105,7 +105,7 @@ def _packed_dates(
         pairs = 2
     elif pairs not in (1, 2, 3, 4, 5) or not 1000 <= low / 100**pairs <= high / 100**pairs < 3000:
         return None
-    rest, fields = values.astype(np.int64), []
+    rest, fields = values.astype(np.int64), list[np.ndarray]()
     for _ in range(int(pairs)):
         rest, field = np.divmod(rest, 100)
         fields.insert(0, field)

@@ -26,9 +26,11 @@ _DATE = (
     r"(?:[t_ ,]+(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))?(?:[:.](?P<second>\d\d(?:\.\d+)?))?)?"
     r" *(?P<half>[ap]m)? *(?:z|utc|gmt)? *(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?$"
 )
+_ZONED = re.compile(r"\d{4}-\d\d-\d\d.*:\d\d[.\d]* ?[-+]\d\d")
 _CLOCK = r"^(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?$"
 _LOOKS_LIKE_DATE = re.compile(
-    rf"\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}(?![.,]?\d)|\d{{4}}([-/m]\d\d?|[- ]?q[1-4])$|\d\d?[-/]\d{{4}}$|\d+:\d\d"
+    rf"\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}(?![.,]?\d)|\d{{4}}([-/m]\d\d?|[- ]?q[1-4])$"
+    r"|\d\d?[-/]\d{4}$|\d+:\d\d"
     rf"|([a-z]+,? )?(\d+(st|nd|rd|th)?[-/. ]*)?({_NAMED_MONTH})[^\W\d]{{0,7}}[-/. ,]*\d\d?"
     rf"|\d{{4}}[-/ ]({_NAMED_MONTH})|\d{{8}}[t ]\d\d",
     re.IGNORECASE,
@@ -46,6 +48,8 @@ class DateReader:
         self.order = order
 
     def __call__(self, texts: pa.Array) -> Stamps:
+        if _ZONED.match(texts[0].as_py()) and _days_differ(texts):
+            texts = pc.utf8_slice_codeunits(texts, 0, 10)  # days keep their local dates
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
                 texts[:1].cast(pa.timestamp("us", zone))  # fails at once where the whole would be slow to
@@ -83,6 +87,11 @@ class DateReader:
             )
         self.order = best[0] if len(best) == 1 else None
         return readings[best[0]]
+
+
+def _days_differ(texts: pa.Array) -> bool:
+    days = pc.utf8_slice_codeunits(texts[:1000], 0, 10)
+    return bool(pc.count_distinct(days).as_py() > 0.9 * len(days))
 
 
 def _normalise(texts: pa.Array) -> pa.Array:
@@ -126,7 +135,7 @@ def _time_of_day(parts: pa.StructArray) -> np.ndarray:
 def _read(
     numbers: np.ndarray, named: np.ndarray, long: np.ndarray, order: str, has_day: bool, time: np.ndarray
 ) -> Stamps:
-    """The stamps if dates are in `order`. One that begins with a full year or a month's name speaks for itself."""
+    """The stamps if dates are in `order`. A full year or a month's name shows its own place."""
     rows, letters = np.arange(numbers.shape[1]), order if has_day else order.replace("d", "")
     year_at = np.where(long.any(0), long.argmax(0), letters.index("y"))
     month_at = np.where(year_at == 0, 1, letters.index("m") if letters[0] != "y" else 0)
