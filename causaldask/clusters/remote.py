@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from distributed import Client, Security
+import dask
+from dask.utils import parse_timedelta
+from distributed import Client, Security, rpc
 from distributed.comm.addressing import get_address_host_port
 
 from causaldask.errors import ClusterError, InputError
@@ -20,19 +24,35 @@ logger = logging.getLogger("causaldask")
 @contextmanager
 def remote_client(options: ClusterOptions) -> Iterator[Client]:
     security = _security(options)
-    address = _address(str(options.scheduler), "tls" if security else "tcp")
+    address = _address(str(options.scheduler), "tls" if security.tls_client_cert else "tcp")
+    if address.startswith("tls://") and not security.tls_client_cert:
+        raise ClusterError(
+            f"cannot join the scheduler at {address} without tls_ca_file, tls_cert and tls_key"
+        )
     logger.info("Joining the scheduler at %s", address)
     try:
+        with ThreadPoolExecutor(1) as thread:  # A notebook's own thread already runs an event loop.
+            thread.submit(asyncio.run, _greet(address, security)).result()
         client = Client(address, security=security)
-    except (OSError, RuntimeError, TypeError) as error:
+    except (OSError, RuntimeError) as error:
+        cause = str(error.__cause__ or error) or "no answer"
         raise ClusterError(
-            f"cannot join the scheduler at {address}: {error.__cause__ or error}. Check that it is running "
-            "and, if it uses TLS, that tls_ca_file, tls_cert and tls_key are the ones that it trusts"
+            f"cannot join the scheduler at {address}: {cause}. Check that it runs on that port and, if it "
+            "uses TLS, that tls_ca_file, tls_cert and tls_key are ones that it trusts"
         ) from None
     with client:
         if client.dashboard_link:
             logger.info("Dashboard: %s", client.dashboard_link)
         yield client
+
+
+async def _greet(address: str, security: Security) -> None:
+    """Client waits for ever on a port that stays silent, as a TLS scheduler's may to a stranger."""
+    patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    async with rpc(address, connection_args=security.get_connection_args("client")) as scheduler:
+        identity = await asyncio.wait_for(scheduler.identity(), patience + 1)
+    if "workers" not in identity:
+        raise OSError(f"that is the address of a {identity['type']}")
 
 
 def _address(given: str, protocol: str) -> str:
@@ -52,10 +72,10 @@ def _address(given: str, protocol: str) -> str:
     return address
 
 
-def _security(options: ClusterOptions) -> Security | None:
-    """None leaves it to Dask's own settings."""
+def _security(options: ClusterOptions) -> Security:
+    """Without the tls options, Dask's own settings apply."""
     if not options.tls_cert:
-        return None
+        return Security()
     given = (options.tls_ca_file, options.tls_cert, options.tls_key or options.tls_cert)
     authority, cert, key = (str(Path(str(name)).expanduser()) for name in given)
     security = Security(

@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from dask_jobqueue.slurm import SLURMJob
 from distributed.core import Status
 
 from causaldask.clusters import worker
+from causaldask.clusters.jobqueue import SLURMJob
 from causaldask.clusters.private import PREFIX
 from causaldask.clusters.profile import Profile
 from causaldask.errors import InputError
@@ -69,7 +69,7 @@ def job_keywords(profile: Profile, folder: Path, job_name: str) -> dict[str, Any
     output = f"{str(logs).replace('%', '%%')}/{job_name}-%j.log"
     own = [shlex.quote(f"--{stream}={output}") for stream in ("output", "error")]
     flags = [*worker.safety_flags(folder), *_retirement(profile), *profile.worker_extra_args]
-    python = [os.path.expanduser(word) for word in profile.python] or [sys.executable]  # noqa: PTH111
+    python = [os.path.expanduser(word) for word in profile.python] or [sys.executable]
     return {
         "logs": logs,
         "job_name": job_name,

@@ -14,11 +14,11 @@ from functools import partial
 from time import monotonic
 from typing import Any, cast
 
-from dask_jobqueue import SLURMCluster
 from distributed import Adaptive, Client
 
 from causaldask.clusters import queue, script
 from causaldask.clusters.dashboard import PrivateScheduler
+from causaldask.clusters.jobqueue import SLURMCluster
 from causaldask.clusters.notice import Notice
 from causaldask.clusters.private import private_folder, write_keys
 from causaldask.clusters.profile import Profile

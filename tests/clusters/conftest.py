@@ -8,7 +8,8 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from tests.clusters.support import CLUSTER, jobs, slurm_says, wait_until
+import causaldask as cd
+from tests.clusters.support import CLUSTER, Held, jobs, slurm_says, study, wait_until
 
 
 def free_ports(count):
@@ -76,3 +77,21 @@ def profile(tmp_path, keys):
         return path
 
     return write
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "a b; $(c).zarr"
+    cd.simulate("paper-linear", path, rows=24_000)
+    return path
+
+
+@pytest.fixture(scope="module")
+def clean(data, tmp_path_factory):
+    """The study on local threads, with no fault."""
+    return study(data, Held(tmp_path_factory.mktemp("clean")))
+
+
+@pytest.fixture
+def learner(tmp_path):
+    return Held(tmp_path)

@@ -1,12 +1,18 @@
 import os
 import subprocess
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
 import psutil
 
+import causaldask as cd
+
 CLUSTER = Path(__file__).parents[2] / "cluster"
-PATIENCE = 120
+PATIENCE = 100
+PARTITIONS = 12
+FREE_CALLS = 5
 
 
 def wait_until(condition, seconds=PATIENCE):
@@ -49,3 +55,43 @@ def older_library(folder, name):
     record.mkdir(parents=True)
     (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {name}\nVersion: 0.0.1\n")
     return record.parent
+
+
+@dataclass(frozen=True)
+class Held:
+    """Granger, which signs in at each call and, after a few, waits while the file `hold` exists."""
+
+    folder: Path
+    pause: float = 0
+    name = "held"
+
+    def learn(self, partition):
+        with (self.folder / "calls").open("a") as calls:
+            calls.write(os.environ.get("SLURM_JOB_ID", "driver") + "\n")
+        time.sleep(self.pause)
+        while len(self.calls()) > FREE_CALLS and (self.folder / "hold").exists():
+            time.sleep(0.05)
+        return cd.Granger().learn(partition)
+
+    def calls(self):
+        """The job that made each call."""
+        file = self.folder / "calls"
+        return file.read_text().split() if file.exists() else []
+
+    def hold(self):
+        (self.folder / "hold").touch()
+
+    def wait_until_held(self):
+        wait_until(lambda: len(self.calls()) > FREE_CALLS)
+
+    def release(self):
+        (self.folder / "hold").unlink()
+
+
+def study(data, learner, **options):
+    return cd.discover(data, method="paper", learners=[learner, "pcmci"], partitions=PARTITIONS, **options)
+
+
+def assert_same_graph(result, clean):
+    assert len(clean.edges) >= 4
+    pd.testing.assert_frame_equal(result.links, clean.links)

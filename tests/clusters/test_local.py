@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 from urllib.request import ProxyHandler, build_opener
 
 import dask
@@ -68,6 +68,18 @@ class TestRunningCluster:
             dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
             pytest.raises(ClusterError, match="cannot join"),
             cluster(scheduler=address, **options),
+        ):
+            pass
+
+    def test_a_workers_or_the_dashboards_address_is_no_scheduler(self, client):
+        cert, key = client.security.tls_client_cert, client.security.tls_client_key
+        keys = {"tls_ca_file": cert, "tls_cert": cert, "tls_key": key}
+        with pytest.raises(ClusterError, match="a Worker"), cluster(scheduler=min(client.nthreads()), **keys):
+            pass
+        with (
+            dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+            pytest.raises(ClusterError, match="cannot join"),
+            cluster(scheduler=urlsplit(client.dashboard_link).netloc),
         ):
             pass
 

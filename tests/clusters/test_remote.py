@@ -123,9 +123,12 @@ def test_a_scheduler_must_have_causaldask(start, tmp_path):
         pass
 
 
-def test_an_unreachable_scheduler_is_an_error():
+@pytest.mark.parametrize("accepts", [False, True])
+def test_an_unreachable_or_silent_scheduler_is_an_error(accepts):
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
         deaf.bind(("127.0.0.1", 0))
+        if accepts:
+            deaf.listen()
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(ClusterError, match=f"cannot join .*{address}"), cluster(scheduler=address):
             pass
