@@ -60,7 +60,7 @@ class DBN:
         for effect in np.flatnonzero(allowed.any(axis=(0, 2))).tolist():
             wanted = np.searchsorted(candidates, candidate_columns(allowed[:, effect]))
             family = binned.orphan(effect)
-            while len(wanted):
+            while len(wanted := binned.affordable(family, wanted)):
                 tables = binned.tables(family, wanted)
                 gain, likelihood = binned.gains(family, wanted, tables)
                 useful = np.flatnonzero(gain > 0)

@@ -57,7 +57,7 @@ def granger_evidence(partition: Partition, name: str, fitter: Callable[[LaggedSe
         joint[np.ix_(*window)], strength[links], p_value[links] = fit(window, allowed[links])
     strength[~allowed] = p_value[~allowed] = np.nan
     best = np.arange(lags + 1) == np.nan_to_num(np.abs(strength), nan=-1).argmax(axis=2)[..., None]
-    found = (joint < partition.alpha)[..., None] & (best | (p_value < partition.alpha / lags))
+    found = (joint < partition.alpha)[..., None] & (best | (p_value < partition.alpha / max(lags, 1)))
     return Evidence(found, strength, p_value, joint, tested=~np.isnan(joint))
 
 

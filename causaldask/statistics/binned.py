@@ -10,8 +10,8 @@ import numpy as np
 from causaldask.statistics.lagged import LaggedSeries
 
 EDGE_MARGIN = 1e-6  # of a bin's width: a value on an edge falls in the upper bin whatever its rounding
-SAMPLES_PER_CELL = 3  # columns are counted together while their joint table stays this well filled
-BATCH_VALUES = 65_536
+SAMPLES_PER_CELL = 4  # columns are counted together while their joint table stays this well filled
+BATCH_VALUES = 160_000
 
 
 def equal_width_bins(values: np.ndarray, bins: int) -> np.ndarray:
@@ -35,11 +35,13 @@ class Family:
     cell: for each sample, `configuration * base + effect's bin`. Only configurations of the parents that
         occur are numbered; samples that lack a value share one further configuration.
     parameters: the free parameters of the effect's table, over all possible configurations.
+    unexplained: the most that further parents could add to the log-likelihood.
     """
 
     cell: np.ndarray
     configurations: int
     parameters: float
+    unexplained: float = np.inf
 
 
 class BinnedSeries:
@@ -49,23 +51,25 @@ class BinnedSeries:
         self._series, self._bins, self._candidates = series, bins, candidates
         self._codes = equal_width_bins(series.values, bins)
         self._base = bins + (self._codes.max() == bins).item()
-        self._everywhere = series.count == series.length - series.depth
         self._ones = np.ones(max(series.count, BATCH_VALUES), np.int32)
         self._packs: dict[int, np.ndarray] = {}
-        self._states = np.array([self._count_states(column) for column in candidates])
+        self._lagged = [self._at_lag(lag) for lag in range(series.depth + 1)]
+        self._occupied = np.concatenate(
+            [sum((codes == state).any(axis=1) for state in range(bins)) for codes in self._lagged]
+        )
+        self._states = self._occupied[candidates]
+
+    def _at_lag(self, lag: int) -> np.ndarray:
+        series = self._series
+        codes = self._codes[:, series.depth - lag : series.length - lag]
+        return codes if series.count == codes.shape[1] else codes.compress(series.sampled[series.depth :], 1)
 
     def column(self, column: int) -> np.ndarray:
-        series = self._series
-        lag, variable = divmod(column, series.variables)
-        codes = self._codes[variable, series.depth - lag : series.length - lag]
-        return codes if self._everywhere else codes[series.sampled[series.depth :]]
-
-    def _count_states(self, column: int) -> int:
-        codes = self.column(column)
-        return sum(bool((codes == state).any()) for state in range(self._bins))
+        lag, variable = divmod(column, self._series.variables)
+        return self._lagged[lag][variable]
 
     def orphan(self, effect: int) -> Family:
-        return Family(self.column(effect).astype(np.int32), 1, self._count_states(effect) - 1.0)
+        return Family(self.column(effect).astype(np.int32), 1, self._occupied[effect] - 1.0)
 
     def adopt(self, family: Family, candidate: int, table: np.ndarray) -> Family:
         """The family with one more parent, given that candidate's table."""
@@ -77,7 +81,17 @@ class BinnedSeries:
         index = family.cell * base
         index += self.column(self._candidates[candidate])
         cell = cells.astype(np.int32).take(index)
-        return Family(cell, count, family.parameters * self._states[candidate])
+        return Family(
+            cell, count, family.parameters * self._states[candidate], -_log_likelihood(table[None])[0]
+        )
+
+    def affordable(self, family: Family, wanted: np.ndarray) -> np.ndarray:
+        """Those candidates whose penalty a perfect fit could repay. The others need no counting."""
+        penalty = self._penalty(family, wanted, 2 if self._base > self._bins else self._series.count)
+        return wanted[(penalty > 0) & (penalty < family.unexplained)]
+
+    def _penalty(self, family: Family, wanted: np.ndarray, samples: np.ndarray | int) -> np.ndarray:
+        return 0.5 * np.log(samples) * family.parameters * (self._states[wanted] - 1)
 
     def tables(self, family: Family, wanted: np.ndarray) -> np.ndarray:
         """Counts (wanted candidate, its bin, effect's bin, configuration) of the complete samples."""
@@ -99,7 +113,7 @@ class BinnedSeries:
             counts = counts.reshape(-1, joint, cells).astype(np.float64)
             np.matmul(_margins(base, bins, width), counts, out=tables[start : start + size])
         each = tables.reshape(-1, bins, cells // base, base)[place * width + wanted % width]
-        return each[:, :, : family.configurations, :bins].transpose(0, 1, 3, 2).astype(np.intp, order="C")
+        return each[:, :, : family.configurations, :bins].transpose(0, 1, 3, 2).copy()
 
     def _cross_tabulate(self, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
         """Unlike `np.bincount`, this lets other threads run throughout."""
@@ -119,11 +133,10 @@ class BinnedSeries:
 
     def gains(self, family: Family, wanted: np.ndarray, tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rise in BIC and in log-likelihood from each candidate, both sides on the same samples."""
-        with_parent, without = tables, tables.sum(axis=1, keepdims=True)
-        likelihood = _log_likelihood(with_parent) - _log_likelihood(without)
+        without = tables.sum(axis=1, keepdims=True)
+        likelihood = _log_likelihood(tables) - _log_likelihood(without)
         samples = np.maximum(without.sum(axis=(1, 2, 3)), 2)
-        penalty = 0.5 * np.log(samples) * family.parameters * (self._states[wanted] - 1)
-        return np.where(penalty > 0, likelihood - penalty, 0), likelihood
+        return likelihood - self._penalty(family, wanted, samples), likelihood
 
 
 def _log_likelihood(tables: np.ndarray) -> np.ndarray:
@@ -131,7 +144,7 @@ def _log_likelihood(tables: np.ndarray) -> np.ndarray:
 
 
 def _sum_n_log_n(counts: np.ndarray) -> np.ndarray:
-    flat = counts.reshape(len(counts), -1).astype(np.float64)
+    flat = counts.reshape(len(counts), -1)
     return np.einsum("ij,ij->i", flat, np.log(np.maximum(flat, 1)))
 
 
