@@ -1,0 +1,59 @@
+from __future__ import annotations
+
+import argparse
+from collections.abc import Collection, Iterable
+from glob import glob
+from typing import TYPE_CHECKING
+
+from causaldask.cli.arguments import add_options, add_outputs, keywords
+from causaldask.cli.screen import note
+from causaldask.files import check_output
+from causaldask.options.maps import MapOptions
+
+if TYPE_CHECKING:
+    from causaldask.result.maps.gridded import Gridded
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_field(parser)
+    parser.add_argument(
+        "--driver",
+        required=True,
+        metavar="INDEX",
+        help="a file, FILE:VARIABLE, or a region of the field such as nino34 or 5S-5N,170W-120W",
+    )
+    parser.add_argument(
+        "--given", action="append", default=[], metavar="INDEX", help="another index to allow for; repeatable"
+    )
+    add_outputs(parser, "the map as data (.nc, .zarr) or a figure (.png, .svg, .pdf)")
+    add_options(parser, MapOptions)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from causaldask.result.maps.teleconnections import TeleconnectionMap
+    from causaldask.studies import mapping
+
+    inputs = [*arguments.inputs, arguments.driver, *arguments.given]
+    check_outputs(arguments.output, TeleconnectionMap.suffixes, inputs)
+    options = keywords(arguments, MapOptions)
+    deliver(mapping.map(arguments.inputs, arguments.driver, arguments.given, **options), arguments.output)
+
+
+def add_field(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="FIELD", help="a gridded NetCDF or Zarr input: paths or globs"
+    )
+
+
+def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterable[str]) -> None:
+    sources = [path for pattern in inputs for path in glob(pattern)]
+    for output in outputs:
+        check_output(output, suffixes, sources)
+
+
+def deliver(result: Gridded, outputs: list[str]) -> None:
+    note(*result.account, "")
+    for output in outputs:
+        result.save(output)
+    print(repr(result))
+    note(*(f"Wrote {name}" for name in outputs))

@@ -1,0 +1,1 @@
+"""Results on a grid: teleconnection maps and EOF modes."""

@@ -1,0 +1,78 @@
+"""Reduce a field to its leading modes, and find which drive which."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from causaldask.options.cluster import ClusterOptions
+from causaldask.options.discover import DiscoverOptions
+from causaldask.options.inputs import ReadOptions
+from causaldask.options.maps import ModesOptions
+from causaldask.result.maps.modes import Modes, label_modes
+from causaldask.series import Series, open_field
+from causaldask.series.formats.memory import Held
+from causaldask.series.series import Track
+from causaldask.series.source import Placed
+from causaldask.series.time.placing import Runs
+from causaldask.studies.common import new_graph, provenance, takes
+from causaldask.studies.discovery import discover
+from causaldask.studies.mapping_fields import describe_cells, plan_bands, record_run, workplace
+from causaldask.workflow.modes import build_projection, in_season
+from causaldask.workflow.modes_rotation import rotate
+from causaldask.workflow.running import compute
+
+
+@takes(ModesOptions)
+def modes(field: Any, **options: Any) -> Modes:
+    """Find a field's leading area-weighted, varimax-rotated EOF modes, and the causal graph among them.
+
+    `field` is a path, a glob, a list of paths, or an xarray Dataset or DataArray. The modes are called
+    mode1, mode2 and so on, by falling variance.
+    """
+    settings = ModesOptions.of(options)
+    opened, anomalies = open_field(field, settings), settings.anomalies is not False
+    bands, graph = plan_bands(field, opened, settings), new_graph(settings, opened.paths)
+    with workplace(settings, graph, bands, opened.paths) as reader:
+        whole = build_projection(reader, settings.modes, anomalies, settings.seed)
+        last = graph.finish("result", lambda *values: values, whole)
+        entries, projection = compute(graph, last, settings.progress)
+        rotated = rotate(projection, settings.modes, opened.weights, in_season(opened))
+        series = _as_series(opened.whole, rotated.series)
+        result = discover(series, **_for_discovery(settings))
+
+    attributes = provenance("modes", field, settings)
+    attributes["settings"] = result.settings | attributes["settings"] | _chosen(result.settings, anomalies)
+    attributes |= {"field": opened.name, "inputs": list(opened.paths)}
+    attributes["account"] = [
+        *opened.account,
+        *describe_cells(bands, len(projection.cells), projection.cleaning),
+        f"{settings.modes} rotated modes hold {rotated.explained.sum():.0%} of the area-weighted variance",
+        *(line for line in result.account if line not in series.account),
+    ]
+    record_run(graph, "modes", entries, attributes)
+    return label_modes(opened, rotated, result, attributes)
+
+
+def _as_series(whole: Series, values: np.ndarray) -> Series:
+    """The modes on the field's own time axis and members."""
+    members, columns = [], tuple(range(values.shape[1]))
+    for member, own in zip(whole.members, np.split(values, np.cumsum(whole.lengths)[:-1]), strict=True):
+        runs = Runs.of(np.arange(member.first, member.stop), np.arange(len(own)))
+        members.append(member._replace(tracks=(Track(Placed(Held(own), runs), columns),)))
+    names = tuple(f"mode{number + 1}" for number in columns)
+    return replace(whole, names=names, members=tuple(members), notes=(), missing=())
+
+
+def _for_discovery(settings: ModesOptions) -> dict[str, Any]:
+    """The series are read and clean already, and the cluster is running."""
+    done = {spec.name for kind in (ReadOptions, ClusterOptions) for spec in fields(kind)}
+    wanted = {spec.name for spec in fields(DiscoverOptions)} - done
+    return {name: value for name, value in settings.given().items() if name in wanted} | {"anomalies": False}
+
+
+def _chosen(discovery: dict[str, Any], anomalies: bool) -> dict[str, Any]:
+    """The settings that were left open, as they turned out."""
+    return {"max_lag": discovery["max_lag"], "learners": discovery["learners"], "anomalies": anomalies}

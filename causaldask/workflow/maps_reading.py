@@ -1,0 +1,163 @@
+"""Tasks that read a field as bands of cells over all time, with each stored chunk read once.
+
+Most files hold all of space for a few steps in each chunk, so every band would need every chunk.
+A large field of that kind is read along time, and regrouped by band in scratch files.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.series import Cleaning, Field, Span
+from causaldask.workflow.graph import Graph, Node
+from causaldask.workflow.preparing import Rows, join, prepare
+from causaldask.workflow.store import digest
+
+BAND_VALUES = 1 << 22  # 32 MB; a band that follows stored chunks may hold four times this
+_MOST_BANDS = 512  # beyond this they grow instead, since each takes a piece of every scratch file
+_CACHE_VALUES = 1 << 18
+
+
+class Band(NamedTuple):
+    start: int
+    stop: int
+
+
+class _Tile(NamedTuple):
+    """A scratch file: some steps of a strip of cells, band after band."""
+
+    path: Path
+    span: Span
+    first_cell: int
+    dtype: type
+
+
+class Bands:
+    """A plan for reading the chosen cells. With `by_step`, reads must follow time whatever the chunks say."""
+
+    def __init__(self, field: Field, chosen: np.ndarray, by_step: bool = False) -> None:
+        self.field, self.chosen = field, chosen
+        steps, cells = sum(field.lengths), len(chosen)
+        self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), 4 * BAND_VALUES)
+        by_step |= len(field.paths) > 4 * len(field.lengths)
+        strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
+        self.regrouped = strip * steps > 4 * BAND_VALUES
+        cuts = [*range(0, cells, strip), cells] if self.regrouped else field.cell_bounds(BAND_VALUES)
+        if by_step and not self.regrouped:
+            cuts = [0, cells]
+        used = [start + np.flatnonzero(chosen[start:stop]) for start, stop in pairwise(cuts)]
+        self.strips = [Band(int(own[0]), int(own[-1]) + 1) for own in used if len(own)]
+
+    @property
+    def scratch_values(self) -> int:
+        return self.regrouped * sum(self.field.lengths) * sum(stop - start for start, stop in self.strips)
+
+    def split(self, strip: Band) -> list[Band]:
+        if not self.regrouped:
+            return [strip]
+        count = math.ceil((strip.stop - strip.start) * sum(self.field.lengths) / self.values)
+        cuts = np.unique(np.linspace(*strip, count + 1).astype(int)).tolist()
+        return [Band(*ends) for ends in pairwise(cuts)]
+
+    def stamp(self) -> str | None:
+        series = self.field.series(slice(None))
+        stamps = [series.stamp(span) for span in whole_members(self.field)]
+        return digest(stamps) if all(stamps) else None
+
+    def spans(self, strip: Band) -> Iterator[Span]:
+        """Runs of whole reads, each with about as many values as a band."""
+        series, rows = self.field.series(slice(*strip)), self.values // (strip.stop - strip.start)
+        for member, length in enumerate(series.lengths):
+            start = 0
+            for cut in series.read_bounds(member)[1:]:
+                if cut - start >= rows or cut == length:
+                    yield Span(member, start, cut)
+                    start = cut
+
+
+class BandReader:
+    """The tasks that follow a plan. However often the bands are read, the field is regrouped once."""
+
+    def __init__(self, graph: Graph, bands: Bands, scratch: Path | None) -> None:
+        self.graph, self.bands = graph, bands
+        self.field = graph.constant(bands.field, key="field")
+        self._stamp = bands.stamp() if graph.store else None
+        self._tiles: dict[Band, Node] = {}
+        for strip in bands.strips:
+            own = bands.split(strip)
+            stowing = [partial(_stow, scratch, own, span) for span in bands.spans(strip)] if scratch else []
+            tiles = graph.task("regrouped", _gather, *(graph.task("read", f, self.field) for f in stowing))
+            self._tiles |= dict.fromkeys(own, tiles)
+
+    def each(self, *after: Node) -> Iterator[tuple[Band, Node]]:
+        """Each band and its raw values, with the members one after another. None is read before `after`."""
+        for band, tiles in self._tiles.items():
+            stamp = self._stamp and f"{self._stamp}{tuple(band)}"
+            yield (
+                band,
+                self.graph.source("band", partial(_read, band), self.field, tiles, *after, stamp=stamp),
+            )
+
+
+def whole_members(field: Field) -> list[Span]:
+    return [Span(member, 0, length) for member, length in enumerate(field.lengths)]
+
+
+def cleaned(
+    field: Field, raw: np.ndarray, chosen: np.ndarray, anomalies: bool
+) -> Iterator[tuple[np.ndarray, Rows]]:
+    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache."""
+    size, starts = max(_CACHE_VALUES // len(raw), 8), np.cumsum(field.lengths) - field.lengths
+    usable = np.flatnonzero(chosen & (np.fmax.reduce(raw) > np.fmin.reduce(raw)))
+    for columns in (usable[at : at + size] for at in range(0, len(usable), size)):
+        pieces = [
+            prepare(field.whole, span, raw[start : start + span.stop].take(columns, axis=1), anomalies)
+            for start, span in zip(starts, whole_members(field), strict=True)
+        ]
+        rows = join(pieces, 0)
+        yield columns, replace(rows, cleaning=rows.cleaning.summed())
+
+
+def nothing_cleaned() -> Cleaning:
+    zero = np.zeros(1, np.int64)
+    return Cleaning(zero, zero, np.zeros(0), np.zeros((0, 1), np.int64), np.zeros((3, 1), np.int64))
+
+
+def _stow(folder: Path, bands: list[Band], span: Span, field: Field) -> _Tile:
+    first, stop = bands[0].start, bands[-1].stop
+    values = field.series(slice(first, stop)).read(span)
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    if ((narrow == values) | np.isnan(narrow)).all():
+        values = narrow
+    path = folder / f"{first}-{span.member}-{span.start}"
+    with path.open("wb") as file:
+        for band in bands:
+            file.write(np.ascontiguousarray(values[:, band.start - first : band.stop - first]).data)
+    return _Tile(path, span, first, values.dtype.type)
+
+
+def _gather(*tiles: _Tile) -> tuple[_Tile, ...]:
+    return tiles
+
+
+def _read(band: Band, field: Field, tiles: tuple[_Tile, ...], *after: object) -> np.ndarray:
+    if tiles:
+        pieces = [_piece(tile, band) for tile in tiles]
+    else:
+        pieces = list(map(field.series(slice(*band)).read, whole_members(field)))
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def _piece(tile: _Tile, band: Band) -> np.ndarray:
+    rows, width = tile.span.stop - tile.span.start, band.stop - band.start
+    offset = rows * (band.start - tile.first_cell) * np.dtype(tile.dtype).itemsize
+    return np.fromfile(tile.path, tile.dtype, rows * width, offset=offset).reshape(rows, width)

@@ -1,0 +1,48 @@
+"""From a field's projection to its varimax modes."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.errors import InputError
+from causaldask.workflow.modes import Projection
+
+_ROUNDING = 1e-6  # of the largest singular value: single precision leaves less than this
+
+
+class Rotated(NamedTuple):
+    """Modes by falling variance. The field's anomalies are close to `series @ patterns`."""
+
+    patterns: np.ndarray  # (mode, cell), in the field's units, NaN where a cell is left out
+    series: np.ndarray  # (time, mode), with variance one in season
+    explained: np.ndarray  # each mode's share of the area-weighted variance
+
+
+def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: np.ndarray) -> Rotated:
+    """Rotate the orthonormal EOFs, which leaves their series free to correlate.
+
+    Rotating the scaled loadings, as is also common, would force the series to be uncorrelated. Modes that
+    drive each other are not, so that would mix them.
+    """
+    from statsmodels.multivariate.factor_rotation import rotate_factors
+
+    eofs, sizes, turn = np.linalg.svd(projection.loadings, full_matrices=False)
+    if (found := int((sizes > _ROUNDING * sizes.max(initial=0)).sum())) < modes:
+        raise InputError(
+            f"the field's {len(eofs):,} usable cells and {in_season.sum():,} steps hold only {found} "
+            f"independent patterns, not {modes}: ask for fewer modes"
+        )
+    eofs, series = eofs[:, :modes], projection.series @ turn[:modes].T / sizes[:modes]
+    # The scale brings the criterion near one, which the library's tolerance assumes.
+    rotation = rotate_factors(eofs * len(eofs) ** 0.25, "varimax")[1]
+    eofs, series = eofs @ rotation, series @ rotation
+    shares = (series[in_season] ** 2).sum(axis=0) / projection.squares
+    series[2 * projection.area < projection.area.max()] = np.nan
+
+    scale = np.nanstd(series[in_season], axis=0) * np.sign((eofs**3).sum(axis=0))
+    patterns = np.full((modes, len(weights)), np.nan)
+    patterns[:, projection.cells] = (eofs * scale).T / np.sqrt(weights[projection.cells])
+    order = np.argsort(-shares, kind="stable")
+    return Rotated(patterns[order], (series / scale)[:, order], shares[order])
