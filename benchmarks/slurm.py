@@ -19,23 +19,25 @@ import causaldask as cd
 from benchmarks.harness import Figure, command, seconds, within
 
 CLUSTER = Path(__file__).parents[1] / "cluster"
+ROWS = 480_000
 LEARNERS = "granger,pcmci-rcot,dbn"
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    rows, partitions, repeats = (4000, 2, 1) if quick else (1_000_000, 48, 3)
+    rows, partitions, repeats = (4000, 2, 1) if quick else (ROWS, 48, 2)
     size = f"nonlinear paper system, {rows:,} rows, {partitions} partitions"
     with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as name:
         folder = Path(name)
-        data = folder / "data.zarr"
+        data, small = folder / "data.zarr", folder / "small.zarr"
+        cd.simulate("paper-nonlinear", small, rows=8000)
         cd.simulate("paper-nonlinear", data, rows=rows)
-        study = partial(cd.discover, data, method="paper", learners=LEARNERS, partitions=partitions)
+        study = partial(cd.discover, method="paper", learners=LEARNERS)
 
         def warm_seconds() -> float:
-            """The first run imports the libraries on each worker."""
+            """A small run first, so that every worker has imported the libraries."""
             if not quick:
-                study()
-            return seconds(study, repeats)
+                study(small, partitions=8)
+            return seconds(partial(study, data, partitions=partitions), repeats)
 
         threads = warm_seconds()
         with cd.cluster(workers=2):

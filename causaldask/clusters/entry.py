@@ -46,8 +46,9 @@ def connect(options: ClusterOptions, paths: Iterable[PathLike] = ()) -> Iterator
         yield client
 
 
-def job_script(options: ClusterOptions) -> str:
+def job_script(profile: PathLike | ClusterOptions) -> str:
     """The script that each SLURM job of a profile would run. Nothing is started or written."""
+    options = profile if isinstance(profile, ClusterOptions) else ClusterOptions.of({"cluster": profile})
     if not options.cluster:
         raise InputError("a job script needs a SLURM profile: give cluster")
     from causaldask.clusters.profile import read_profile

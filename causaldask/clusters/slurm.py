@@ -14,7 +14,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, cast
 
-from distributed import Adaptive, Client
+from distributed import Adaptive, Client, SchedulerPlugin
 
 from causaldask.clusters import queue, script
 from causaldask.clusters.dashboard import PrivateScheduler
@@ -30,9 +30,24 @@ logger = logging.getLogger("causaldask")
 LONGEST_POLL = 30
 CONTROLLER_PATIENCE = 600
 SLOW_START = 30
-MOST_OVERRUNS = 3
+FRUITLESS_ROUNDS = 3
 # Cancelled and pre-empted jobs count against the tasks that they held, which Dask gives up at the fourth.
 ALLOWED_FAILURES = 10
+
+
+class Progress(SchedulerPlugin):
+    """Holds the number of jobs that have ended since a task last finished for the first time."""
+
+    def __init__(self) -> None:
+        self.jobs_since = 0
+        self._finished: set[Any] = set()
+
+    def transition(self, key: Any, start: str, finish: str, *args: Any, **kwargs: Any) -> None:
+        if finish == "forgotten":
+            self._finished.discard(key)
+        elif finish == "memory" and key not in self._finished:
+            self._finished.add(key)
+            self.jobs_since = 0
 
 
 class SlurmJobs(Supervised, SLURMCluster):
@@ -44,8 +59,9 @@ class SlurmJobs(Supervised, SLURMCluster):
         self._over: set[str] = set()
         self._changed_at = self._polled_at = self._answered_at = monotonic()
         self._running_since: dict[str, float] = {}
-        self._overruns: dict[Any, set[str]] = {}
+        self._progress = Progress()
         super().__init__(job_cls=script.Job, scheduler_cls=PrivateScheduler, **keywords)
+        self.scheduler.add_plugin(self._progress)
 
     async def first_submission(self) -> None:
         """Raise at once if SLURM takes no job. `sbatch --test-only` would also refuse some that only wait."""
@@ -57,7 +73,6 @@ class SlurmJobs(Supervised, SLURMCluster):
         """The job's flags already name the keys, quoted."""
 
     async def ended(self) -> list[str]:
-        self._check_overruns()
         absent, now = set(self.workers) - self.connected(), monotonic()
         if absent != self._absent:
             self._absent, self._changed_at = absent, now
@@ -98,20 +113,21 @@ class SlurmJobs(Supervised, SLURMCluster):
         slow = monotonic() - self._running_since.setdefault(name, monotonic()) > SLOW_START
         return f"{entry.state.lower()}, with no worker yet at {self.scheduler_address}" if slow else ""
 
-    def _check_overruns(self) -> None:
-        """A task that needs more than a walltime would start again in each new job, for ever."""
-        self._overruns = {key: jobs for key, jobs in self._overruns.items() if key in self.scheduler.tasks}
-        half_life = script.lifetime(self.profile) / 2
-        for worker in self.scheduler.workers.values():
-            for task, seconds in worker.executing.items():
-                if 0 < half_life < seconds:
-                    jobs = self._overruns.setdefault(task.key, set())
-                    jobs.add(job_of(worker))
-                    if len(jobs) > MOST_OVERRUNS:
-                        raise ClusterError(
-                            f"the task {task.key} outlasted {MOST_OVERRUNS} jobs: raise the profile's "
-                            f"walltime above {self.profile.walltime}, or use more partitions"
-                        )
+    async def _count(self, name: str) -> None:
+        """Work that needs more than a walltime would start again in each new job, for ever."""
+        scheduler, progress = self.scheduler, self._progress
+        unfinished = any(
+            task.state in ("processing", "queued", "no-worker") for task in scheduler.tasks.values()
+        )
+        if unfinished and name in self._joined:
+            progress.jobs_since += 1
+            if progress.jobs_since >= FRUITLESS_ROUNDS * max(len(self.worker_spec), 1):
+                raise ClusterError(
+                    f"{progress.jobs_since} jobs in a row ended before any new task finished: raise the "
+                    f"walltime above {self.profile.walltime}, use more partitions, or add a store. "
+                    f"{await self.workers[name].last_words()}"
+                )
+        await super()._count(name)
 
 
 class WholeJobs(Adaptive):

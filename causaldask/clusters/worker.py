@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import sysconfig
 from pathlib import Path
 
 # The task threads already fill the cores.
@@ -23,12 +24,12 @@ def safety_flags(folder: Path) -> list[str]:
 
 def own_modules() -> list[str]:
     """The folders of the driver's import path that hold the user's code, such as a learner of their own."""
-    installed = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
+    standard = Path(sysconfig.get_path("stdlib")).resolve()
     folders = (Path(entry).resolve() for entry in sys.path)
     return [
         str(folder)
         for folder in dict.fromkeys(folders)
-        if installed.isdisjoint(folder.parents) and not folder.name.endswith("-packages")
+        if folder.is_dir() and not folder.is_relative_to(standard) and not folder.name.endswith("-packages")
     ]
 
 

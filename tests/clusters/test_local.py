@@ -17,7 +17,15 @@ from causaldask.clusters import cluster, connect
 from causaldask.clusters.private import write_keys
 from causaldask.errors import ClusterError
 from causaldask.options.cluster import ClusterOptions
-from tests.clusters.support import PATIENCE, answer, blas_threads, listening_hosts, wait_until
+from tests.clusters.support import (
+    PATIENCE,
+    answer,
+    assert_same_graph,
+    blas_threads,
+    listening_hosts,
+    study,
+    wait_until,
+)
 
 fetch = build_opener(ProxyHandler({})).open
 
@@ -34,6 +42,12 @@ class TestRunningCluster:
             assert current is client is Client.current()
         assert list(client.nthreads().values()) == [1, 1]
         assert answer(client.submit(blas_threads)) == {1}
+
+    def test_a_study_gives_the_graph_of_threads(self, client, data, learner):
+        with dask.config.set(scheduler="threads"):
+            clean = study(data, learner)
+        assert_same_graph(study(data, learner), clean)
+        assert "learn-held" in client.cluster.scheduler.task_prefixes
 
     def test_everything_listens_on_loopback_with_private_keys(self, client):
         assert listening_hosts(client) == {"127.0.0.1"}

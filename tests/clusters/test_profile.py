@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from causaldask.cli.main import main
 from causaldask.clusters import cluster, job_script
 from causaldask.clusters.profile import read_profile
 from causaldask.clusters.script import lifetime
 from causaldask.errors import ClusterError, InputError
-from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import CLUSTER
 
 PLAIN = "cores: 4\nmemory: 8GB\n"
@@ -26,21 +26,18 @@ def written(tmp_path):
     return write
 
 
-def script_of(path):
-    return job_script(ClusterOptions(cluster=path))
-
-
 @pytest.mark.parametrize(("name", "cores"), [("local", 1), ("typical", 8), ("paper", 36)])
 def test_shipped_profiles_give_a_valid_script(name, cores):
-    script = script_of(CLUSTER / f"{name}.yaml")
+    script = job_script(CLUSTER / f"{name}.yaml")
     assert f"#SBATCH --cpus-per-task={cores}\n" in script
     assert "--tls-key" in script
     subprocess.run(["bash", "-n"], input=script, text=True, check=True)
 
 
-def test_a_dry_run_writes_nothing(profile, tmp_path):
+def test_a_dry_run_writes_nothing(profile, tmp_path, capsys):
     path = profile(log_directory=str(tmp_path / "logs"))
-    assert f"--output={tmp_path}/logs/" in script_of(path)
+    assert main(["discover", "data.zarr", "--cluster", str(path), "--dry-run"]) == 0
+    assert f"--output={tmp_path}/logs/" in capsys.readouterr().out
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -58,7 +55,7 @@ def test_ways_of_writing_a_profile_agree(written, text, encoding):
 
 
 def test_values_that_look_like_numbers_stay_as_typed(written):
-    script = script_of(written(PLAIN + "walltime: 1:00:00\naccount: 0123\nqueue: no"))
+    script = job_script(written(PLAIN + "walltime: 1:00:00\naccount: 0123\nqueue: no"))
     assert {"#SBATCH -t 1:00:00", "#SBATCH -A 0123", "#SBATCH -p no"} <= set(script.splitlines())
 
 
@@ -75,7 +72,7 @@ def test_workers_retire_shortly_before_the_walltime(written, walltime, seconds):
 def test_dask_settings_fill_in_and_are_quoted_too(written):
     site = {"account": "a b", "queue": "site", "log-directory": "/logs; x"}
     with dask.config.set({f"jobqueue.slurm.{key}": value for key, value in site.items()}):
-        lines = script_of(written(PLAIN + "queue: mine")).splitlines()
+        lines = job_script(written(PLAIN + "queue: mine")).splitlines()
     assert {"#SBATCH -A 'a b'", "#SBATCH -p mine"} <= set(lines)
     assert all(line.startswith("#SBATCH '--") for line in lines if "/logs" in line)
 
@@ -105,7 +102,7 @@ def test_dask_settings_fill_in_and_are_quoted_too(written):
 )
 def test_bad_profiles_name_the_cause(written, text, message):
     with pytest.raises(InputError, match=message):
-        script_of(written(text))
+        job_script(written(text))
 
 
 @pytest.mark.parametrize(
@@ -147,7 +144,7 @@ def test_values_reach_the_worker_as_text(profile, tmp_path, text):
         account=text,
     )
     environment = {"SCRATCH": "/a b", "PATH": "/usr/bin:/bin"}
-    printed = subprocess.check_output(["bash", "-ec", script_of(path)], cwd=tmp_path, env=environment)
+    printed = subprocess.check_output(["bash", "-ec", job_script(path)], cwd=tmp_path, env=environment)
     words = json.loads(printed)
     assert {f"x{text}", f"y{text}", f"/a b/{text}", f"/keys/{text}k/causaldask-XXXX/key.pem"} <= set(words)
     assert list(tmp_path.iterdir()) == [path]

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from causaldask.clusters import cluster, connect, script
-from causaldask.clusters import slurm as slurm_module
+from causaldask.clusters import cluster, connect
+from causaldask.clusters.supervised import TICK
 from causaldask.errors import ClusterError
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import (
@@ -100,14 +100,18 @@ def test_nodes_in_maintenance_are_an_ordinary_wait(profile, caplog):
         slurm_says("scontrol", "update", "NodeName=n[1-2]", "State=RESUME")
 
 
-def test_a_task_longer_than_the_walltime_is_not_tried_for_ever(profile, monkeypatch):
-    monkeypatch.setattr(script, "lifetime", lambda profile: 4)
-    monkeypatch.setattr(script, "_retirement", lambda profile: [])
-    monkeypatch.setattr(slurm_module, "MOST_OVERRUNS", 1)
-    with pytest.raises(ClusterError, match="task endless outlasted"), cluster(profile()) as client:
-        future = client.submit(time.sleep, 600, key="endless")
-        wait_until(lambda: client.cluster._overruns)
-        slurm_says("scancel", "--signal=KILL", "--full", *jobs())
+def test_work_that_outlasts_every_job_is_not_redone_for_ever(profile, tmp_path):
+    def endless(_):
+        (tmp_path / f"{os.environ['SLURM_JOB_ID']}.job").touch()
+        time.sleep(600)
+
+    with pytest.raises(ClusterError, match=r"3 jobs in a row .* the walltime"), cluster(profile()) as client:
+        future = client.submit(endless, client.submit(abs, 1))
+        for _ in range(3):
+            (job,) = wait_until(lambda: list(tmp_path.glob("*.job")))
+            job.unlink()
+            time.sleep(2 * TICK)
+            slurm_says("scancel", "--signal=KILL", "--full", job.stem)
         answer(future)
 
 
