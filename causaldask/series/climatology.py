@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from causaldask.series.fitting import fit_cycle, fit_trend, harmonics, powers
 from causaldask.series.flags import Masking, down_columns
 from causaldask.series.time.clock import Clock
 
+_SWINGING = 3  # the harmonics whose amplitudes may change
 _BLOCK_ROWS = 8192  # small enough for a basis to stay in the processor's cache
 
 
@@ -22,6 +23,9 @@ class Climatology:
     annual: np.ndarray  # the cosine and sine of each harmonic
     daily: np.ndarray
     trend: np.ndarray  # powers of time, which runs from -1 to 1; the first row is the level
+    # How the amplitudes of the shortest cycle change: the daily one with the season, and either with the years.
+    swing_cycle: np.ndarray
+    swing_trend: np.ndarray
 
     @property
     def found(self) -> np.ndarray:
@@ -35,7 +39,20 @@ class Climatology:
         _subtract_cycle(values, -self.annual, self.periods[0], offset)
         _subtract_cycle(values, -self.daily, self.periods[1], offset)
         _subtract_trend(values, -self.trend, int(self.fitted[1]), offset)
+        if (swing := self.swing(offset, len(values))) is not None:
+            values += swing
         return values
+
+    def swing(self, offset: int, rows: int) -> np.ndarray | None:
+        """What changing amplitudes add to the shortest cycle, from `offset` rows after the first fitted."""
+        if not (self.swing_cycle.any() or self.swing_trend.any()):
+            return None
+        basis, width = _swing_basis(self.periods), self.trend.shape[1]
+        first, skipped = divmod(offset, len(basis))
+        amplitudes = np.zeros(((skipped + rows) // len(basis) + 1, basis.shape[1] * width))
+        _subtract_cycle(amplitudes, -self.swing_cycle, self.periods[0] / len(basis), first)
+        _subtract_trend(amplitudes, -self.swing_trend, int(self.fitted[1]) // len(basis), first)
+        return (basis @ amplitudes.reshape(len(amplitudes), -1, width)).reshape(-1, width)[skipped:][:rows]
 
 
 def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Masking) -> Climatology:
@@ -50,9 +67,43 @@ def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Ma
     trend = fit_trend(values, varies, gappy)
     trend[0, ~varies] = np.nan_to_num(masking.low[~varies])
     _subtract_trend(values, trend, rows, 0)
+    periods, steady = np.array([clock.steps_per_year, clock.steps_per_day]), np.zeros((0, 0))
+    fitted = Climatology(np.array([first, rows]), periods, cycles[1], cycles[0], trend, steady, steady)
+    fitted = _with_swing(fitted, values, gappy)
+    if (swing := fitted.swing(0, rows)) is not None:
+        values -= swing
     values[spikes] += excess
-    periods = np.array([clock.steps_per_year, clock.steps_per_day])
-    return Climatology(np.array([first, rows]), periods, cycles[1], cycles[0], trend)
+    return fitted
+
+
+def _swing_basis(periods: np.ndarray) -> np.ndarray:
+    """One turn of the shortest cycle. It is empty unless that takes a whole number of steps."""
+    period = periods[1] if periods[1] > 1 else periods[0]
+    steps = int(period) if period.is_integer() and period > 2 else 0
+    return harmonics(np.arange(steps), period or 1, min(max(steps - 1, 0) // 2, _SWINGING))
+
+
+def _with_swing(fitted: Climatology, anomalies: np.ndarray, gappy: bool) -> Climatology:
+    """Measure what is left of the cycle in each turn, and seek a cycle and a trend in those amplitudes."""
+    basis, cyclic = _swing_basis(fitted.periods), fitted.found[int(fitted.periods[1] > 1)]
+    if not basis.size or not cyclic.any():
+        return fitted
+    turns = anomalies[: len(anomalies) // len(basis) * len(basis)].reshape(-1, len(basis), len(cyclic))
+    if gappy:
+        absent = np.isnan(turns)
+        counts = len(basis) - np.ones((1, len(basis))) @ absent
+        amplitudes = (
+            2 * basis.T @ np.where(absent, 0, turns) / np.where(2 * counts > len(basis), counts, np.nan)
+        )
+    else:
+        amplitudes = 2 / len(basis) * basis.T @ turns
+    amplitudes, varies = amplitudes.reshape(len(turns), -1), np.tile(cyclic, basis.shape[1])
+    year = fitted.periods[0] / len(basis)
+    cycle = fit_cycle(amplitudes, year, varies, gappy)
+    _subtract_cycle(amplitudes, cycle, year, 0)
+    trend = fit_trend(amplitudes, varies, gappy)
+    trend[0] *= trend[1:].any(0)
+    return replace(fitted, swing_cycle=cycle, swing_trend=trend)
 
 
 def _trim_spikes(values: np.ndarray, masking: Masking) -> tuple[tuple[np.ndarray, np.ndarray], np.ndarray]:

@@ -5,6 +5,8 @@ Long columns are first averaged down to a few thousand rows, so the cost is one 
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 
 MOST_HARMONICS = 12
@@ -32,10 +34,10 @@ def powers(rows: np.ndarray, length: int, degree: int) -> np.ndarray:
 class _Regression:
     """Least squares on the rows that each column has. Terms are made orthonormal in their order."""
 
-    def __init__(self, basis: np.ndarray, present: np.ndarray) -> None:
+    def __init__(self, basis: np.ndarray, present: np.ndarray, gram: np.ndarray | None = None) -> None:
         terms = basis.shape[1]
         self.basis, self.gappy = basis, np.flatnonzero(~present.all(0))
-        grams = (basis.T @ basis)[None]
+        grams = (basis.T @ basis if gram is None else gram)[None]
         if len(self.gappy):
             products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1)
             grams = np.concatenate([grams, (present[:, self.gappy].T @ products).reshape(-1, terms, terms)])
@@ -67,11 +69,14 @@ def _means(groups: np.ndarray, gappy: bool) -> np.ndarray:
     return np.ones(size) @ np.where(present, groups, 0) / np.where(counts, counts, np.nan)
 
 
-def _block_means(values: np.ndarray, size: int, gappy: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The means of whole blocks of rows, and the row at the middle of each."""
+def _block_means(values: np.ndarray, size: int, gappy: bool) -> np.ndarray:
     blocks = len(values) // size
-    means = _means(values[: blocks * size].reshape(blocks, size, values.shape[1]), gappy)
-    return means, np.arange(blocks) * size + (size - 1) / 2
+    return _means(values[: blocks * size].reshape(blocks, size, values.shape[1]), gappy)
+
+
+def _middles(length: int, size: int) -> np.ndarray:
+    """The row at the middle of each whole block."""
+    return np.arange(length // size) * size + (size - 1) / 2
 
 
 def _centred(values: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -103,18 +108,28 @@ def _fold(values: np.ndarray, period: float, gappy: bool) -> tuple[np.ndarray, f
     return folded.reshape(size, -1), (size - length) * (pieces - 1) / 2
 
 
+@lru_cache(maxsize=4)  # the stretches of a long series are alike
+def _cycle_basis(
+    length: int, size: int, period: float, drift: float, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """A polynomial, so that a trend leaks into no harmonic, then the harmonics; and their cross-products."""
+    rows, degree = _middles(length, size), int(np.clip(length / period / 3, 1, 6))
+    basis = np.hstack([powers(rows, length, degree), harmonics(rows + drift, period, count)])
+    return basis, basis.T @ basis
+
+
 def fit_cycle(values: np.ndarray, period: float, varies: np.ndarray, gappy: bool) -> np.ndarray:
     """Coefficients of `harmonics`, up to the last one that stands out from each column's noise."""
     if period < 2 or len(values) < max(1.9 * period, 16) or not varies.any():
         return np.zeros((0, values.shape[1]))
     folded, drift = _fold(values, period, gappy)
     size = max(int(period / 120), 1)
-    means, rows = _block_means(folded, size, gappy)
+    means = _block_means(folded, size, gappy)
     columns = np.flatnonzero(varies)
     data, present, _ = _centred(means, columns)
     cycles, count = len(folded) / period, min(int(period / 2), MOST_HARMONICS)
-    slow = powers(rows, len(folded), int(np.clip(cycles / 3, 1, 6)))
-    regression = _Regression(np.hstack([slow, harmonics(rows + drift, period, count)]), present)
+    basis, gram = _cycle_basis(len(folded), size, period, drift, count)
+    regression, slow = _Regression(basis, present, gram), len(gram) - 2 * count
     scores = regression.scores(data)
     data -= regression.basis @ regression.coefficients(scores)
     data[:, regression.gappy] *= present[:, regression.gappy]
@@ -122,16 +137,17 @@ def fit_cycle(values: np.ndarray, period: float, varies: np.ndarray, gappy: bool
     order = np.arange(1, count + 1)[:, None]
     spare = np.maximum(present.sum(0) - len(scores), 1)
     noise = _spectrum(data, 2 * np.pi * order * size / period) / spare
-    power = (scores[slow.shape[1] :] ** 2).reshape(count, 2, -1).sum(1)
-    freedom = np.minimum(spare / 2, 12 * cycles)
+    power = (scores[slow:] ** 2).reshape(count, 2, -1).sum(1)
+    # Over a few cycles the harmonics take much of the slow noise with them, and little is left to judge by.
+    freedom = np.minimum(spare / 2, 6 * cycles)
     stands_out = power > noise * freedom * ((_CYCLE_LEVEL / order**2) ** (-2 / freedom) - 1)
     needed = (stands_out * order).max(0) * (spare > 4)
     # Harmonics too weak to pass one by one still add up, so a cycle keeps all that are likely.
     needed = np.where(needed > 0, np.maximum(needed, ((power > 9 * noise) * order).max(0)), 0)
-    scores[slow.shape[1] :] *= np.repeat(order <= needed, 2, axis=0)
+    scores[slow:] *= np.repeat(order <= needed, 2, axis=0)
     damping = np.repeat(np.sinc(order * size / period) / np.sinc(order / period), 2, axis=0)
     coefficients = np.zeros((2 * count, values.shape[1]))
-    coefficients[:, columns] = regression.coefficients(scores)[slow.shape[1] :] / damping
+    coefficients[:, columns] = regression.coefficients(scores)[slow:] / damping
     return coefficients[: 2 * needed.max()]
 
 
@@ -151,7 +167,8 @@ def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray:
     """Coefficients of `powers`. A column without a trend gets only its mean."""
-    means, rows = _block_means(values, max(-(-len(values) // _TREND_BLOCKS), 1), gappy)
+    size = max(-(-len(values) // _TREND_BLOCKS), 1)
+    means = _block_means(values, size, gappy)
     columns = np.flatnonzero(varies)
     data, present, level = _centred(means, columns)
     most = min(len(means) // 10, MOST_DEGREE)
@@ -159,7 +176,7 @@ def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray
     coefficients[0, columns] = level
     if most < 1 or not len(columns):
         return coefficients[:1]
-    basis = powers(rows, len(values), most)
+    basis = powers(_middles(len(values), size), len(values), most)
     degree = _trend_degree(data, present, basis)
     regression = _Regression(basis, present)
     kept = (np.arange(most + 1)[:, None] <= degree) & (degree > 0)

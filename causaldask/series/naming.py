@@ -76,7 +76,7 @@ def _keep_apart(columns: list[Column], extent: Callable[[Stamps], tuple[int, int
             for (a, b), (c, d) in pairwise(spans)
         )
 
-    if not coincide(columns):
+    if len(columns) == 1 or not coincide(columns):
         return {"": columns}
     families: Columns = defaultdict(list)
     for column in columns:

@@ -76,6 +76,8 @@ class Series:
         """Cuts from 0 to the member's length, along stored chunks where their size allows."""
         _, first, stop, tracks = self.members[member]
         size = max(BLOCK_VALUES // sum(track.source.cost for track in tracks), 1)
+        if stop - first <= size // 2:
+            return [0, stop - first]
         stored = max(tracks, key=lambda track: track.source.cost).source.cuts() - first
         cuts = np.append(stored[(stored > 0) & (stored < stop - first)], stop - first)
         bounds = [0]

@@ -119,6 +119,20 @@ def test_cycles_and_forced_warming_leave_only_the_noise(rows, freq, year, day, g
     assert np.nanstd(cleaned - weather, axis=0).max() < 0.06 + 12 / rows**0.5
 
 
+@pytest.mark.parametrize("rows", [8_000, 60_000])
+def test_a_daily_cycle_that_changes_with_the_season(rows):
+    forced, weather = wave(rows, 24) * (4 + 3 * wave(rows, 8765.82)), noise(rows, 3, 0.6)
+    assert (anomalies(weather + forced, "h")[0] - weather).std() < 0.15
+    series, span = dated(weather + forced, "h"), Span(0, 5, rows - 50)
+    expected = series.expected(series.climatology(series.read(span), span), Span(0, 1003, 2000))
+    assert np.abs(expected - forced[1003:2000]).max() < 0.5
+
+
+def test_winters_that_warm_faster_than_summers():
+    forced, weather = wave(1980, 12) * np.linspace(10, 6, 1980)[:, None], noise(1980, 3, 0.3)
+    assert (anomalies(weather + forced)[0] - weather).std() < 0.15
+
+
 def test_sixty_years_of_warming_are_found():
     warming = 0.55 * np.linspace(0, 1, 61)[:, None] ** 2
     assert anomalies(noise(61, 200, 0.3) * 0.07 + warming, "YS")[1][TREND].mean() > 0.9

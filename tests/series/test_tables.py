@@ -53,6 +53,10 @@ FORMS = {
     "row names as R writes them": "sst,wind,rain\n" + BODY,
     "typeset minus": PLAIN.replace(",-", ",\u2212"),
     "year and month": DATA.assign(Year=DATA.index.year, Month=DATA.index.month).to_csv(index=False),
+    "a spreadsheet's days": DATA.set_axis((DATA.index - pd.Timestamp("1899-12-30")).days).to_csv(),
+    "wide digits": PLAIN.replace(".1", ".\uff11"),
+    "the date again": DATA.assign(year=DATA.index.year, month=DATA.index.month).to_csv(),
+    "long": DATA.reset_index().melt("time").to_csv(index=False),
     "month names": DATA.assign(year=DATA.index.year, month=DATA.index.strftime("%B")).to_csv(index=False),
 }
 
@@ -87,7 +91,7 @@ def test_time_in_several_columns(saved):
         {"date": time.strftime("%Y-%m-%d"), "hour": time.hour},
         {"date": time.strftime("%Y%m%d").astype(int), "hour": time.hour},
         {"yr": time.year, "mo": time.month, "dy": time.day, "hr": time.hour},
-        {"year": time.year, "doy": time.dayofyear, "hour": time.hour},
+        {"year": time.year, "doy": time.day_of_year, "hour": time.hour},
     ):
         assert_reads(saved(data.assign(**columns).to_csv(index=False)), data)
         assert_reads(data.assign(**columns).reset_index(drop=True), data)
@@ -134,6 +138,18 @@ def test_tables_without_time_keep_their_order(saved):
     assert_reads(saved(numbered.to_csv(index=False)), numbered)
     for name in ("t", "day", "number", "run", "min"):
         assert_reads(UNDATED.rename(columns={"sst": name}), UNDATED.rename(columns={"sst": name}))
+
+
+def test_unusual_headers(saved):
+    levels = UNDATED.set_axis(["850", "500", "200"], axis=1)
+    assert_reads(saved(levels.to_csv(index=False)), levels)
+    assert_reads(saved(DATA.add_suffix("\n(K)").to_csv()), DATA.add_suffix(" (K)"))
+    assert_refused(saved(DATA.T.to_csv()), "transpose")
+    quarters = frame(freq="QS")
+    assert_reads(
+        quarters.assign(year=quarters.index.year, quarter=quarters.index.quarter).reset_index(drop=True),
+        quarters,
+    )
 
 
 def test_numbers_as_time(saved):
@@ -202,6 +218,12 @@ def test_a_large_file_is_read_in_blocks_and_not_kept(saved, monkeypatch):
     path.write_text(PLAIN)
     with pytest.raises(InputError, match="changed"):
         series.read(Span(0, 0, 9))
+
+
+def test_the_first_block_settles_what_numbers_mean(saved, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_BYTES", 4000)
+    data = frame(3000, "h").set_axis(pd.RangeIndex(3000, name="time"))
+    assert assert_reads(saved(data.to_csv()), data).label(0, 1950) == "1950"
 
 
 def test_compressed_text_and_parquet(saved, tmp_path):

@@ -10,7 +10,7 @@ from causaldask.errors import InputError
 from causaldask.series.formats.stored import Dataset, Stored
 from causaldask.series.source import BLOCK_VALUES
 from causaldask.series.time.calendars import DAY
-from causaldask.series.time.numbers import has_epoch, stamps_from
+from causaldask.series.time.numbers import NumberReader, has_epoch
 from causaldask.series.time.stamps import Stamps, join
 
 _TIME_NAME = re.compile(r"(valid_?)?(t|times?|dates?|datetime|years?|timestamp)(_?(\d+|counter|step))?", re.I)
@@ -47,19 +47,20 @@ def read_axis(dataset: Dataset, axis: Stored | None, rows: int) -> Stamps:
         raise InputError(f"'{dataset.origin}' has no rows: its time axis is empty")
     if axis is None:
         return Stamps.row_order(rows)
+    reader = NumberReader(axis.name, axis.attrs)
     try:
         if not axis.dims:
-            return _decode(dataset.values(axis.name).reshape(1), axis)
+            return _decode(dataset.values(axis.name).reshape(1), reader)
         chunk = axis.chunks[0] if axis.chunks else 1
         size = chunk * max(BLOCK_VALUES // chunk, 1)
         blocks = (dataset.values(axis.name, slice(at, min(at + size, rows))) for at in range(0, rows, size))
-        stamps = join(_decode(block, axis) for block in blocks)
-        return _from_bounds(dataset, axis, stamps) or stamps
+        stamps = join(_decode(block, reader) for block in blocks)
+        return _from_bounds(dataset, axis, reader, stamps) or stamps
     except InputError as error:
         raise InputError(f"'{dataset.origin}': {error}") from None
 
 
-def _decode(values: np.ndarray, axis: Stored) -> Stamps:
+def _decode(values: np.ndarray, reader: NumberReader) -> Stamps:
     if values.dtype.kind in "UT" or isinstance(values[0], str):
         import pyarrow as pa
 
@@ -68,10 +69,10 @@ def _decode(values: np.ndarray, axis: Stored) -> Stamps:
         return DateReader(None)(pa.array(values.tolist()))
     if hasattr(values[0], "to_timestamp"):
         values = np.array([period.to_timestamp() for period in values])
-    return stamps_from(values, axis.attrs, axis.name)
+    return reader(values)
 
 
-def _from_bounds(dataset: Dataset, axis: Stored, stamps: Stamps) -> Stamps | None:
+def _from_bounds(dataset: Dataset, axis: Stored, reader: NumberReader, stamps: Stamps) -> Stamps | None:
     """Models often stamp a mean at the end of its period. The middle of its bounds names the right one."""
     names = (axis.attrs.get("bounds"), f"{axis.name}_bnds", f"{axis.name}_bounds")
     bounds = next((dataset.variables[name] for name in names if name in dataset.variables), None)
@@ -80,7 +81,7 @@ def _from_bounds(dataset: Dataset, axis: Stored, stamps: Stamps) -> Stamps | Non
     values = dataset.values(bounds.name)
     if values.dtype.kind == "f" and not (np.abs(values) < 1e18).all():
         return None
-    low, high = (_decode(np.ascontiguousarray(column), axis).ticks for column in values.T)
+    low, high = (_decode(np.ascontiguousarray(column), reader).ticks for column in values.T)
     sound = ((low <= stamps.ticks) & (stamps.ticks <= high)).all() and DAY <= np.median(
         high - low
     ) <= 366 * DAY

@@ -6,6 +6,7 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -33,11 +34,11 @@ class Slab:
     cells: np.ndarray | None = None  # the cells to keep
     weights: np.ndarray | None = None  # with these, the one column is the mean of the cells
 
-    @property
+    @cached_property
     def cost(self) -> int:
         return sum(map(_size, self.boxes))
 
-    @property
+    @cached_property
     def width(self) -> int:
         return 1 if self.weights is not None else self.cost if self.cells is None else len(self.cells)
 
@@ -96,15 +97,15 @@ class Slabs:
     rows: int
     missing: tuple[float, ...]
 
-    @property
+    @cached_property
     def width(self) -> int:
         return sum(slab.width for slab in self.slabs)
 
-    @property
+    @cached_property
     def cost(self) -> int:
         return sum(slab.cost for slab in self.slabs)
 
-    @property
+    @cached_property
     def chunk_rows(self) -> int:
         return max(slab.chunk_rows for slab in self.slabs)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -61,7 +62,7 @@ class Stored:
     def whole(self) -> Index:
         return tuple(slice(0, size) for size in self.shape)
 
-    @property
+    @cached_property
     def packing(self) -> Packing:
         fills = []
         for fill in (

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,11 +15,12 @@ import pyarrow.compute as pc
 
 from causaldask.errors import InputError
 from causaldask.options.inputs import InputOptions
-from causaldask.series.formats.time_columns import TimeColumns, find_time
+from causaldask.series.formats.time_columns import TimeColumns, find_time, is_calendar_name
 from causaldask.series.naming import is_member_name
 from causaldask.series.source import Part, Placed, Source, joined, overlaps
 from causaldask.series.time.placing import Runs
 from causaldask.series.time.stamps import Stamps, join
+from causaldask.series.time.text import looks_like_date
 from causaldask.series.wording import counted, listed
 
 _ROW_NUMBER = re.compile(r"|unnamed: \d+|index|idx|row|id|no?\.?|nr\.?|#", re.IGNORECASE)
@@ -92,15 +94,13 @@ def table_parts(
     try:
         time = find_time(table.names, head, table.index, options)
         member = _find_member(table.names, head, time, options)
-        starts, stamps, stamped, labels = _scan(table, time, member)
+        others = [i for i in range(len(head)) if i not in time.numbers and i != member]
+        numbers = [i for i in others if _is_variable(table, i, head[i], time, options)]
+        key = _find_key(head, others, time) if member is None and len(numbers) == 1 else None
+        starts, stamps, stamped, labels = _scan(table, time, member if key is None else key)
     except InputError as error:
         raise InputError(f"'{origin}': {error}") from None
-    index = max(table.index, int(not table.names[0] and any(table.names)))
-    others = [i for i in range(len(head)) if i not in time.numbers and i != member]
-    numbers = [
-        i for i in others if i >= index and is_numeric(head[i]) and not _is_filler(table.names[i], head[i])
-    ]
-    notes += [f"skipped: {table.names[i]}" for i in others if i not in numbers and table.names[i]]
+    notes += [f"skipped: {table.names[i]}" for i in others if i not in (*numbers, key) and table.names[i]]
     if not numbers:
         raise InputError(f"'{origin}' has no column of numbers besides time: it has {listed(table.names)}")
     names = _variable_names([table.names[i] for i in numbers], stem, origin)
@@ -116,7 +116,8 @@ def table_parts(
     codes = labels.indices.to_numpy()
     groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
     for label, rows in zip(labels.dictionary.to_pylist(), groups, strict=True):
-        yield Part(origin, names, _rows_of(source, rows), stamps.take(rows), label)
+        part = Part(origin, names, _rows_of(source, rows), stamps.take(rows))
+        yield replace(part, member=label) if key is None else replace(part, names=(label,))
 
 
 def _head(table: Table, options: InputOptions) -> list[Any]:
@@ -138,33 +139,60 @@ def _rows_of(source: Source, rows: np.ndarray) -> Source:
     return Placed(source, Runs.of(np.arange(len(rows)), rows))
 
 
-def _is_filler(name: str, column: np.ndarray) -> bool:
-    """Row numbers, or the empty column after a trailing separator."""
-    counts = bool(_ROW_NUMBER.fullmatch(name)) and len(column) > 2 and bool((np.diff(column) == 1).all())
-    return counts or (not name and bool(np.isnan(column).all()))
+def _is_variable(table: Table, number: int, column: Any, time: TimeColumns, options: InputOptions) -> bool:
+    """Numbers that are not row labels, the date again, or the nothing after a trailing separator."""
+    name = table.names[number]
+    if not is_numeric(column) or name in (options.variables or ()):
+        return is_numeric(column)
+    if number < table.index or (time.numbers and is_calendar_name(name)):
+        return False
+    if not name and ((number == 0 and any(table.names)) or np.isnan(column).all()):
+        return False
+    return not (_ROW_NUMBER.fullmatch(name) and len(column) > 2 and (np.diff(column) == 1).all())
+
+
+def _codes(column: Any) -> np.ndarray:
+    """Equal for equal cells, and counted in the order in which they first appear."""
+    return np.asarray(pc.dictionary_encode(pa.array(column), null_encoding="encode").indices)
+
+
+def _moments(head: list[Any], time: TimeColumns) -> np.ndarray:
+    """A code for each row's time stamp."""
+    return reduce(
+        lambda a, b: _codes(a.astype(np.int64) * len(a) + b), (_codes(_plain(head[i])) for i in time.numbers)
+    )
+
+
+def _plain(column: Any) -> Any:
+    return column.astype(str) if isinstance(column, np.ndarray) and column.dtype.kind == "O" else column
 
 
 def _find_member(
     names: Sequence[str], head: list[Any], time: TimeColumns, options: InputOptions
 ) -> int | None:
+    """A column that only has the name of one, such as a count called "number", is a variable."""
     for i, name in enumerate(names):
         if i in time.numbers or not is_member_name(name, options.member):
             continue
-        if name == options.member:
-            return i
-        # A column that only has the name of one, such as a count called "number", is a variable.
-        labels = np.unique(head[i] if is_numeric(head[i]) else np.asarray(head[i], str))
-        if time.numbers:
-            ticks = time.read([head[number] for number in time.numbers])[0].ticks
-            if len(np.unique(ticks)) < 0.9 * len(ticks) or len(labels) == 1:
-                return i
-        elif (
-            len(labels)
-            == 1 + np.count_nonzero(np.diff(np.unique(np.asarray(head[i]), return_inverse=True)[1]))
-            < len(head[i]) / 3
-        ):
+        codes = _codes(head[i])
+        in_blocks = (np.diff(codes) >= 0).all() and codes[-1] < len(codes) / 10
+        repeats = time.numbers and _moments(head, time).max() < 0.9 * len(codes) - 1
+        if name == options.member or in_blocks or repeats:
             return i
     return None
+
+
+def _find_key(head: list[Any], others: list[int], time: TimeColumns) -> int | None:
+    """In a long table of one value per row, the text column that says which variable it is."""
+    texts = [i for i in others if isinstance(head[i], pa.Array)]
+    if not texts or not time.numbers:
+        return None
+    moments = _moments(head, time).astype(np.int64)
+    if moments.max() > 0.6 * len(moments):
+        return None
+    return next(
+        (i for i in texts if _codes(moments * len(moments) + _codes(head[i])).max() == len(moments) - 1), None
+    )
 
 
 def _scan(
@@ -196,6 +224,10 @@ def _scan(
 
 
 def _variable_names(given: list[str], stem: str, origin: str) -> tuple[str, ...]:
+    if len(given) > 10 and all(map(looks_like_date, given)):
+        raise InputError(
+            f"'{origin}' has a column for each date, but time must run down the rows: transpose it"
+        )
     names = [name or (stem if len(given) == 1 else f"x{i}") for i, name in enumerate(given)]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)

@@ -179,11 +179,11 @@ def _fitted(row: list[str], layout: Layout, path: str) -> list[str]:
 
 def _to_numbers(cells: pa.Array, decimal: str, where: str) -> np.ndarray:
     group = r"\." if decimal == "," else ","
-    text = pc.utf8_lower(cells)
+    text = pc.utf8_lower(pc.utf8_normalize(cells, "NFKC"))
     grouped = pc.match_substring_regex(
-        text, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}([{group}' \x{{a0}}\x{{202f}}]\d{{3}})+(\{decimal}\d*)?$"
+        text, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}([{group}' ]\d{{3}})+(\{decimal}\d*)?$"
     )
-    text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[{group}' \x{{a0}}\x{{202f}}]", ""), text)
+    text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[{group}' ]", ""), text)
     for old, new in (
         (f"\\{decimal}", "."),
         ("\u2212", "-"),
@@ -194,7 +194,7 @@ def _to_numbers(cells: pa.Array, decimal: str, where: str) -> np.ndarray:
     ):
         text = pc.replace_substring_regex(text, old, new)
     valid = pc.match_substring_regex(text, r"^-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$")
-    wrong = cells.filter(pc.and_not(pc.match_substring_regex(text, r"^[^#]*\d"), valid))
+    wrong = cells.filter(pc.and_not(pc.match_substring_regex(text, r"^[^#]*\pN"), valid))
     if len(wrong):
         raise InputError(
             f"{where} holds {wrong[0].as_py()!r}, which is not a number: correct it, or leave the cell empty"

@@ -74,11 +74,8 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     sample = middle[:: -(-len(middle) // max(min(_SAMPLE, 20_000 // len(middle[0])), 5))]
     delimiter = _delimiter(sample, lines[body[0]])
     rows = [split(line, delimiter) for line in sample]
-    width = max(
-        length
-        for length, count in Counter(map(len, rows)).items()
-        if 10 * count >= len(rows) or length == len(rows[0])
-    )
+    most = Counter(map(len, rows)).most_common(1)[0][1]
+    width = max(length for length, count in Counter(map(len, rows)).items() if 10 * count >= most)
     kinds = [Counter(_kind(row[i]) for row in rows if i < len(row)) for i in range(width)]
     numeric = tuple(4 * count["number"] >= count["word"] + 4 * count["date"] for count in kinds)
     dated = next(
@@ -86,7 +83,7 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
     )
     layout = Layout(delimiter, ".", (), numeric, dated, 0)
     first = _first_row(layout, lines, body)
-    names = _names([lines[i] for i in content if i < first], delimiter, numeric, rows)
+    names = _names(_unwrapped([lines[i] for i in content if i < first]), delimiter, numeric, rows)
     cells = [cell for row in rows for cell, is_number in zip(row, numeric, strict=False) if is_number]
     numeric += (True,) * (len(names) - width)
     return Layout(delimiter, decimal or _decimal(cells, delimiter), names, numeric, dated, first)
@@ -94,16 +91,31 @@ def find_layout(lines: list[str], decimal: str | None) -> Layout:
 
 def _first_row(layout: Layout, lines: list[str], body: list[int]) -> int:
     """The first row that more rows follow, as a number in a title has none."""
-    top = [cell for cell in split(lines[body[0]], layout.delimiter) if cell]
-    counts_columns = len(top) > 1 and top == [str(n) for n in range(len(top))]  # pandas' default header
-    for at in range(int(counts_columns), len(body)):
+    skip = int(_is_header_of_numbers([split(lines[i], layout.delimiter) for i in body[:20]]))
+    for at in range(skip, len(body)):
         if all(layout.is_data(lines[i]) for i in body[at : at + 2]):
-            while at > counts_columns and _is_flawed_row(
-                layout, lines[body[at - 1]], lines[body[at - 2]] if at > 1 else ""
-            ):
+            while at > max(skip, 1) and _is_flawed_row(layout, lines[body[at - 1]], lines[body[at - 2]]):
                 at -= 1
             return body[at]
     raise InputError("it has no rows of numbers")
+
+
+def _is_header_of_numbers(rows: list[list[str]]) -> bool:
+    """Columns that are counted, as by pandas, or named by levels or station numbers."""
+    top, below = [cell for cell in rows[0] if cell], [cell for row in rows[1:] for cell in row[1:]]
+    if len(set(top)) < max(len(top), 2) or not all(cell.isdecimal() for cell in top):
+        return False
+    return top == [str(n) for n in range(len(top))] or 10 * sum(map(str.isdecimal, below)) < len(below)
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """Join a header whose quoted cells run over several lines."""
+    if not lines or lines[-1].count('"') % 2 == 0:
+        return lines
+    opening = max((i for i, line in enumerate(lines[:-1]) if line.count('"') % 2), default=len(lines) - 1)
+    while opening and lines[opening - 1].count('"') % 2:
+        opening -= 1
+    return [*lines[:opening], " ".join(line.strip("\r\n") for line in lines[opening:])]
 
 
 def _is_flawed_row(layout: Layout, line: str, above: str) -> bool:
@@ -161,7 +173,10 @@ def _headers(
     above: list[str], delimiter: str, numeric: tuple[bool, ...], rows: list[list[str]]
 ) -> Iterator[list[str]]:
     """Lines with a cell for each column, upwards from the data."""
-    width, used = len(numeric), max(i + 1 for row in rows for i, cell in enumerate(row) if cell)
+    width, used = (
+        len(numeric),
+        max(i + 1 for row in rows for i, cell in enumerate(row[: len(numeric)]) if cell),
+    )
     for distance, line in enumerate(reversed(above[-4:])):
         comment = _is_comment(line)
         cells = split(line.lstrip("#%/ ") if comment else line, delimiter)

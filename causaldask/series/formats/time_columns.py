@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 from causaldask.errors import InputError
 from causaldask.options.base import suggest
 from causaldask.options.inputs import MONTHS, InputOptions
-from causaldask.series.time.numbers import from_fields, stamps_from
+from causaldask.series.time.calendars import HOUR
+from causaldask.series.time.numbers import NumberReader, from_fields
 from causaldask.series.time.stamps import Stamps
 from causaldask.series.time.text import DateReader, looks_like_date
 
 _FIELDS = (
     "years?|yr|yy(yy)?|jahr|ann[eé]e|a[ñn]o",
-    "months?|mon?|mn|mm|monat|mois|mes",
+    "months?|mon?|mn|mm|monat|mois|mes|quarter|qtr",
     "days?|dy|dd|tag|jour|d[ií]a",
     "hours?|hr|hh|stunde|heure",
     "minutes?|min?|mm",
@@ -41,6 +42,7 @@ class TimeColumns:
     numbers: tuple[int, ...]
     names: tuple[str, ...]
     dates: DateReader
+    counts: NumberReader
 
     def read(self, columns: list[Any]) -> tuple[Stamps, np.ndarray | None]:
         """The stamps of a block, and which rows have one. None stands for all."""
@@ -61,22 +63,30 @@ class TimeColumns:
         if not len(first):
             return Stamps.row_order(0)
         if len(columns) == 1:
-            return (
-                stamps_from(first, {}, self.names[0]) if isinstance(first, np.ndarray) else self.dates(first)
-            )
-        if not _is_numbers(first):
-            days = (
-                pa.array(first.astype("M8[D]")).cast(pa.string()) if isinstance(first, np.ndarray) else first
-            )
-            if _is_numbers(columns[1]):
-                return Stamps.of(
-                    self.dates(days).ticks + np.rint(columns[1] * 3.6e9).astype(np.int64), "date"
-                )
+            return self.counts(first) if isinstance(first, np.ndarray) else self.dates(first)
+        if _is_hour(self.names[1], columns[1]):
+            ticks = self._stamps(columns[:1]).ticks
+            return Stamps.of(ticks + np.rint(columns[1] * float(HOUR)).astype(np.int64), "date")
+        if _holds_clock(columns[1]):
+            days = first
+            if isinstance(first, np.ndarray):
+                days = pa.array(first.astype("i8" if _is_numbers(first) else "M8[D]")).cast(pa.string())
             return self.dates(pc.binary_join_element_wise(days, columns[1], " "))
         if _DAY_OF_YEAR.fullmatch(self.names[1]):
             hours = (columns[1] - 1.0) * 24 + (columns[2] if len(columns) > 2 else 0)
             return from_fields([first, np.ones(len(first)), np.ones(len(first)), hours])
+        if self.names[1].lower().startswith("q") and _is_numbers(columns[1]):
+            return from_fields([first, columns[1] * 3 - 2])
         return from_fields([first, _month_numbers(columns[1]), *columns[2:]])
+
+
+def is_calendar_name(name: str) -> bool:
+    """Whether a column beside the time stamps only says them again."""
+    return bool(
+        re.fullmatch(r"year|month|day|hour|minute|week(day)?|quarter|dec(imal)?[ _]?(date|year)", name, re.I)
+        or _DAY_OF_YEAR.fullmatch(name)
+        or _TIME.fullmatch(name)
+    )
 
 
 def _is_numbers(column: Any) -> bool:
@@ -125,7 +135,8 @@ def find_time(names: Sequence[str], head: list[Any], index: int, options: InputO
         numbers = _dated(names, head) or _fields(names, head) or _numbered(names, head, index)
     if options.time and not numbers and options.time != "none":
         raise InputError(f"there is no time column {options.time!r}{suggest(options.time, names)}")
-    return TimeColumns(tuple(numbers), tuple(names[i] for i in numbers), DateReader(options.date_order))
+    own = tuple(names[i] for i in numbers)
+    return TimeColumns(tuple(numbers), own, DateReader(options.date_order), NumberReader("".join(own[:1])))
 
 
 def _chosen(names: Sequence[str], time: str) -> list[int]:

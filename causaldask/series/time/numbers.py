@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from causaldask.series.time.calendars import DAY, GREGORIAN, HOUR, MINUTE, SECON
 from causaldask.series.time.clock import NUMBER
 from causaldask.series.time.stamps import Stamps
 
+Reading = Callable[[np.ndarray], Stamps]
 _SINCE = re.compile(
     r"\s*([a-z_]+?)s?\s+since\s+(-?\d+)(?:-(\d+))?(?:-(\d+))?(?:[ T]+(\d+)(?::(\d+))?(?::([\d.]+))?)?"
     r"\s*(?:([-+])(\d\d?):?(\d\d)?)?",
@@ -28,20 +31,74 @@ def has_epoch(attrs: Mapping[str, Any]) -> bool:
     return bool(_SINCE.match(str(attrs.get("units", ""))))
 
 
-def stamps_from(values: np.ndarray, attrs: Mapping[str, Any], name: str) -> Stamps:
-    """Read a time coordinate, whatever its habit."""
-    if values.dtype.kind in "fMm" and np.isnan(values).any():
-        raise InputError(f"the time axis {name!r} has missing stamps: the input may be damaged")
-    if values.dtype.kind == "M":
-        return Stamps.of(values.astype("M8[us]", copy=False).view(np.int64), "date")
-    if values.dtype.kind == "m":
-        return Stamps.of(values.astype("m8[ns]").view(np.int64), "number")
-    if values.dtype.kind == "O":
-        return _from_objects(values)
-    calendar = calendars.calendar_named(attrs.get("calendar", "standard"))
-    if since := _SINCE.match(str(attrs.get("units", ""))):
-        return _since(values, since, calendar)
-    return _from_habit(values, name, str(attrs.get("units", "")).lower(), calendar)
+class NumberReader:
+    """Reads the blocks of one time coordinate. The first block settles what its numbers mean."""
+
+    def __init__(self, name: str, attrs: Mapping[str, Any] | None = None) -> None:
+        """Without `attrs` it is a table's column."""
+        self.name, self.attrs = name, attrs
+        self.read: Reading | None = None
+
+    def __call__(self, values: np.ndarray) -> Stamps:
+        if values.dtype.kind in "fMm" and np.isnan(values).any():
+            raise InputError(f"the time axis {self.name!r} has missing stamps: the input may be damaged")
+        if values.dtype.kind == "M":
+            return Stamps.of(values.astype("M8[us]", copy=False).view(np.int64), "date")
+        if values.dtype.kind == "m":
+            return Stamps.of(values.astype("m8[ns]").view(np.int64), "number")
+        if values.dtype.kind == "O":
+            return _from_objects(values)
+        self.read = self.read or self._habit(values)
+        return self.read(values)
+
+    def _habit(self, values: np.ndarray) -> Reading:
+        """CF units, years, YYYYMM, YYYYMMDD, a spreadsheet's days, Unix time, or else plain numbers."""
+        attrs, name = self.attrs or {}, self.name.lower()
+        units, calendar = (
+            str(attrs.get("units", "")).lower(),
+            calendars.calendar_named(attrs.get("calendar", "standard")),
+        )
+        if since := _SINCE.match(units):
+            return partial(_since, since=since, calendar=calendar)
+        low, high = float(values.min()), float(values.max())
+        earliest = 1000 if name else 1700  # a nameless column may hold row numbers
+        if (earliest <= low <= 2500 and high <= 3000) or "year" in name or units.startswith(("year", "yr")):
+            return _years
+        pairs = 2 if "%y%m%d" in units else len(f"{high:.0f}") / 2 - 2  # of digits after the year
+        if pairs in (1, 2, 3, 4, 5) and (
+            "%y" in units or 1000 <= low / 100**pairs <= high / 100**pairs < 3000
+        ):
+            packed = partial(_packed_dates, pairs=int(pairs), calendar=calendar)
+            with suppress(InputError):
+                packed(values)
+                return packed
+        if self.attrs is None and _are_serial_days(values, name):
+            return NumberReader(name, {"units": "days since 1899-12-30"})
+        for per_second in (1, 1e3, 1e6, 1e9):
+            if 3e8 * per_second < low and high < 4e9 * per_second:
+                return partial(_unix_time, per_second=per_second)
+        return _plain
+
+
+def _are_serial_days(values: np.ndarray, name: str) -> bool:
+    """Dates that a spreadsheet has saved as its own count of days."""
+    if not (re.search("dat[eu]|time$", name) and values.min() > 3000 and values.max() < 73_000):
+        return False
+    steps = set(np.abs(np.diff(values[:50])).tolist())
+    return "time" not in name or {30, 31} <= steps or {365, 366} <= steps or 18_264 <= values.min() < 50_000
+
+
+def _unix_time(values: np.ndarray, per_second: float) -> Stamps:
+    return Stamps.of(np.rint(values * (SECOND / per_second)), "date")
+
+
+def _plain(values: np.ndarray) -> Stamps:
+    if (largest := max(-float(values.min()), float(values.max()))) >= 9e9:
+        raise InputError(f"cannot read times as large as {largest:g}: give them CF units, or use dates")
+    if values.dtype.kind != "f":
+        return Stamps.of(values, "number").scaled(NUMBER, 0)
+    whole = np.floor(values).astype(np.int64)
+    return Stamps.of(whole * NUMBER + np.rint((values - whole) * NUMBER).astype(np.int64), "number")
 
 
 def _since(values: np.ndarray, since: re.Match[str], calendar: str) -> Stamps:
@@ -75,49 +132,18 @@ def _from_objects(dates: np.ndarray) -> Stamps:
     return Stamps.of(ticks + fields[:, 3:] @ [HOUR, MINUTE, SECOND, 1], "date", calendar)
 
 
-def _from_habit(values: np.ndarray, name: str, units: str, calendar: str) -> Stamps:
-    """Years, YYYYMM, YYYYMMDD, Unix time, or else plain numbers."""
-    low, high = float(values.min()), float(values.max())
-    whole = values.dtype.kind != "f" or bool((values == np.floor(values)).all())
-    if (1000 <= low <= 2500 and high <= 3000) or "year" in name.lower() or units.startswith(("year", "yr")):
-        return (
-            Stamps.of(values.astype(np.int64) * 12, "month")
-            if whole
-            else _decimal_years(values.astype(float))
-        )
-    if (packed := _packed_dates(values, low, high, whole, units, calendar)) is not None:
-        return packed
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if 3e8 * per_second < low and high < 4e9 * per_second:
-            return Stamps.of(np.rint(values * (SECOND / per_second)), "date")
-    if max(-low, high) >= 9e9:
-        raise InputError(f"cannot read {name!r} as time: it reaches {high:g}. Give it CF units, or use dates")
-    if whole:
-        return Stamps.of(values, "number").scaled(NUMBER, 0)
-    return Stamps.of(np.rint(values.astype(float) * NUMBER), "number")
-
-
-def _packed_dates(
-    values: np.ndarray, low: float, high: float, whole: bool, units: str, calendar: str
-) -> Stamps | None:
-    pairs = len(f"{high:.0f}") / 2 - 2  # pairs of digits after the year
-    if "%y%m%d" in units:
-        pairs = 2
-    elif pairs not in (1, 2, 3, 4, 5) or not 1000 <= low / 100**pairs <= high / 100**pairs < 3000:
-        return None
+def _packed_dates(values: np.ndarray, pairs: int, calendar: str) -> Stamps:
     rest, fields = values.astype(np.int64), list[np.ndarray]()
-    for _ in range(int(pairs)):
+    for _ in range(pairs):
         rest, field = np.divmod(rest, 100)
         fields.insert(0, field)
-    limits = ((1, 12), (1, 31), (0, 24), (0, 59), (0, 59))
-    if any(f.min() < least or f.max() > most for f, (least, most) in zip(fields, limits, strict=False)):
-        return None
-    if not whole and pairs == 2:
-        fields.append(values % 1 * 24)
-    return from_fields([rest, *fields], calendar)
+    if any(field.max() > most for field, most in zip(fields[2:], (24, 59, 59), strict=False)):
+        raise InputError(f"times such as {values[0]:.0f} have an hour, minute or second out of range")
+    return from_fields([rest, *fields, *([values % 1 * 24] if pairs == 2 else [])], calendar)
 
 
-def _decimal_years(years: np.ndarray) -> Stamps:
+def _years(values: np.ndarray) -> Stamps:
+    years = values.astype(float)
     hundredths = np.rint(years % 1 * 100)
     if np.allclose(years % 1 * 100, hundredths, atol=0.02) and set(hundredths) == set(range(1, 13)):
         return from_fields([np.floor(years), hundredths])  # 1950.01 to 1950.12
