@@ -7,23 +7,30 @@ from collections.abc import Sequence
 from glob import glob
 from typing import TYPE_CHECKING
 
-from causaldask.cli.arguments import add_outputs
+from causaldask.cli.arguments import add_options, add_outputs, keywords
 from causaldask.cli.screen import note
 from causaldask.files import check_output
+from causaldask.options.figures import FigureOptions
 
 if TYPE_CHECKING:
     from causaldask.result.result import Result
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_outputs(parser, "edges (.csv, .json), the whole result (.nc, .zarr)")
+    add_outputs(
+        parser,
+        "edges (.csv, .json), the whole result (.nc, .zarr), a figure (.png, .svg, .pdf), a report (.html) "
+        "or the graph (.graphml, .dot)",
+    )
     parser.add_argument("--truth", metavar="FILE", help="compare with a CSV table of cause and effect")
     parser.add_argument("--history", action="store_true", help="show how the graph changes over time")
+    add_options(parser, FigureOptions)
 
 
 def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
     from causaldask.result.result import SUFFIXES
 
+    FigureOptions.of(keywords(arguments, FigureOptions))
     named = [*inputs, *filter(None, [arguments.truth])]
     sources = [path for pattern in named for path in (pattern, *glob(pattern))]
     for output in arguments.output:
@@ -31,14 +38,21 @@ def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
 
 
 def deliver(result: Result, arguments: argparse.Namespace) -> None:
+    from causaldask.result.result import DRAWN
     from causaldask.result.text import graph_as_text, history_as_text
 
     note(*result.account, "")
+    drawn = [output for output in arguments.output if output.lower().endswith(DRAWN)]
     for output in arguments.output:
-        result.save(output)
+        if output not in drawn:
+            result.save(output)
     print(graph_as_text(result))
     if arguments.history:
         print("\n" + history_as_text(result))
-    note(*(f"\nNote: {line}" for line in result.diagnostics), *(f"Wrote {name}" for name in arguments.output))
+    note(*(f"\nNote: {line}" for line in result.diagnostics))
+    # Last, so that a misspelt name in --only costs no other output.
+    for output in drawn:
+        result.save(output, **keywords(arguments, FigureOptions))
+    note(*(f"Wrote {name}" for name in arguments.output))
     if arguments.truth:
         print(f"\nAgainst the true graph: {result.compare(arguments.truth)}")

@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from causaldask.files import PathLike, atomic, check_output
+from causaldask.options.figures import FIGURES, FigureOptions
 from causaldask.result import saving, tables
 from causaldask.result.accuracy import Accuracy, Truth, accuracy, edge_set
+from causaldask.result.handoffs import networks
+from causaldask.result.text import graph_as_text, printable
 
-SUFFIXES = (".csv", ".json", ".nc", ".zarr")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from networkx import DiGraph
+
+DRAWN = (*FIGURES, ".html")
+SUFFIXES = (".csv", ".json", ".nc", ".zarr", ".graphml", ".dot", *DRAWN)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,19 +104,79 @@ class Result:
         """SHD, precision and recall against (cause, effect) pairs, or a table or CSV file of them."""
         return accuracy(edge_set(self.edges, self.variables), edge_set(truth, self.variables))
 
-    def save(self, path: PathLike) -> None:
-        """Write the whole result (.nc, .zarr) or its edge table (.csv, .json)."""
+    def plot(
+        self, kind: str | None = None, ax: Axes | None = None, only: str | Iterable[str] | None = None
+    ) -> Figure:
+        """Draw the "graph", its "lags", a "matrix" or the "votes"; by default the graph, if it is readable.
+
+        The figure is new, unless `ax` says where to draw. `only` names the variables to show.
+        """
+        from causaldask.result.figures.plotting import plot
+
+        return plot(self.dataset, FigureOptions.of({"kind": kind, "only": only}), ax)
+
+    def to_networkx(self) -> DiGraph:
+        """The edges with their evidence. The pairs of unknown direction are in `graph["undirected"]`."""
+        return networks.to_networkx(self)
+
+    def to_tigramite(self, undirected: str = "keep") -> dict[str, Any]:
+        """`graph`, `val_matrix` and `var_names`, as tigramite's plotting takes them.
+
+        `CausalEffects` refuses a link of unknown direction, "o-o". For it, let `undirected` be "orient"
+        (one order that fits), "confounded" ("<->") or "drop".
+        """
+        from causaldask.result.handoffs.for_tigramite import to_tigramite
+
+        return to_tigramite(self.dataset, undirected)
+
+    def to_pgmpy(self, data: Any, bins: int | None = None, steps: int | None = None, **options: Any) -> Any:
+        """A Bayesian network fitted to `data`, with nodes "x(t)", "x(t-1)" and so on, `steps` back.
+
+        It is linear Gaussian or, with `bins`, discrete. The data are read and cleaned as the run's were;
+        input `options`, such as `start`, take the place of the run's.
+        """
+        from causaldask.result.handoffs.for_pgmpy import Shape, to_pgmpy
+        from causaldask.result.handoffs.observations import observe
+
+        shape = Shape(bins=bins, steps=steps)
+        return to_pgmpy(self.dataset, observe(data, self.variables, self.settings, options), shape)
+
+    def save(self, path: PathLike, kind: str | None = None, only: str | Iterable[str] | None = None) -> None:
+        """Write the whole result (.nc, .zarr), its edges (.csv, .json), its graph (.graphml, .dot),
+        a figure (.png, .svg, .pdf) or a report (.html). `kind` and `only` are as for `plot`.
+        """
         suffix = check_output(path, SUFFIXES, self.inputs).suffix.lower()
+        figure = FigureOptions.of({"kind": kind, "only": only})
         with atomic(path) as draft:
-            if suffix in (".nc", ".zarr"):
-                saving.write_dataset(self.dataset, draft)
-            else:
-                {".csv": saving.write_csv, ".json": saving.write_json}[suffix](self.edges, draft)
+            match suffix:
+                case ".nc" | ".zarr":
+                    saving.write_dataset(self.dataset, draft)
+                case ".csv":
+                    saving.write_csv(self.edges, draft)
+                case ".json":
+                    saving.write_json(self.edges, draft)
+                case ".graphml":
+                    networks.write_graphml(self, draft)
+                case ".dot":
+                    networks.write_dot(self, draft)
+                case ".html":
+                    from causaldask.result.report.page import write_report
+
+                    write_report(self, draft, figure)
+                case _:
+                    from causaldask.result.figures.style import save_figure
+
+                    save_figure(self.plot(figure.kind, only=figure.only), draft, suffix[1:])
 
     def __repr__(self) -> str:
-        from causaldask.result.text import graph_as_text
+        account = "\n".join(map(printable, self.account))
+        notes = (f"Note: {printable(line)}" for line in self.diagnostics)
+        return "\n\n".join(filter(None, [account, graph_as_text(self), *notes]))
 
-        return graph_as_text(self)
+    def _repr_html_(self) -> str:
+        from causaldask.result.report.rendering import notebook_html
+
+        return notebook_html(self)
 
     def _attribute(self, name: str) -> Any:
         return json.loads(self.dataset.attrs[name])

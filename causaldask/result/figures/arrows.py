@@ -30,11 +30,13 @@ def top_strength(links: Sequence[Link]) -> float:
     return next((top for top in (0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8) if 0 < most <= top), 1.0)
 
 
+def line_width(link: Link, top: float) -> float:
+    return 0.6 + (1.2 * link.size if link.cause == link.effect else 2.8 * link.size / top)
+
+
 def draw_link(sheet: Sheet, curve: np.ndarray, link: Link, top: float, ink: str | None = None) -> None:
     """`curve` has a point for about each point of length."""
-    width, ink = 0.6 + 2.8 * min(link.size / top, 1), ink or colour(link)
-    if link.cause == link.effect:
-        width = 0.6 + 1.2 * link.size
+    width, ink = line_width(link, top), ink or colour(link)
     left = np.append(np.cumsum(np.hypot(*np.diff(curve, axis=0).T)[::-1])[::-1], 0)
     if link.directed:
         head = min(4.5 + 1.4 * width, 0.6 * left[0])

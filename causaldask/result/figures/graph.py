@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from causaldask.result.result import Result
 
 Positions: TypeAlias = Mapping[str, Sequence[float]] | Sequence[Sequence[float]] | np.ndarray
-MOST_BOXES = 16
+MOST_BOXES, WIDEST_RING = 14, 330
 DOT, LAG_SIZE = 3.5, 7.0
 
 
@@ -33,14 +33,15 @@ def graph_sheet(dataset: xr.Dataset) -> Sheet:
     links, names, caption = _contents(dataset)
     outward = ring.directions(ring.ring_order(len(names), [link[:2] for link in links]))
     sheet, least = Sheet(), 45 + 17 * np.sqrt(len(links))
-    if len(names) <= MOST_BOXES:
-        labels, halves = _labels(names)
-        boxes = Boxes(outward * max(ring.radius_for(outward, halves, 50 if links else 12), least), halves)
-        _draw_links(sheet, links, boxes, [0.0] * len(links))
+    labels, halves = _labels(names)
+    radius = ring.radius_for(outward, halves, 58 if links else 12)
+    if len(names) <= MOST_BOXES and radius <= WIDEST_RING:
+        boxes = Boxes(outward * max(radius, least), halves)
+        _draw_links(sheet, links, _around(boxes, links), boxes)
         _draw_boxes(sheet, boxes, labels)
     else:
-        boxes = Boxes(outward * max(min(4.2 * len(names), 330), least), np.full_like(outward, DOT))
-        _draw_links(sheet, links, boxes, [_inward(*outward[list(link[:2])]) for link in links])
+        boxes = Boxes(outward * max(min(5.5 * len(names), 360), least, 150), np.full_like(outward, DOT))
+        _draw_links(sheet, links, _inside(boxes, links), boxes)
         _draw_dots(sheet, boxes, fitted(names, 30))
     add_key(sheet, _key(links), caption)
     return sheet
@@ -53,11 +54,13 @@ def draw_graph(ax: Axes, result: Result, positions: Positions, key: bool = True)
     aspect of `ax` first. Nodes that would collide are moved apart, and a line leads back to their place.
     """
     links, names, caption = _contents(result.dataset)
-    places = positions if isinstance(positions, Mapping) else dict(zip(result.variables, positions))  # noqa: B905
+    places = (
+        positions if isinstance(positions, Mapping) else dict(zip(result.variables, positions, strict=False))
+    )
     if absent := [name for name in names if name not in places]:
         raise InputError(f"positions has no (x, y) for {absent[0]!r}")
     ax.apply_aspect()
-    to_points = ax.transData.frozen() + Affine2D().scale(POINTS_PER_INCH / ax.figure.dpi)
+    to_points: Any = (ax.transData + Affine2D().scale(POINTS_PER_INCH / ax.figure.dpi)).frozen()
     frame = ax.bbox.get_points() * POINTS_PER_INCH / ax.figure.dpi
     wanted = to_points.transform(np.array([places[name] for name in names], float))
     sheet, (labels, halves) = Sheet(), _labels(names)
@@ -66,12 +69,12 @@ def draw_graph(ax: Axes, result: Result, positions: Positions, key: bool = True)
         if (np.abs(place - centre) > half).any():
             sheet.line([place, centre], MUTED)
             sheet.fill(rounded(place, 1.5), MUTED)
-    _draw_links(sheet, links, boxes, [0.0] * len(links))
+    _draw_links(sheet, links, _around(boxes, links), boxes)
     _draw_boxes(sheet, boxes, labels)
     if key:
         sheet.cover(np.array(ax.get_tightbbox()) * POINTS_PER_INCH / ax.figure.dpi)
         add_key(sheet, _key(links), caption)
-    sheet.draw(ax, to_points.inverted().frozen() + ax.transData)
+    sheet.draw(ax, to_points.inverted() + ax.transData, overhangs=key)
 
 
 def _contents(dataset: xr.Dataset) -> tuple[list[Link], list[str], str]:
@@ -86,16 +89,25 @@ def _labels(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
     return labels, np.maximum([extent(label, NAME_SIZE) / 2 + (6, 4) for label in labels], (14, 0))
 
 
-def _inward(start: np.ndarray, end: np.ndarray) -> float:
-    """Links between near neighbours bow toward the centre, so that they clear the ring and have a length."""
-    chord = np.hypot(*(end - start))
-    return float(np.sign(start[0] * end[1] - start[1] * end[0]) * min(0.3 * (1 / chord - 0.5), 1.8))
-
-
-def _draw_links(sheet: Sheet, links: Sequence[Link], boxes: Boxes, liked: Sequence[float]) -> None:
+def _around(boxes: Boxes, links: Sequence[Link]) -> list[np.ndarray]:
+    """Straight where nothing is in the way; two links between the same boxes bow apart."""
     pairs = [link[:2] for link in links]
-    mutual = [pairs.count(pair) + pairs.count(pair[::-1]) > 1 for pair in pairs]
-    curves = route(boxes, pairs, [bend or 0.14 * both for bend, both in zip(liked, mutual, strict=True)])
+    return route(boxes, pairs, [0.14 * (pairs.count(pair) + pairs.count(pair[::-1]) > 1) for pair in pairs])
+
+
+def _inside(dots: Boxes, links: Sequence[Link]) -> list[np.ndarray]:
+    """Links bow toward the centre, so that those between neighbours clear the ring and have a length."""
+    radius, liked = np.hypot(*dots.centres[0]), []
+    for link in links:
+        start, end = dots.centres[list(link[:2])] / radius
+        chord, side = np.hypot(*(end - start)), start[0] * end[1] - start[1] * end[0]
+        liked.append(min(0.25 + 0.55 * chord, 0.8) * side / chord**2)
+    return route(
+        dots, [link[:2] for link in links], liked, lambda curves: np.linalg.norm(curves, axis=-1) - radius
+    )
+
+
+def _draw_links(sheet: Sheet, links: Sequence[Link], curves: Sequence[np.ndarray], boxes: Boxes) -> None:
     top = top_strength(links)
     for link, curve in zip(links, curves, strict=True):
         draw_link(sheet, curve, link, top)

@@ -19,11 +19,12 @@ DOT = 4.0
 
 def lags_sheet(dataset: xr.Dataset) -> Sheet:
     links, drawn, caption = strongest(by_lag(dataset), dataset.sizes["cause"])
+    links.sort(key=lambda link: link.cause != link.effect)
     lags = list(range(dataset.sizes["lag"]))
     if len(lags) > MOST_COLUMNS:
         lags = sorted({0, 1, *(link.lags[0] for link in links)})
         caption += " Lags without a link are left out." * (len(lags) < dataset.sizes["lag"])
-    pitch = float(np.clip(340 / len(drawn), 17, 42))
+    pitch = float(np.clip(360 / len(drawn), 17, 56))
     stride = float(np.clip(max(300, 0.5 * pitch * len(drawn)) / (len(lags) - 1), 36, 200))
     xs, ys = -stride * np.arange(len(lags)), -pitch * np.arange(len(drawn))
     centres = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
@@ -34,8 +35,8 @@ def lags_sheet(dataset: xr.Dataset) -> Sheet:
     pairs = [(node(link.cause, link.lags[0]), node(link.effect, 0)) for link in links]
     liked = [_to_the_right(*centres[list(pair)]) for pair in pairs]
     sheet, top = Sheet(), top_strength(links)
-    curves = route(Boxes(centres, np.full_like(centres, DOT)), pairs, liked)
-    for link, curve in reversed([*zip(links, curves, strict=True)]):
+    curves = route(Boxes(centres, np.full_like(centres, DOT)), pairs, liked, _beyond_the_present)
+    for link, curve in zip(links, curves, strict=True):
         draw_link(sheet, curve, link, top)
     sheet.fill([rounded(centre, DOT) for centre in centres], "white", MUTED)
     left, right, above = sheet.low[0] - 6, sheet.high[0] + 6, max(sheet.high[1], pitch / 2) + 9
@@ -52,7 +53,12 @@ def lags_sheet(dataset: xr.Dataset) -> Sheet:
     return sheet
 
 
+def _beyond_the_present(curves: np.ndarray) -> np.ndarray:
+    """Only same-step links may pass to the right of the last column."""
+    return curves[..., 0] * (curves[0, 0, 0] < 0)
+
+
 def _to_the_right(start: np.ndarray, end: np.ndarray) -> float:
     """Same-step links bow out of the grid."""
     drop = start[1] - end[1]
-    return 0.0 if start[0] != end[0] else float(np.sign(drop) * 2 * (8 + 1.6 * abs(drop) ** 0.5) / abs(drop))
+    return 0.0 if start[0] != end[0] else float(np.sign(drop) * 2 * (6 + 3 * abs(drop) ** 0.5) / abs(drop))

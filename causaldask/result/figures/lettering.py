@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from matplotlib.textpath import text_to_path
 from causaldask.result.text import printable
 
 LINE_SPACING = 1.25
+_HINTING = 1.07  # letters snapped to coarse pixels come out wider
 _EAST_ASIAN = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "Microsoft YaHei", "Malgun Gothic")
 
 
@@ -27,7 +28,7 @@ def families() -> tuple[str, ...]:
 def extent(text: str, size: float) -> np.ndarray:
     """Width and height, in points."""
     lines = text.split("\n")
-    return size * np.array([max(map(_width, lines)), LINE_SPACING * len(lines)])
+    return size * np.array([_HINTING * max(map(_width, lines)), LINE_SPACING * len(lines)])
 
 
 @lru_cache(4096)
@@ -36,7 +37,7 @@ def _width(line: str) -> float:
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 100
 
 
-def fitted(names: Sequence[str], letters: int, lines: int = 1) -> list[str]:
+def fitted(names: Iterable[str], letters: int, lines: int = 1) -> list[str]:
     """Names that are too long lose their middle. Those that then look alike get their position."""
     labels = [_fit(printable(" ".join(name.split())), letters, lines) for name in names]
     uses = Counter(labels)

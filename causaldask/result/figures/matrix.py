@@ -47,7 +47,7 @@ def _shape(link: Link) -> str:
     return "undirected" if not link.directed else "nonlinear" if link.nonlinear else "plain"
 
 
-def _draw_frame(sheet: Sheet, names: Sequence[str], cell: float, every: int) -> None:
+def _draw_frame(sheet: Sheet, names: np.ndarray, cell: float, every: int) -> None:
     side, size = cell * len(names), float(np.clip(0.7 * cell * every, 5.5, NAME_SIZE))
     middles = cell * (np.arange(len(names)) + 0.5)
     sheet.fill(np.outer(middles, (1, -1))[:, None] + SQUARE * cell / 2, PANEL, behind=True)

@@ -14,7 +14,7 @@ from causaldask.result.figures.votes import votes_sheet
 from causaldask.workflow.question import position
 
 SHEETS = {"graph": graph_sheet, "lags": lags_sheet, "matrix": matrix_sheet, "votes": votes_sheet}
-READABLE_VARIABLES, READABLE_LINKS = 24, 45
+READABLE_VARIABLES, READABLE_LINKS = 20, 40
 
 
 def plot(dataset: xr.Dataset, options: FigureOptions, ax: Axes | None = None) -> Figure:

@@ -10,8 +10,8 @@ import numpy as np
 def ring_order(count: int, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
     """The place of each variable. Variables move, one at a time, only where that shortens the links."""
     linked = np.zeros((count, count))
-    for first, second in pairs:
-        linked[first, second] = linked[second, first] = 1
+    for pair in pairs:
+        linked[pair] = linked[pair[::-1]] = 1
     steps = np.abs(np.arange(count)[:, None] - np.arange(count))
     length = np.minimum(steps, count - steps) ** 0.7
     first, second = np.nonzero(np.triu(linked))

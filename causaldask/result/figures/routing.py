@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 BENDS = np.array([0, 0.1, -0.1, 0.2, -0.2, 0.32, -0.32, 0.48, -0.48, 0.7, -0.7])
-GAP = 2.5
+GAP, CLEAR = 2.5, 7
+# How far each point of each curve lies where it should not.
+Trespass = Callable[[np.ndarray], np.ndarray]
 
 
 class Boxes(NamedTuple):
@@ -42,58 +45,63 @@ def spread(boxes: Boxes, frame: np.ndarray, gap: float = 22) -> Boxes:
     return Boxes(centres, halves)
 
 
-def arc(start: np.ndarray, end: np.ndarray, bend: float | np.ndarray, samples: int) -> np.ndarray:
+def arc(start: np.ndarray, end: np.ndarray, bend: float | np.ndarray, spacing: float) -> np.ndarray:
     """By (..., sample, x or y). A positive bend bulges to the left of the way from start to end."""
-    along = np.linspace(0, 1, samples)[:, None]
     way = end - start
+    length = np.hypot(*way) * np.hypot(1, 1.5 * np.median(bend))
+    along = np.linspace(0, 1, int(length / spacing) + 8)[:, None]
     sideways = np.asarray(bend)[..., None, None] * (-way[1], way[0])
     return start + along * way + 2 * along * (1 - along) * sideways
 
 
-def choose_bends(boxes: Boxes, pairs: Sequence[tuple[int, int]], liked: Sequence[float]) -> list[float]:
-    """For each pair, the bend nearest its liking that misses other boxes and has its own way in and out."""
-    bends = []
-    headings: list[list[tuple[float, bool]]] = [[] for _ in boxes.centres]
-    used: dict[tuple[int, int], list[float]] = {}
-    for (source, target), liking in zip(pairs, liked, strict=True):
-        start, end = boxes.centres[source], boxes.centres[target]
-        options, length = liking + BENDS, np.hypot(*(end - start))
-        curves = arc(start, end, options, int(np.clip(length / 6, 12, 60)))
-        reach = boxes.halves + 8
-        near = (boxes.centres + reach > curves.min(axis=(0, 1))) & (
-            boxes.centres - reach < curves.max(axis=(0, 1))
-        )
-        near[[source, target]] = False
-        clearance = boxes.take(near.all(axis=1)).clearance(curves).min(axis=1)
-        cost = np.abs(BENDS) + 0.5 * np.maximum(7 - clearance, 0).sum(axis=1)
-        # A second curve between the same two boxes must lie well beside the first.
-        for other in used.get((source, target), []):
-            cost += 0.3 * np.maximum(16 - np.abs(options - other) * length / 2, 0)
-        direction = np.arctan2(*(end - start)[::-1])
-        ways = direction + np.arctan(2 * options), direction + np.pi - np.arctan(2 * options)
-        for node, way, is_head in zip((source, target), ways, (False, True), strict=True):
-            for other, other_is_head in headings[node][-12:]:
-                between = np.abs((way - other + np.pi) % (2 * np.pi) - np.pi)
-                cost += (0.3 + 0.5 * (is_head + other_is_head)) * np.maximum(0.4 - between, 0)
-        best = int(np.argmin(cost))
-        bends.append(float(options[best]))
-        used.setdefault((source, target), []).append(bends[-1])
-        used.setdefault((target, source), []).append(-bends[-1])
-        headings[source].append((ways[0][best], False))
-        headings[target].append((ways[1][best], True))
-    return bends
-
-
-def route(boxes: Boxes, pairs: Sequence[tuple[int, int]], liked: Sequence[float]) -> list[np.ndarray]:
-    """A curve for each pair, from the rim of one box to the rim of the other."""
+def route(
+    boxes: Boxes, pairs: Sequence[tuple[int, int]], liked: Sequence[float], trespass: Trespass | None = None
+) -> list[np.ndarray]:
+    """For each pair, a curve from rim to rim. It bends as `liked`, or as near that as keeps it clear."""
     curves = []
-    for pair, bend in zip(pairs, choose_bends(boxes, pairs, liked), strict=True):
-        ends = boxes.take(list(pair))
+    taken: dict[tuple[int, int], list[float]] = defaultdict(list)
+    headings: dict[int, list[tuple[float, bool]]] = defaultdict(list)
+    for (source, target), liking in zip(pairs, liked, strict=True):
+        ends = boxes.take([source, target])
         start, end = ends.centres
-        curve = arc(start, end, bend, int(np.hypot(*(end - start))) + 8)
+        bends, length = liking + BENDS * max(1, 1.5 * abs(liking)), np.hypot(*(end - start))
+        trials = arc(start, end, bends, 6)
+        cost = np.abs(BENDS) * (1 + length / 150) + _collisions(trials, boxes, [source, target])
+        if trespass:
+            cost += np.maximum(trespass(trials), 0).max(axis=1)
+        # A second curve between the same two boxes must lie well beside the first.
+        for other in taken[source, target]:
+            cost += 0.3 * np.maximum(16 - np.abs(bends - other) * length / 2, 0)
+        direction = np.arctan2(*(end - start)[::-1])
+        leaving, arriving = direction + np.arctan(2 * bends), direction + np.pi - np.arctan(2 * bends)
+        cost += _crowding(leaving, False, headings[source]) + _crowding(arriving, True, headings[target])
+
+        best = np.argmin(cost)
+        taken[source, target].append(bends[best])
+        taken[target, source].append(-bends[best])
+        headings[source].append((leaving[best], False))
+        headings[target].append((arriving[best], True))
+        curve = arc(start, end, bends[best], 1)
         outside = ends.clearance(curve).min(axis=1) > GAP
         curves.append(curve[outside] if outside.sum() > 2 else curve)
     return curves
+
+
+def _collisions(trials: np.ndarray, boxes: Boxes, own: list[int]) -> np.ndarray:
+    low, high = trials.min(axis=(0, 1)) - CLEAR, trials.max(axis=(0, 1)) + CLEAR
+    near = ((boxes.centres + boxes.halves > low) & (boxes.centres - boxes.halves < high)).all(axis=1)
+    near[own] = False
+    clearance = boxes.take(near).clearance(trials).min(axis=1)
+    return (3 * np.maximum(1 - clearance / CLEAR, 0) ** 2).sum(axis=1)
+
+
+def _crowding(angles: np.ndarray, is_head: bool, others: list[tuple[float, bool]]) -> np.ndarray:
+    """Curves should meet a box at different angles, and arrowheads most of all."""
+    cost = np.zeros_like(angles)
+    for other, other_is_head in others[-12:]:
+        between = np.abs((angles - other + np.pi) % (2 * np.pi) - np.pi)
+        cost += (0.3 + 0.5 * (is_head + other_is_head)) * np.maximum(0.4 - between, 0)
+    return cost
 
 
 def place_labels(curves: Sequence[np.ndarray], halves: np.ndarray, boxes: Boxes) -> np.ndarray:

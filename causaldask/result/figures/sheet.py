@@ -90,15 +90,16 @@ class Sheet:
         """A new figure of the sheet's own size, or the figure of `ax`, with the sheet scaled to fit it."""
         low, high = self.low - MARGIN, self.high + MARGIN
         if ax is None:
-            figure = NotebookFigure(tuple((high - low) / POINTS_PER_INCH), facecolor="white", layout="none")
+            figure = NotebookFigure(tuple((high - low) / POINTS_PER_INCH), facecolor="white")
+            figure.set_layout_engine("none")
             ax = figure.add_axes((0, 0, 1, 1))
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         ax.set_axis_off()
-        self.draw(ax, ax.transData)
-        return ax.figure.figure  # type: ignore[return-value]
+        self.draw(ax, ax.transData, overhangs=False)
+        return ax.figure.figure
 
-    def draw(self, ax: Axes, transform: Transform) -> None:
-        """`transform` leads from the sheet's points to the display."""
+    def draw(self, ax: Axes, transform: Transform, overhangs: bool) -> None:
+        """`transform` leads from the sheet to the display. A layout makes room for text that `overhangs`."""
         placed: dict[str, Any] = {"transform": transform, "clip_on": False, "in_layout": False}
         lines = LineCollection(
             [stroke.points for stroke in self.strokes],
@@ -111,10 +112,16 @@ class Sheet:
         below, above = (
             [_polygons(shapes, placed) for shapes in layer] for layer in (self.backdrop, self.shapes)
         )
-        lettering = {"va": "center", "rotation_mode": "anchor", "linespacing": LINE_SPACING - 0.1}
+        lettering: dict[str, Any] = {
+            "va": "center",
+            "rotation_mode": "anchor",
+            "linespacing": LINE_SPACING - 0.1,
+        }
         texts = [
             Text(**text, **lettering, family=list(families()), **LITERAL, **placed) for text in self.texts
         ]
+        for text in texts:
+            text.set_in_layout(overhangs)
         for artist in (_Scaler(transform, lines, texts), *below, lines, *above, *texts):
             artist.set_zorder(10)
             ax.add_artist(artist)

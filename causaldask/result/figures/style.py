@@ -36,5 +36,6 @@ def save_figure(figure: Figure, target: Path | IO[bytes], form: str, dpi: float 
     """As "png", "svg" or "pdf". Text stays editable, and the same figure gives the same bytes."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
     dpi = min(dpi, MOST_PIXELS / max(figure.get_size_inches()))
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "causaldask", "pdf.fonttype": 42}):
+    fonts: Any = {"svg.fonttype": "none", "pdf.fonttype": 42, "text.hinting": "no_hinting"}
+    with rc_context(fonts | {"svg.hashsalt": "causaldask"}):
         figure.savefig(target, format=form, dpi=dpi, metadata=undated)

@@ -1,0 +1,1 @@
+"""A result in the terms of other libraries."""

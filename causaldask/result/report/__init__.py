@@ -1,0 +1,1 @@
+"""A result as HTML: a summary for notebooks, and a page that stands alone."""
