@@ -1,0 +1,77 @@
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Collection
+from dataclasses import fields
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+from causaldask.cli.arguments import add_inputs, add_options, add_outputs, keywords
+from causaldask.cli.screen import note
+from causaldask.errors import InputError
+from causaldask.files import atomic, check_output
+from causaldask.options.cluster import ClusterOptions
+from causaldask.options.forecast import ForecastOptions
+from causaldask.options.inputs import InputOptions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_outputs(parser, "predictions (.csv) or the models (.safetensors)")
+    parser.add_argument("--load", metavar="FILE", help="train nothing: predict INPUT with these saved models")
+    add_options(parser, ForecastOptions)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.load:
+        _predict(arguments)
+        return
+    from causaldask.result.forecasts.forecast import SUFFIXES
+    from causaldask.studies.forecasting import forecast
+
+    check_outputs(arguments, SUFFIXES)
+    deliver(forecast(arguments.inputs, **keywords(arguments, ForecastOptions)), arguments)
+
+
+def check_outputs(arguments: argparse.Namespace, suffixes: Collection[str], *others: str) -> None:
+    patterns = [str(Path(name).expanduser()) for name in arguments.inputs]
+    sources = [*others, *patterns, *(path for pattern in patterns for path in glob(pattern, recursive=True))]
+    for output in arguments.output:
+        check_output(output, suffixes, sources)
+
+
+def deliver(result: Any, arguments: argparse.Namespace) -> None:
+    from causaldask.result.text import printable
+
+    note(*map(printable, result.account), "")
+    for output in arguments.output:
+        result.save(output)
+    print(result)
+    note(*(f"Wrote {name}" for name in arguments.output))
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from causaldask.clusters import connect
+    from causaldask.result.forecasts.forecast import load_forecast
+    from causaldask.result.forecasts.text import table_as_text
+    from causaldask.result.saving import write_csv
+
+    check_outputs(arguments, [".csv"], arguments.load)
+    typed = keywords(arguments, ForecastOptions)
+    usable = {"heuristic", "progress", *(f.name for f in (*fields(InputOptions), *fields(ClusterOptions)))}
+    if unused := [name for name in typed if name not in usable or name == "anomalies"]:
+        raise InputError(f"--{unused[0].replace('_', '-')} is for training, so it cannot go with --load")
+    models = load_forecast(arguments.load)
+    models = models.assemble(typed.get("heuristic", models.heuristic))
+    with connect(ClusterOptions.of(keywords(arguments, ClusterOptions))):
+        table = models.predict(arguments.inputs, typed["progress"], **keywords(arguments, InputOptions))
+    for output in arguments.output:
+        with atomic(output) as draft:
+            write_csv(table, draft)
+        note(f"Wrote {output}")
+    shown = table.tail(24) if arguments.output or sys.stdout.isatty() else table
+    if len(shown) < len(table):
+        note(f"The last {len(shown)} of {len(table):,} rows:")
+    print(table_as_text(shown, 7))

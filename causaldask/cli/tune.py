@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+import argparse
+
+from causaldask.cli.arguments import add_inputs, add_options, add_outputs, keywords
+from causaldask.cli.forecast import check_outputs, deliver
+from causaldask.options.forecast import TuneOptions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_inputs(parser)
+    add_outputs(parser, "the table (.csv) or a figure of time against error (.png, .svg, .pdf)")
+    add_options(parser, TuneOptions)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from causaldask.result.forecasts.tuning import SUFFIXES
+    from causaldask.studies.tuning import tune
+
+    check_outputs(arguments, SUFFIXES)
+    deliver(tune(arguments.inputs, **keywords(arguments, TuneOptions)), arguments)

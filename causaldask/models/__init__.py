@@ -1,0 +1,1 @@
+"""One predictive model per block of rows: fitted by scikit-learn, kept and run as plain arrays."""
