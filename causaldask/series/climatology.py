@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 
-from causaldask.series.fitting import fit_cycle, fit_trend, harmonics, powers
+from causaldask.series.fitting import block_means, fit_cycle, fit_trend, harmonics, powers
 from causaldask.series.flags import Masking, down_columns
 from causaldask.series.time.clock import Clock
 
-_SWINGING = 3  # the harmonics whose amplitudes may change
+_BLOCK_VALUES = 1 << 17
 _BLOCK_ROWS = 8192  # small enough for a basis to stay in the processor's cache
 
 
@@ -23,7 +24,7 @@ class Climatology:
     annual: np.ndarray  # the cosine and sine of each harmonic
     daily: np.ndarray
     trend: np.ndarray  # powers of time, which runs from -1 to 1; the first row is the level
-    # How the amplitudes of the shortest cycle change: the daily one with the season, and either with the years.
+    # How the amplitudes of the shortest cycle change: with the season if it is daily, and over the years.
     swing_cycle: np.ndarray
     swing_trend: np.ndarray
 
@@ -50,8 +51,10 @@ class Climatology:
         basis, width = _swing_basis(self.periods), self.trend.shape[1]
         first, skipped = divmod(offset, len(basis))
         amplitudes = np.zeros(((skipped + rows) // len(basis) + 1, basis.shape[1] * width))
-        _subtract_cycle(amplitudes, -self.swing_cycle, self.periods[0] / len(basis), first)
-        _subtract_trend(amplitudes, -self.swing_trend, int(self.fitted[1]) // len(basis), first)
+        turns = int(self.fitted[1]) // len(basis)
+        middle = (_swing_group(turns, self.periods) - 1) / 2
+        _subtract_cycle(amplitudes, -self.swing_cycle, self.periods[0] / len(basis), first - middle)
+        _subtract_trend(amplitudes, -self.swing_trend, turns, first)
         return (basis @ amplitudes.reshape(len(amplitudes), -1, width)).reshape(-1, width)[skipped:][:rows]
 
 
@@ -77,28 +80,32 @@ def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Ma
 
 
 def _swing_basis(periods: np.ndarray) -> np.ndarray:
-    """One turn of the shortest cycle. It is empty unless that takes a whole number of steps."""
-    period = periods[1] if periods[1] > 1 else periods[0]
+    """The harmonics that may change, over one turn of the shortest cycle if it takes whole steps."""
+    period, most = (periods[1], 3) if periods[1] > 1 else (periods[0], 2)
     steps = int(period) if period.is_integer() and period > 2 else 0
-    return harmonics(np.arange(steps), period or 1, min(max(steps - 1, 0) // 2, _SWINGING))
+    return harmonics(np.arange(steps), period or 1, min(max(steps - 1, 0) // 2, most))
+
+
+def _swing_group(turns: int, periods: np.ndarray) -> int:
+    """How many turns are averaged before their amplitudes are measured."""
+    return min(max(turns // 256, 1), 7) if periods[1] > 1 else max(turns // 25, 1)
 
 
 def _with_swing(fitted: Climatology, anomalies: np.ndarray, gappy: bool) -> Climatology:
-    """Measure what is left of the cycle in each turn, and seek a cycle and a trend in those amplitudes."""
+    """Measure what is left of the cycle as time goes by, and seek a cycle and a trend in those amplitudes."""
     basis, cyclic = _swing_basis(fitted.periods), fitted.found[int(fitted.periods[1] > 1)]
     if not basis.size or not cyclic.any():
         return fitted
-    turns = anomalies[: len(anomalies) // len(basis) * len(basis)].reshape(-1, len(basis), len(cyclic))
-    if gappy:
-        absent = np.isnan(turns)
-        counts = len(basis) - np.ones((1, len(basis))) @ absent
-        amplitudes = (
-            2 * basis.T @ np.where(absent, 0, turns) / np.where(2 * counts > len(basis), counts, np.nan)
-        )
-    else:
-        amplitudes = 2 / len(basis) * basis.T @ turns
+    steps, count = len(basis), len(anomalies) // len(basis)
+    group = _swing_group(count, fitted.periods)
+    turns = block_means(anomalies[: count * steps].reshape(count, -1), group, gappy).reshape(
+        -1, steps, len(cyclic)
+    )
+    absent = np.isnan(turns)
+    counts = steps - np.ones((1, steps)) @ absent
+    amplitudes = 2 * basis.T @ np.where(absent, 0, turns) / np.where(2 * counts > steps, counts, np.nan)
     amplitudes, varies = amplitudes.reshape(len(turns), -1), np.tile(cyclic, basis.shape[1])
-    year = fitted.periods[0] / len(basis)
+    year = fitted.periods[0] / steps / group
     cycle = fit_cycle(amplitudes, year, varies, gappy)
     _subtract_cycle(amplitudes, cycle, year, 0)
     trend = fit_trend(amplitudes, varies, gappy)
@@ -126,26 +133,31 @@ def _trim_spikes(values: np.ndarray, masking: Masking) -> tuple[tuple[np.ndarray
     return spikes, excess
 
 
-def _subtract_cycle(values: np.ndarray, coefficients: np.ndarray, period: float, offset: int) -> None:
+def _subtract_cycle(values: np.ndarray, coefficients: np.ndarray, period: float, offset: float) -> None:
+    """Every block uses the first block's basis, with the coefficients turned to its phase."""
     count = len(coefficients) // 2
     if not count or not len(values):
         return
-    basis = harmonics(np.arange(min(len(values), _BLOCK_ROWS // 4)), period, count)
-    starts = np.arange(0, len(values), len(basis))
-    amplitudes = coefficients[0::2] + 1j * coefficients[1::2]
-    # Every block uses the first block's basis, with the coefficients turned to its phase.
-    for start, turn in zip(starts, harmonics(starts + offset, period, count).view(complex), strict=True):
-        turned = amplitudes * turn.conj()[:, None]
-        block = values[start : start + len(basis)]
-        block -= basis[: len(block)] @ np.stack([turned.real, turned.imag], 1).reshape(2 * count, -1)
+    size = min(len(values), _BLOCK_ROWS // 4, max(_BLOCK_VALUES // values.shape[1], 64))
+    repeats = period.is_integer() and period <= size  # then the blocks can all be alike
+    size -= size % int(period) if repeats else 0
+    starts = np.arange(0, len(values), size)
+    turns = harmonics(starts[: 1 if repeats else None] + offset, period, count).view(complex).conj()
+    turned = (coefficients[0::2] + 1j * coefficients[1::2]) * turns[:, :, None]
+    turned = np.stack([turned.real, turned.imag], 2).reshape(len(turns), 2 * count, -1)
+    basis = harmonics(np.arange(size), period, count)
+    cycles = repeat(basis @ turned[0]) if repeats else (basis @ own for own in turned)
+    for start, cycle in zip(starts.tolist(), cycles, strict=False):
+        values[start : start + size] -= cycle[: len(values) - start]
 
 
 def _subtract_trend(values: np.ndarray, coefficients: np.ndarray, fitted_rows: int, offset: int) -> None:
-    level = np.tile(coefficients[0], (min(len(values), _BLOCK_ROWS), 1)) if values.shape[1] < 64 else None
-    for start in range(0, len(values), _BLOCK_ROWS):
-        block = values[start : start + _BLOCK_ROWS]
+    size = min(_BLOCK_ROWS, max(_BLOCK_VALUES // values.shape[1], 16))
+    level = np.tile(coefficients[0], (min(len(values), size), 1))
+    for start in range(0, len(values), size):
+        block = values[start : start + size]
         if len(coefficients) == 1:
-            block -= coefficients if level is None else level[: len(block)]
+            block -= level[: len(block)]
         else:
             rows = np.arange(start + offset, start + offset + len(block), dtype=float)
             block -= powers(rows, fitted_rows, len(coefficients) - 1) @ coefficients

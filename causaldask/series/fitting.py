@@ -69,7 +69,7 @@ def _means(groups: np.ndarray, gappy: bool) -> np.ndarray:
     return np.ones(size) @ np.where(present, groups, 0) / np.where(counts, counts, np.nan)
 
 
-def _block_means(values: np.ndarray, size: int, gappy: bool) -> np.ndarray:
+def block_means(values: np.ndarray, size: int, gappy: bool) -> np.ndarray:
     blocks = len(values) // size
     return _means(values[: blocks * size].reshape(blocks, size, values.shape[1]), gappy)
 
@@ -124,7 +124,7 @@ def fit_cycle(values: np.ndarray, period: float, varies: np.ndarray, gappy: bool
         return np.zeros((0, values.shape[1]))
     folded, drift = _fold(values, period, gappy)
     size = max(int(period / 120), 1)
-    means = _block_means(folded, size, gappy)
+    means = block_means(folded, size, gappy)
     columns = np.flatnonzero(varies)
     data, present, _ = _centred(means, columns)
     cycles, count = len(folded) / period, min(int(period / 2), MOST_HARMONICS)
@@ -168,7 +168,7 @@ def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray:
     """Coefficients of `powers`. A column without a trend gets only its mean."""
     size = max(-(-len(values) // _TREND_BLOCKS), 1)
-    means = _block_means(values, size, gappy)
+    means = block_means(values, size, gappy)
     columns = np.flatnonzero(varies)
     data, present, level = _centred(means, columns)
     most = min(len(means) // 10, MOST_DEGREE)

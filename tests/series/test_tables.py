@@ -1,5 +1,7 @@
 import gzip
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -250,3 +252,11 @@ def test_arrays_are_copied_and_checked():
     assert_refused(array.T, "3 rows", "transpose")
     assert_refused(np.zeros((9, 9, 9)), "(9, 9, 9)")
     assert_refused(None, "NoneType")
+
+
+def test_a_small_file_loads_no_large_library(saved):
+    script = "import sys, causaldask.series as s; s.open_series(sys.argv[1]); print(*sys.modules)"
+    run = subprocess.run(
+        [sys.executable, "-c", script, saved(PLAIN)], capture_output=True, text=True, check=True
+    )
+    assert not {"zarr", "dask", "scipy", "xarray", "netCDF4"} & set(run.stdout.split())

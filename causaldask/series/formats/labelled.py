@@ -286,6 +286,5 @@ def _of_member(slab: Slab, dim: str | None, number: int) -> Slab:
     if not dim:
         return slab
     axis = slab.variable.dims.index(dim)
-    return replace(
-        slab, boxes=tuple((*b[:axis], slice(number, number + 1), *b[axis + 1 :]) for b in slab.boxes)
-    )
+    boxes = tuple((*box[:axis], slice(number, number + 1), *box[axis + 1 :]) for box in slab.boxes)
+    return Slab(slab.variable, slab.axis, boxes, slab.shared, slab.cells, slab.weights)

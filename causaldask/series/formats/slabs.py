@@ -65,10 +65,7 @@ class Slab:
         )
 
     def fill(self, out: np.ndarray, raws: list[np.ndarray], missing: tuple[float, ...]) -> None:
-        flat = [
-            (raw if self.axis is None else np.moveaxis(raw, self.axis, 0)).reshape(len(out), -1)
-            for raw in raws
-        ]
+        flat = [(np.moveaxis(raw, self.axis, 0) if self.axis else raw).reshape(len(out), -1) for raw in raws]
         raw = flat[0] if len(flat) == 1 else np.hstack(flat)
         raw = raw if self.cells is None else raw.take(self.cells, axis=1)
         if self.weights is None:
