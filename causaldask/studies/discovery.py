@@ -16,7 +16,6 @@ from causaldask.series import Series, open_series
 from causaldask.studies.common import new_graph, place, provenance, takes
 from causaldask.workflow.conclusion import Conclusion
 from causaldask.workflow.graph import Graph, Node
-from causaldask.workflow.layout import length
 from causaldask.workflow.methods import Method, choose_method
 from causaldask.workflow.reading import Reader
 from causaldask.workflow.running import compute, lazy
@@ -53,6 +52,7 @@ class Run:
     method: str
     labels: Labels
     attributes: dict[str, Any]
+    cuts: dict[str, Any]
 
     def result(self, conclusion: Conclusion) -> Result:
         settings = self.attributes["settings"] | {"max_lag": conclusion.findings.links.kept.shape[2] - 1}
@@ -65,15 +65,11 @@ class Run:
 
 
 def build(data: Any, series: Series, method: Method, graph: Graph) -> tuple[Graph, Node]:
-    partitions = [
-        (series.label(*part[0][:2]), series.label(part[-1].member, part[-1].stop - 1), length(part))
-        for part in method.parts
-    ]
     attributes = provenance("discover", data, method.options)
     attributes["settings"] |= {"learners": list(method.learners), "anomalies": method.question.anomalies}
     attributes |= {"account": [*series.account, *method.notes], "inputs": list(series.paths)}
-    run = Run(method.name, Labels(series.names, list(method.learners), partitions), attributes)
-    conclusion = method.build(Reader(graph, series))
+    conclusion, cuts = method.build(Reader(graph, series))
+    run = Run(method.name, Labels(series.names, list(method.learners), method.periods), attributes, cuts)
     return graph, graph.finish("result", partial(_finish, run, graph.store), conclusion)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,23 @@ class Findings:
     ballot_strengths: np.ndarray
     errors: np.ndarray
     weights: np.ndarray
+
+    def among(self, used: np.ndarray, size: int) -> Findings:
+        """From findings on the variables `used` to findings on all, with none for the others."""
+
+        def widened(values: np.ndarray, axis: int = 0) -> np.ndarray:
+            blank = {"f": np.nan, "i": ABSTAINS if values.dtype == np.int8 else 0}.get(
+                values.dtype.kind, False
+            )
+            wide = np.full((*values.shape[:axis], size, size, *values.shape[axis + 2 :]), blank, values.dtype)
+            wide[(slice(None),) * axis + np.ix_(used, used)] = values
+            return wide
+
+        estimates = (Estimates(*map(widened, vars(part).values())) for part in (self.edges, self.links))
+        by_pair = map(widened, (self.lag, self.score, self.nonlinear, self.undirected))
+        votes = widened(self.verdicts, 1), widened(self.ballots, 2), widened(self.ballot_strengths, 2)
+        arrays: list[Any] = [*estimates, *by_pair, *votes, self.errors, self.weights]
+        return Findings(*arrays)
 
 
 def as_votes(in_favour: np.ndarray, tested: np.ndarray) -> np.ndarray:

@@ -1,68 +1,140 @@
-"""From options to a method: who votes, on which partitions."""
+"""From options to a method: who votes, on which partitions, and the task graph of the vote."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
+from causaldask.errors import InputError
 from causaldask.learners.base import Learner
 from causaldask.learners.registry import label, resolve
-from causaldask.options.discover import DiscoverOptions
+from causaldask.learners.whole.voters import VOTERS
+from causaldask.options.discover import DiscoverOptions, VoteOptions
 from causaldask.series import Series
 from causaldask.voting.majority import Rule
-from causaldask.workflow import layout, limits, paper
-from causaldask.workflow.graph import Node
+from causaldask.workflow import auto, layout, limits, paper
+from causaldask.workflow.graph import Graph, Node
 from causaldask.workflow.layout import Spans
 from causaldask.workflow.question import Question
 from causaldask.workflow.reading import Reader
 
-VOTERS = ("granger", "pcmci", "dbn")
 PAPER_LAG = 3
+# The paper gives PCMCI the test that suits the system: partial correlation, or RCoT if it is nonlinear.
+PAPER_LEARNERS = {"granger": "granger", "pcmci": "pcmci", "dbn": "dbn"}
+Period = tuple[str, str, int]
 
 
 @dataclass(frozen=True)
 class Method:
+    """`name` is "auto" or "paper". `periods` gives each partition's first time, last time and rows."""
+
     name: str
     options: DiscoverOptions
     question: Question
     learners: dict[str, Learner]
     parts: list[Spans]
+    periods: list[Period]
     notes: list[str]
 
-    def build(self, reader: Reader) -> Node:
-        """The node of a Conclusion."""
-        options = self.options
+    def build(self, reader: Reader) -> tuple[Node, dict[str, Any]]:
+        """The node of a Conclusion; and what `rebuild` needs to know, as JSON."""
+        options, graph, question = self.options, reader.graph, self.question
+        if self.name == "auto":
+            statistics, cuts = auto.gather(reader, self.parts, question, options.max_lag, options.alpha)
+            voting = list(self.learners), self.periods, options.alpha, options.heuristic
+            return auto.conclude(graph, statistics, cuts, question, *voting), asdict(cuts)
         scored = options.heuristic != "equal" or options.store is not None
         max_lag = options.max_lag or PAPER_LAG
-        poll = paper.cast_ballots(
-            reader, self.parts, self.question, self.learners, max_lag, options.alpha, scored
-        )
-        rule = Rule(options.order, options.heuristic, options.threshold)
-        return paper.count_ballots(reader.graph, poll, self.question, rule)
+        poll = paper.cast_ballots(reader, self.parts, question, self.learners, max_lag, options.alpha, scored)
+        return paper.count_ballots(graph, poll, question, _rule(options)), {}
+
+
+def rebuild(
+    graph: Graph,
+    run: dict[str, Any],
+    question: Question,
+    learners: Sequence[str],
+    numbers: Sequence[int],
+    options: VoteOptions,
+) -> Node:
+    """The node of a Conclusion from a stored run, on the partitions with these `numbers`."""
+    if run["method"] == "paper":
+        poll = paper.recall_ballots(graph, run["entries"], learners, numbers)
+        return paper.count_ballots(graph, poll, question, _rule(options))
+    renumbered = {old: new for new, old in enumerate(numbers)}
+    surveyed, *batches = (
+        [renumbered.get(old, -1) for old in atoms]
+        for atoms in (run["cuts"]["surveyed"], *run["cuts"]["batches"])
+    )
+    cuts, periods = auto.Cuts(surveyed, batches), [run["labels"]["partitions"][number] for number in numbers]
+    statistics = auto.recall(graph, run["entries"], cuts)
+    return auto.conclude(
+        graph, statistics, cuts, question, learners, periods, options.alpha, options.heuristic
+    )
 
 
 def choose_method(series: Series, options: DiscoverOptions) -> Method:
-    size, max_lag = len(series.names), options.max_lag or PAPER_LAG
+    size, name, notes = len(series.names), options.method, []
+    learners = _labelled(options.learners or tuple(VOTERS))
+    if name == "auto" and not set(learners) <= set(VOTERS):
+        name = "paper"
+        notes.append(
+            f"{', '.join(learners)} voted by majority: only {', '.join(VOTERS)} can pool their evidence"
+        )
+    if name == "auto":
+        check_auto_options(options)
+    elif not options.learners:
+        learners = {known: resolve(spec) for known, spec in PAPER_LEARNERS.items()}
+    max_lag = options.max_lag or (PAPER_LAG if name == "paper" else 1)
     limits.check_shape(size, series.lengths, max_lag)
-    parts = _partitions(series, options, max(5000, 20 * size * max_lag))
-    question = Question.of(series.names, options)
-    return Method("paper", options, question, _labelled(options.learners or VOTERS), parts, [])
+    parts = _partitions(series, options, name == "paper", max_lag)
+    periods = [
+        (series.label(*part[0][:2]), series.label(part[-1].member, part[-1].stop - 1), layout.length(part))
+        for part in parts
+    ]
+    return Method(name, options, Question.of(series.names, options), learners, parts, periods, notes)
 
 
-def _partitions(series: Series, options: DiscoverOptions, fewest_rows: int) -> list[Spans]:
-    lengths = series.lengths
+def check_auto_options(options: VoteOptions) -> None:
+    if unused := sorted({"threshold", "order"} & set(options.given())):
+        raise InputError(
+            f"{unused[0]} belongs to the majority vote of method 'paper': the default is set by alpha"
+        )
+
+
+def _rule(options: VoteOptions) -> Rule:
+    return Rule(options.order, options.heuristic, options.threshold)
+
+
+def _partitions(series: Series, options: DiscoverOptions, alone: bool, max_lag: int) -> list[Spans]:
+    """With `alone`, each partition must hold enough rows to find the graph by itself."""
+    lengths, size = series.lengths, len(series.names)
+    window = layout.rows_in(options.window, series) if options.window else max(lengths)
+    total = sum(min(length, window) for length in lengths)
+    fewest = max(5000, 20 * size * max_lag) if alone else max(60, 10 * max_lag)
     if options.partitions:
         limits.check_partitions(options.partitions)
         parts = layout.equal_parts(lengths, options.partitions)
-    elif not options.block_size and max(lengths) < fewest_rows:
-        parts = layout.equal_parts(lengths, max(min(sum(lengths) // fewest_rows, len(lengths)), 1))
+    elif options.block_size:
+        parts = _blocks(lengths, layout.rows_in(options.block_size, series))
+    elif len(lengths) >= 5 or (alone and max(lengths) < fewest):
+        by_member = layout.equal_parts(lengths, max(min(total // fewest, len(lengths), 48), 1))
+        too_long = alone and max(map(layout.length, by_member)) > 2**22 // size
+        parts = _blocks(lengths, layout.power_of_two(max(2**21 // size, fewest))) if too_long else by_member
+    elif alone:
+        parts = _blocks(lengths, layout.power_of_two(max(min(total / 64, 2**22 // size), fewest)))
+    elif options.window or total > auto.sample_rows(size, options.max_lag):
+        parts = _blocks(lengths, layout.power_of_two(max(total / 16, fewest)))
     else:
-        most_rows = 2**22 // len(series.names)
-        chosen = layout.power_of_two(max(min(sum(lengths) / 64, most_rows), fewest_rows))
-        rows = layout.rows_in(options.block_size, series) if options.block_size else chosen
-        limits.check_partitions(sum(lengths) // rows)
-        parts = [(span,) for span in layout.blocks(lengths, rows)]
-    return layout.latest(parts, lengths, layout.rows_in(options.window, series)) if options.window else parts
+        parts = layout.equal_parts(lengths, max(min(total // fewest, 12), 1))
+    return layout.latest(parts, lengths, window)
+
+
+def _blocks(lengths: Sequence[int], rows: int) -> list[Spans]:
+    limits.check_partitions(sum(lengths) // rows)
+    return [(span,) for span in layout.blocks(lengths, rows)]
 
 
 def _labelled(specs: tuple[object, ...]) -> dict[str, Learner]:

@@ -235,11 +235,13 @@ def _conclude(
     def where(count: int) -> str:
         return "" if count == total else f" in {count} of {total} partitions"
 
-    trouble = [f"Left out{where(count)}: {name} {why}" for (name, why), count in summary.left_out.items()]
+    trouble = [
+        f"left out {name}, which {why}{where(count)}" for (name, why), count in summary.left_out.items()
+    ]
     for learner, verdict in zip(learners, verdicts, strict=True):
         if reasons := verdict.tally.reasons:
             trouble.append(f"{learner} abstained{where(len(reasons))}: {reasons[min(reasons)]}")
     if (findings.verdicts == ABSTAINS)[:, ~np.eye(len(question.names), dtype=bool)].all():
-        raise InputError(". ".join(["no link can be tested", *trouble]))
-    used = f"Samples: {summary.samples:,} complete, in {counted(total, 'partition')}"
+        raise InputError("; ".join(["no link can be tested", *trouble]))
+    used = f"{counted(summary.samples, 'complete sample')} in {counted(total, 'partition')}"
     return Conclusion(findings, [*summary.cleaning.describe(question.names), *trouble, used])

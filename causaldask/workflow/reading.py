@@ -12,8 +12,9 @@ from causaldask.workflow.graph import Graph, Node
 
 
 class Reader:
-    def __init__(self, graph: Graph, series: Series) -> None:
-        self.graph, self.series = graph, series
+    def __init__(self, graph: Graph, series: Series, after: Node | None = None) -> None:
+        """No read starts until `after` is done."""
+        self.graph, self.series, self._gate = graph, series, [after] if after else []
         # Tasks get the series from here, so that it is sent once. Their settings say what they take from it.
         self.series_node = graph.constant(series, key="series")
         self._bounds = cache(series.read_bounds)
@@ -32,11 +33,11 @@ class Reader:
 
     def _chunk(self, span: Span) -> Node:
         if span not in self._chunks:
-            self._chunks[span] = self.graph.task("read", partial(_read, span), self.series_node)
+            self._chunks[span] = self.graph.task("read", partial(_read, span), self.series_node, *self._gate)
         return self._chunks[span]
 
 
-def _read(span: Span, series: Series) -> np.ndarray:
+def _read(span: Span, series: Series, *_: object) -> np.ndarray:
     return series.read(span)
 
 

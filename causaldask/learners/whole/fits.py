@@ -1,0 +1,130 @@
+"""Each target's model, and how far its tests can be trusted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaldask.learners.whole.regression import Regression, correlation
+from causaldask.learners.whole.search import Prior, search_target
+from causaldask.learners.whole.tables import Sample, Table
+from causaldask.learners.whole.terms import LINEAR
+
+FEWEST_FOR_SANDWICH = 12
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The terms that drive `target`, with `errors` on the sample.
+
+    By (cause, lag): `chosen`; `strength`, the partial correlation; `chi_square`, on `freedom` terms.
+    By cause: `weight`, the share of the pair's error rate that its terms may use; `inflation`, by which
+    changing variance and heavy tails widen its estimate; and `nonlinear`.
+    `curvature` is what nonlinear terms explain, as a multiple of the residual variance.
+    """
+
+    target: int
+    columns: np.ndarray
+    slopes: np.ndarray
+    errors: np.ndarray
+    spare: int
+    chosen: np.ndarray
+    strength: np.ndarray
+    chi_square: np.ndarray
+    freedom: np.ndarray
+    weight: np.ndarray
+    inflation: np.ndarray
+    nonlinear: np.ndarray
+    curvature: float
+
+    @property
+    def needed(self) -> np.ndarray:
+        """The columns that a sample must have to count in this target's tests."""
+        return np.concatenate([[self.target], self.columns])
+
+
+def fit_target(table: Table, prior: Prior, target: int) -> Fit | None:
+    """None if the target has too few samples, or does not vary."""
+    terms, size = table.terms, table.terms.variables
+    model = search_target(table.gram, terms, prior, target)
+    columns = _affordable(table, target, model.columns)
+    needed = np.r_[target, columns]
+    regression = table.regress(needed, needed)
+    if regression is None:
+        return None
+    z_scores = model.z_scores[: size * terms.depth].reshape(terms.depth, size).T
+    chi_square, freedom, chosen = z_scores**2, np.ones(z_scores.shape, int), np.zeros(z_scores.shape, bool)
+    strength = z_scores / np.sqrt(chi_square + table.gram.count)
+    slopes, sources, lags = regression.coefficients, terms.sources[columns], terms.lags[columns]
+    curved = terms.rows[columns, 2] != LINEAR
+    for cause, lag in {(c, k) for c, k in zip(sources.flat, lags.flat, strict=True) if k < terms.depth}:
+        group = np.flatnonzero(((sources == cause) & (lags == lag)).any(axis=1))
+        if effect := regression.effect(group, slopes):
+            chosen[cause, lag], freedom[cause, lag] = True, effect.size
+            chi_square[cause, lag] = effect.explained * regression.spare
+            strength[cause, lag] = _sign(regression, group[~curved[group]], effect.explained) * correlation(
+                effect.explained
+            )
+    involved = (sources[:, :, None] == np.arange(size)).any(axis=1)
+    errors, inflation = _sandwich(table.sample, needed, slopes, involved)
+    curvature = regression.effect(np.flatnonzero(curved), slopes)
+    return Fit(
+        target=target,
+        columns=columns,
+        slopes=slopes,
+        errors=errors,
+        spare=regression.spare,
+        chosen=chosen,
+        strength=strength,
+        chi_square=chi_square,
+        freedom=freedom,
+        weight=np.where(involved, terms.weights[columns, None], 1).prod(axis=0),
+        inflation=inflation,
+        nonlinear=involved[curved].any(axis=0),
+        curvature=curvature.explained if curvature else 0,
+    )
+
+
+def _affordable(table: Table, target: int, columns: np.ndarray) -> np.ndarray:
+    """Give up the patchiest terms while their gaps leave too few samples to fit them."""
+
+    def samples(*some: int) -> int:
+        return table.scatter(np.array([target]), np.array([target, *some])).count
+
+    while len(columns) and samples(*columns) < 3 * len(columns) + 6:
+        columns = np.delete(
+            columns, len(columns) - 1 - np.argmin([samples(column) for column in columns[::-1]])
+        )
+    return columns
+
+
+def _sign(regression: Regression, linear: np.ndarray, explained: float) -> float:
+    """That of the linear term, unless it is a minor part of the effect."""
+    z_score = regression.z_scores[linear].sum()
+    return -1 if z_score < 0 and z_score**2 > 0.2 * explained * regression.spare else 1
+
+
+def _sandwich(
+    sample: Sample, needed: np.ndarray, slopes: np.ndarray, involved: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The errors, zero in gaps; and by cause, the ratio of the robust (HC3) variance to the plain one."""
+    complete, inflation = sample.complete(needed), np.ones(involved.shape[1])
+    values, errors = sample.columns(needed), np.zeros(sample.gram.count, np.float32)
+    rows = slice(None) if complete is None else complete
+    values = values[:, rows]
+    if values.shape[1] < len(needed) + FEWEST_FOR_SANDWICH:
+        return errors, inflation
+    values -= values.mean(axis=1, keepdims=True)
+    errors[rows] = misses = values[0] - slopes @ values[1:]
+    scatter = values[1:] @ values[1:].T
+    inverse = np.linalg.inv(scatter + np.diag(1e-12 * scatter.diagonal() + 1e-12))
+    influence = inverse @ values[1:]
+    left_out = (misses / np.maximum(1 - np.einsum("kn,kn->n", influence, values[1:]), 0.01)) ** 2
+    for cause in np.flatnonzero(involved.any(axis=0)):
+        group = np.flatnonzero(involved[:, cause])
+        # The part of this cause's effect that no other term could stand in for.
+        own = (np.linalg.solve(inverse[group[:, None], group], slopes[group]) @ influence[group]) ** 2
+        if (plain := own.sum() * left_out.mean()) > 0:
+            inflation[cause] = max(own @ left_out / plain, 1)
+    return errors, inflation

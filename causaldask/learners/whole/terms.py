@@ -1,0 +1,121 @@
+"""The columns that a model may use: lagged values, curves of them, and products of two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+LINEAR, PRODUCT = -1, -2
+# How a pair's share of the error rate is spent. With a total of log 2, the weights of all sets of terms,
+# each the product of its members' weights, sum to one.
+LINEAR_SHARE, CURVE_SHARE, PRODUCT_SHARE = 0.52, 0.11, 0.06
+CURVE_WEIGHTS = np.array([16, 6, 3, 3, 1, 1, 1, 1]) / 32
+CURVES = len(CURVE_WEIGHTS)
+
+
+def plain_curves(x: np.ndarray) -> np.ndarray:
+    """A constant, x, and smooth functions of it, the likeliest shapes first."""
+    square = x * x
+    bent = x / np.sqrt(square + 4)
+    even = bent * bent
+    fourth = even * even
+    shapes = [
+        even,
+        bent,
+        np.sqrt(square + 9),
+        bent * even,
+        fourth,
+        bent * fourth,
+        even * fourth,
+        bent * even * fourth,
+    ]
+    return np.stack([np.ones_like(x), x, *shapes])
+
+
+def fit_curves(x: np.ndarray) -> np.ndarray:
+    """Mixtures of `plain_curves` that are orthonormal on x, and have no linear part.
+
+    A variable with few distinct values has few such shapes: the other rows are zero.
+    """
+    plain = plain_curves(x)
+    gram, mixtures = plain @ plain.T / max(len(x), 1), np.eye(len(plain))
+    for index, mixture in enumerate(mixtures):
+        for _ in range(2):
+            mixture -= (mixtures[:index] @ gram @ mixture) @ mixtures[:index]
+        power = mixture @ gram @ mixture
+        mixture *= power**-0.5 if power > 1e-7 * gram[index, index] > 0 else 0
+    return mixtures[2:]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Column `lag * variables + variable` is a lagged value, for lags 0 to max_lag + 1. The extras follow.
+
+    extras: a row (first, second, shape) each. That is the product of two lagged values, or, with
+        first == second, the curve with that number.
+    curves: `fit_curves` by variable.
+    """
+
+    variables: int
+    max_lag: int
+    curves: np.ndarray
+    extras: np.ndarray
+
+    @property
+    def depth(self) -> int:
+        """One lag more than a link may have, to condition on."""
+        return self.max_lag + 1
+
+    @property
+    def linear(self) -> int:
+        return self.variables * (self.depth + 1)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """(first, second, shape) for every column."""
+        plain = np.arange(self.linear)
+        return np.vstack([np.column_stack([plain, plain, np.full(self.linear, LINEAR)]), self.extras])
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        """The two variables in each column, which are the same except in a product."""
+        return self.rows[:, :2] % self.variables
+
+    @cached_property
+    def lags(self) -> np.ndarray:
+        return self.rows[:, :2] // self.variables
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.weigh(self.rows)
+
+    def weigh(self, rows: np.ndarray) -> np.ndarray:
+        """The share of a pair's error rate that each term gets: more for simple shapes and short lags."""
+        by_lag = np.arange(self.depth + 1).clip(1) ** -0.5
+        by_lag /= by_lag[1 : self.depth].sum()
+        first, second = by_lag[rows[:, :2].T // self.variables]
+        shape = rows[:, 2]
+        shares = [LINEAR_SHARE, PRODUCT_SHARE * second / self.variables]
+        return first * np.select(
+            [shape == LINEAR, shape == PRODUCT], shares, CURVE_SHARE * CURVE_WEIGHTS[shape]
+        )
+
+    def lagged(self, values: np.ndarray) -> np.ndarray:
+        """The linear columns, as (column, time) from step `depth` of (variable, time) values."""
+        steps = max(values.shape[1] - self.depth, 0)
+        return np.vstack([values[:, self.depth - lag :][:, :steps] for lag in range(self.depth + 1)])
+
+    def nonlinear(self, lagged: Callable[[int], np.ndarray], extras: np.ndarray) -> np.ndarray:
+        """The columns of `extras`, given the values of each linear column."""
+        plain = lru_cache(1)(lambda column: plain_curves(lagged(column)))
+        return np.stack(
+            [
+                lagged(first) * lagged(second)
+                if shape == PRODUCT
+                else self.curves[first % self.variables, shape] @ plain(first)
+                for first, second, shape in extras
+            ]
+        )
