@@ -24,8 +24,9 @@ logger = logging.getLogger("causaldask")
 @contextmanager
 def remote_client(options: ClusterOptions) -> Iterator[Client]:
     security = _security(options)
-    address = _address(str(options.scheduler), "tls" if security.tls_client_cert else "tcp")
-    if address.startswith("tls://") and not security.tls_client_cert:
+    certificate = security.get_tls_config_for_role("client")["cert"]
+    address = _address(str(options.scheduler), "tls" if certificate else "tcp")
+    if address.startswith("tls://") and not certificate:
         raise ClusterError(
             f"cannot join the scheduler at {address} without tls_ca_file, tls_cert and tls_key"
         )

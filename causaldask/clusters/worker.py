@@ -10,6 +10,9 @@ from pathlib import Path
 _THREAD_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 ENVIRONMENT = dict.fromkeys(_THREAD_POOLS, "1") | {
+    # Dask's own setting makes glibc return each freed array to the kernel, and fault in the next afresh.
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
 }
