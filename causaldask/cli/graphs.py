@@ -39,9 +39,9 @@ def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
 
 def deliver(result: Result, arguments: argparse.Namespace) -> None:
     from causaldask.result.result import DRAWN
-    from causaldask.result.text import graph_as_text, history_as_text
+    from causaldask.result.text import graph_as_text, history_as_text, printable
 
-    note(*result.account, "")
+    note(*map(printable, result.account), "")
     drawn = [output for output in arguments.output if output.lower().endswith(DRAWN)]
     for output in arguments.output:
         if output not in drawn:
@@ -49,7 +49,7 @@ def deliver(result: Result, arguments: argparse.Namespace) -> None:
     print(graph_as_text(result))
     if arguments.history:
         print("\n" + history_as_text(result))
-    note(*(f"\nNote: {line}" for line in result.diagnostics))
+    note(*(f"\nNote: {printable(line)}" for line in result.diagnostics))
     # Last, so that a misspelt name in --only costs no other output.
     for output in drawn:
         result.save(output, **keywords(arguments, FigureOptions))

@@ -139,7 +139,7 @@ class Result:
         from causaldask.result.handoffs.observations import observe
 
         shape = Shape(bins=bins, steps=steps)
-        return to_pgmpy(self.dataset, observe(data, self.variables, self.settings, options), shape)
+        return to_pgmpy(self.dataset, observe(self, data, options), shape)
 
     def save(self, path: PathLike, kind: str | None = None, only: str | Iterable[str] | None = None) -> None:
         """Write the whole result (.nc, .zarr), its edges (.csv, .json), its graph (.graphml, .dot),

@@ -130,6 +130,29 @@ def test_the_votes_show_when_a_link_held():
     assert is_dark.tolist() == [True, True, False, False, False, False]
 
 
+def test_the_votes_show_an_undirected_link_once():
+    values = np.random.default_rng(0).standard_normal((3000, 3))
+    values[:, 1:] += values[:, :1]
+    result = cd.discover(values[:, 1:], max_lag=1)
+    titles = [word for word in words(result.plot("votes")) if result.variables[0] + " " in word]
+    assert titles == ["{} ○\N{EN DASH}○ {}".format(*result.variables)]
+
+
+def test_the_votes_of_an_ensemble_count_partitions_in_place_of_dates():
+    result = varied(numbered(3), partitions=4)
+    result.dataset["partition_start"].values[:] = "1920-01"
+    figure = result.plot("votes")
+    assert {"0", "4", "Partitions, member after member"} <= set(words(figure)) - {"1920-01"}
+    assert_legible(figure, figure.bbox)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_variable_alone_can_be_drawn(kind):
+    figure = varied(numbered(3)).plot(kind, only="x1")
+    assert not [word for word in words(figure) if "x2" in word]
+    assert_legible(figure, figure.bbox)
+
+
 def test_the_default_turns_to_a_matrix_when_arrows_would_be_unreadable():
     assert "Cause" not in words(varied(numbered(10)).plot())
     assert "Cause" in words(varied(numbered(50)).plot())
@@ -139,7 +162,7 @@ def test_the_default_turns_to_a_matrix_when_arrows_would_be_unreadable():
 def test_a_figure_says_what_it_leaves_out():
     result = varied(numbered(150), partitions=2)
     assert "Showing 100 of 150 variables" in " ".join(words(result.plot("graph")))
-    assert f"Showing 25 of {len(result.edges)} links." in words(result.plot("votes"))
+    assert f"Showing 25 of {len(result.edges) + 1} links." in words(result.plot("votes"))
     assert [word for word in words(result.plot(only="X2, x1")) if word[0] == "x"] == ["x2", "x1"]
 
 

@@ -168,6 +168,15 @@ def test_pgmpy_gets_the_data_as_the_run_prepared_them(chain, tmp_path):
     assert network.get_cpds("b(t)").beta == pytest.approx([0, 0.5], abs=0.03)
 
 
+def test_pgmpy_gets_the_default_method_s_scales(chain):
+    table = chain[0].assign(c=np.exp(chain[0]["c"]))
+    table.iloc[50::200, 0] += 40
+    network = cd.discover(table, max_lag=2).to_pgmpy(table)
+    assert list(network.graph["logarithms"]) == ["c"]
+    assert network.get_cpds("b(t)").beta[1] == pytest.approx(0.5, abs=0.03)
+    assert network.get_cpds("c(t)").beta[1] == pytest.approx(-0.6, abs=0.05)
+
+
 def test_pgmpy_fits_the_season_alone(chain):
     table = chain[0].copy()
     table.loc[~table.index.month.isin([12, 1, 2]), "b"] *= -1

@@ -33,12 +33,12 @@ def graph_sheet(dataset: xr.Dataset) -> Sheet:
     links, names, caption = _contents(dataset)
     outward = ring.directions(ring.ring_order(len(names), [link[:2] for link in links]))
     sheet, least = Sheet(), 45 + 17 * np.sqrt(len(links))
-    labels, halves = _labels(names)
+    labels, halves = _labels(names, NAME_SIZE)
     radius = ring.radius_for(outward, halves, 58 if links else 12)
     if len(names) <= MOST_BOXES and radius <= WIDEST_RING:
         boxes = Boxes(outward * max(radius, least), halves)
         _draw_links(sheet, links, _around(boxes, links), boxes)
-        _draw_boxes(sheet, boxes, labels)
+        _draw_boxes(sheet, boxes, labels, NAME_SIZE)
     else:
         boxes = Boxes(outward * max(min(5.5 * len(names), 360), least, 150), np.full_like(outward, DOT))
         _draw_links(sheet, links, _inside(boxes, links), boxes)
@@ -63,14 +63,14 @@ def draw_graph(ax: Axes, result: Result, positions: Positions, key: bool = True)
     to_points: Any = (ax.transData + Affine2D().scale(POINTS_PER_INCH / ax.figure.dpi)).frozen()
     frame = ax.bbox.get_points() * POINTS_PER_INCH / ax.figure.dpi
     wanted = to_points.transform(np.array([places[name] for name in names], float))
-    sheet, (labels, halves) = Sheet(), _labels(names)
+    sheet, (labels, halves) = Sheet(), _labels(names, NOTE_SIZE)
     boxes = spread(Boxes(wanted, halves), frame)
     for place, centre, half in zip(wanted, *boxes, strict=True):
         if (np.abs(place - centre) > half).any():
             sheet.line([place, centre], MUTED)
             sheet.fill(rounded(place, 1.5), MUTED)
     _draw_links(sheet, links, _around(boxes, links), boxes)
-    _draw_boxes(sheet, boxes, labels)
+    _draw_boxes(sheet, boxes, labels, NOTE_SIZE)
     if key:
         sheet.cover(np.array(ax.get_tightbbox()) * POINTS_PER_INCH / ax.figure.dpi)
         add_key(sheet, _key(links), caption)
@@ -84,9 +84,11 @@ def _contents(dataset: xr.Dataset) -> tuple[list[Link], list[str], str]:
     return links, list(dataset["cause"].values[drawn]), caption
 
 
-def _labels(names: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def _labels(names: Sequence[str], size: float) -> tuple[list[str], np.ndarray]:
     labels = fitted(names, 18, 3)
-    return labels, np.maximum([extent(label, NAME_SIZE) / 2 + (6, 4) for label in labels], (14, 0))
+    return labels, np.maximum(
+        [extent(label, size) / 2 + (size - 4, size - 5) for label in labels], (1.5 * size, 0)
+    )
 
 
 def _around(boxes: Boxes, links: Sequence[Link]) -> list[np.ndarray]:
@@ -125,10 +127,10 @@ def _draw_lags(sheet: Sheet, at: np.ndarray, label: str, half: np.ndarray | floa
     sheet.text(at, label, LAG_SIZE)
 
 
-def _draw_boxes(sheet: Sheet, boxes: Boxes, labels: Sequence[str]) -> None:
+def _draw_boxes(sheet: Sheet, boxes: Boxes, labels: Sequence[str], size: float) -> None:
     sheet.fill([rounded(centre, half, 5) for centre, half in zip(*boxes, strict=True)], PANEL, MUTED)
     for centre, label in zip(boxes.centres, labels, strict=True):
-        sheet.text(centre, label, NAME_SIZE)
+        sheet.text(centre, label, size)
 
 
 def _draw_dots(sheet: Sheet, boxes: Boxes, labels: Sequence[str]) -> None:

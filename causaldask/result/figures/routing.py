@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-BENDS = np.array([0, 0.1, -0.1, 0.2, -0.2, 0.32, -0.32, 0.48, -0.48, 0.7, -0.7])
+BENDS = np.array([0, *np.outer([0.03, 0.06, 0.1, 0.15, 0.22, 0.32, 0.48, 0.7], [1, -1]).ravel()])
 GAP, CLEAR = 2.5, 7
 # How far each point of each curve lies where it should not.
 Trespass = Callable[[np.ndarray], np.ndarray]
@@ -29,7 +29,7 @@ class Boxes(NamedTuple):
         return Boxes(self.centres[chosen], self.halves[chosen])
 
 
-def spread(boxes: Boxes, frame: np.ndarray, gap: float = 22) -> Boxes:
+def spread(boxes: Boxes, frame: np.ndarray, gap: float = 30) -> Boxes:
     """Nudge boxes until there is room for an arrow between any two, within the corners of `frame`."""
     centres, halves = boxes.centres.copy(), boxes.halves
     order = np.arange(len(centres))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import xarray as xr
 from matplotlib.colors import LinearSegmentedColormap
@@ -11,73 +13,97 @@ from causaldask.result.figures.key import Group, add_key, ramp, swatch
 from causaldask.result.figures.lettering import extent, fitted
 from causaldask.result.figures.links import by_pair
 from causaldask.result.figures.sheet import SQUARE, Sheet
-from causaldask.result.figures.style import INK, MUTED, NAME_SIZE, NOTE_SIZE
+from causaldask.result.figures.style import FAINT, INK, MUTED, NAME_SIZE, NOTE_SIZE
+from causaldask.result.method import pooled_evidence
 from causaldask.voting.findings import share_in_favour
 
-WIDTH, ROW, GAP = 300, 8.5, 6
+WIDTH, ROW, GAP, TITLE_SIZE = 300, 8.5, 6, 8
 MOST_ROWS, MOST_COLUMNS, PERIODS = 75, 100, 6
-SHADES = LinearSegmentedColormap.from_list("votes", ["#DDDDDD", "#00614A"]).with_extremes(bad="white")
+SHADES = LinearSegmentedColormap.from_list("votes", ["#DDDDDD", "#00614A"])
+
+
+class Subject(NamedTuple):
+    """What was voted on. Its ballots are those of (cause, effect)."""
+
+    cause: int
+    effect: int
+    mark: str = "→"
+    kept: bool = True
 
 
 def votes_sheet(dataset: xr.Dataset) -> Sheet:
     learners, ballots = fitted(dataset["learner"].values, 24), dataset["ballot"].values
-    pairs, total = _pairs(dataset, max(MOST_ROWS // max(len(learners), 2), 1))
-    sheet = Sheet()
-    if not pairs:
-        sheet.text((0, 0), "No directed link won the vote, overall or in any period.", NAME_SIZE)
+    subjects, total = _subjects(dataset, max(MOST_ROWS // max(len(learners), 2), 1))
+    sheet, partitions = Sheet(), ballots.shape[1]
+    if not subjects:
+        sheet.text((0, 0), "No directed link found.", NAME_SIZE)
         return sheet
-    groups = np.array_split(np.arange(ballots.shape[1]), min(ballots.shape[1], MOST_COLUMNS))
-    bounds = (
-        np.append(0, np.cumsum(dataset["partition_rows"].values)) / dataset["partition_rows"].values.sum()
-    )
-    bounds *= WIDTH
-    lefts, rights = bounds[[group[0] for group in groups]], bounds[[group[-1] + 1 for group in groups]]
-    middles, halves = (lefts + rights) / 2, (rights - lefts) / 2 - 0.3 * (len(groups) <= 60)
-    names, block, unvoted = fitted(dataset["cause"].values, 32), ROW * len(learners), False
-    titles = [f"{names[cause]} → {names[effect]}" for cause, effect in pairs]
-    if max(map(len, titles)) > 34:
-        titles = [f"{names[cause]}\n→ {names[effect]}" for cause, effect in pairs]
-    pitch = max(block, extent(titles[0], NOTE_SIZE + 0.5)[1]) + GAP
-    for number, (cause, effect) in enumerate(pairs):
-        middle, kept = -number * pitch, bool(dataset["edge"].values[cause, effect])
-        title = titles[number] if kept else f"({titles[number]})"
-        sheet.text((-6, middle), title, NOTE_SIZE + 0.5, "right", INK if kept else MUTED)
-        cast = ballots[:, :, cause, effect].T
+    groups = np.array_split(np.arange(partitions), min(partitions, MOST_COLUMNS))
+    rows = dataset["partition_rows"].values
+    bounds = WIDTH * (np.append(0, np.cumsum(rows)) / rows.sum())
+    cuts = bounds[[*(group[0] for group in groups), -1]]
+    titles = _titles(subjects, fitted(dataset["cause"].values, 32))
+    pitch, abstentions = max(ROW * len(learners), extent(titles[0], TITLE_SIZE)[1]) + GAP, False
+    for number, (subject, title) in enumerate(zip(subjects, titles, strict=True)):
+        sheet.text((-6, -number * pitch), title, TITLE_SIZE, "right", INK if subject.kept else MUTED)
+        cast = ballots[:, :, subject.cause, subject.effect].T
         shares = np.stack([share_in_favour(cast[group]) for group in groups], axis=1)
-        unvoted |= bool(np.isnan(shares).any())
+        abstentions |= bool(np.isnan(shares).any())
         for row, (learner, share) in enumerate(zip(learners, shares, strict=True)):
-            y = middle + block / 2 - ROW * (row + 0.5)
-            xs = middles[:, None] + halves[:, None] * SQUARE[:, 0]
-            cells = np.stack(np.broadcast_arrays(xs, y + (ROW / 2 - 0.6) * SQUARE[:, 1]), axis=-1)
-            sheet.fill(cells, SHADES(share), "face" if len(groups) > 60 else "none")
-            sheet.text((WIDTH + 5, y), learner, 6.5, "left", MUTED)
-    _draw_times(sheet, dataset, bounds, -(len(pairs) - 0.5) * pitch)
-    merged = len(groups) < ballots.shape[1]
+            _draw_row(sheet, ROW * ((len(learners) - 1) / 2 - row) - number * pitch, cuts, share, learner)
+    _draw_times(sheet, dataset, bounds, -(len(subjects) - 0.5) * pitch)
+    merged = len(groups) < partitions
     notes = {
-        f"Each cell pools up to {len(groups[0])} of {ballots.shape[1]:,} partitions.": merged,
-        "A link in brackets is not in the graph, but held for a time.": not all(
-            dataset["edge"].values[pair] for pair in pairs
-        ),
-        f"Showing {len(pairs)} of {total:,} links.": len(pairs) < total,
+        f"Each cell pools up to {len(groups[0])} of {partitions:,} partitions.": merged,
+        "A link in brackets is not in the graph, but won some period.": not subjects[-1].kept,
+        f"Showing {len(subjects)} of {total:,} links.": len(subjects) < total,
     }
-    add_key(sheet, [_key(merged, unvoted)], " ".join(note for note, holds in notes.items() if holds))
+    add_key(sheet, [_key(merged, abstentions)], " ".join(note for note, holds in notes.items() if holds))
     return sheet
 
 
-def _pairs(dataset: xr.Dataset, most: int) -> tuple[list[tuple[int, int]], int]:
-    """The strongest edges, then the pairs that carried only some period; and how many there are in all."""
-    edges = [link[:2] for link in by_pair(dataset) if link.directed]
+def _subjects(dataset: xr.Dataset, most: int) -> tuple[list[Subject], int]:
+    """The strongest links, then those that won some period but not the record; and how many there are."""
+    edge, links, same_step_votes = dataset["edge"].values, [], pooled_evidence(dataset)
+    for link in by_pair(dataset):
+        # The ballots on an undirected link are in whichever of its two cells holds no edge.
+        free = [pair for pair in (link[:2], link[1::-1]) if not edge[pair]]
+        if link.directed:
+            links.append(Subject(link.cause, link.effect))
+        elif same_step_votes and free:
+            links.append(Subject(*free[0], mark="○\N{EN DASH}○"))
     position = {name: at for at, name in enumerate(dataset["cause"].values)}
     held = tables.history(dataset, PERIODS).mean(axis=1).sort_values(ascending=False, kind="stable")
-    kept = dataset["edge"].values
-    passing = [pair for c, e in held.index if not kept[pair := (position[c], position[e])]]
-    shown = edges[: max(most - len(passing), most - most // 4)]
-    return [*shown, *passing][:most], len(edges) + len(passing)
+    linked = edge | dataset["undirected"].values
+    pairs = [(position[cause], position[effect]) for cause, effect in held.index[held <= 0.5]]
+    passing = [Subject(*pair, kept=False) for pair in pairs if not linked[pair]]
+    return [*links, *passing][:most], len(links) + len(passing)
+
+
+def _titles(subjects: list[Subject], names: list[str]) -> list[str]:
+    gap = "\n" if max(len(names[each.cause] + names[each.effect]) for each in subjects) > 31 else " "
+    titles = (f"{names[each.cause]}{gap}{each.mark} {names[each.effect]}" for each in subjects)
+    return [title if each.kept else f"({title})" for each, title in zip(subjects, titles, strict=True)]
+
+
+def _draw_row(sheet: Sheet, y: float, cuts: np.ndarray, shares: np.ndarray, learner: str) -> None:
+    """Cells lie between `cuts`: apart where they are wide enough, else without a seam."""
+    apart, half = len(shares) <= 60, ROW / 2 - 0.6
+    xs = (cuts[:-1] + np.diff(cuts) / 2)[:, None] + (np.diff(cuts) / 2 - 0.3 * apart)[:, None] * SQUARE[:, 0]
+    cells, voted = np.stack(np.broadcast_arrays(xs, y + half * SQUARE[:, 1]), axis=-1), ~np.isnan(shares)
+    if not voted.all():
+        sheet.fill(SQUARE * (WIDTH / 2 - 0.6, half - 0.3) + (WIDTH / 2, y), "white", FAINT, behind=True)
+    if voted.any():
+        sheet.fill(cells[voted], SHADES(shares[voted]), "none" if apart else "face")
+    sheet.text((WIDTH + 5, y), learner, 6.5, "left", MUTED)
 
 
 def _draw_times(sheet: Sheet, dataset: xr.Dataset, bounds: np.ndarray, y: float) -> None:
-    """As many starts of partitions as fit, and the end of the last."""
+    """As many starts of partitions as fit, and the end of the last. Where times repeat, a count."""
     times = [*map(str, dataset["partition_start"].values), str(dataset["partition_end"].values[-1])]
+    if len(set(times[:-1])) < len(times) - 1:
+        times = list(map(str, range(len(times))))
+        sheet.text((WIDTH / 2, y - 22), "Partitions, member after member", colour=MUTED)
     room = max(extent(time, NOTE_SIZE)[0] for time in (times[0], times[-1])) + 14
     sheet.line([(0, y), (WIDTH, y)], MUTED)
     last = -np.inf
@@ -88,8 +114,8 @@ def _draw_times(sheet: Sheet, dataset: xr.Dataset, bounds: np.ndarray, y: float)
             last = x
 
 
-def _key(merged: bool, unvoted: bool) -> Group:
+def _key(merged: bool, abstentions: bool) -> Group:
     entries = [swatch("in favour", SQUARE, SHADES(1.0)), swatch("against", SQUARE, SHADES(0.0))]
     if merged:
         entries = [ramp("all against", "all in favour", SHADES(np.linspace(0, 1, 33)))]
-    return Group("Ballots", entries + [swatch("abstains", SQUARE, "white")] * unvoted)
+    return Group("Ballots", entries + [swatch("abstains", SQUARE, "white")] * abstentions)

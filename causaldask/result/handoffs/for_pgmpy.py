@@ -85,6 +85,7 @@ def _unroll(
             )
         return fit(table)
 
+    network.graph["logarithms"] = observations.logarithms
     for back in range(steps, -1, -1):
         for effect in range(len(names)):
             parents = tuple(map(tuple, np.argwhere(links[:, effect, : steps - back + 1]).tolist()))

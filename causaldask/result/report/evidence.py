@@ -30,7 +30,6 @@ class Evidence:
         self._position = {name: at for at, name in enumerate(self._arrays["cause"])}
         partitions = dataset.sizes["partition"]
         self._periods = np.array_split(np.arange(partitions), min(partitions, PERIODS))
-        self.first, self.last = self._arrays["partition_start"][0], self._arrays["partition_end"][-1]
 
     def lags(self, cause: str, effect: str) -> list[dict[str, Any]]:
         """Every lag that was tested or, of many, those that were kept."""

@@ -26,7 +26,7 @@ def write_report(result: Result, path: Path, options: FigureOptions) -> None:
     dataset, contents = result.dataset, summary(result, MOST_ROWS)
     further = {
         "lags": arrows_are_readable(dataset) and dataset["link"].values.any(),
-        "votes": dataset.sizes["partition"] > 1 and contents["edge_count"],
+        "votes": dataset.sizes["partition"] > 1 and (contents["edge_count"] or contents["undirected_count"]),
     }
     figures = {"leading": plot(dataset, options)} | {
         kind: plot(dataset, FigureOptions(kind=kind, only=options.only))

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from causaldask.result.method import pooled_evidence
 from causaldask.result.result import Result
 from causaldask.result.text import printable
 
@@ -49,7 +50,8 @@ def summary(result: Result, most_rows: int) -> dict[str, Any]:
         "undirected": undirected.head(most_rows).to_dict("records"),
         "undirected_count": len(undirected),
         "learners": list(result.dataset["learner"].values),
-        "intervals": bool(edges["low"].notna().any() or undirected["low"].notna().any()),
+        "shapes": bool(edges["nonlinear"].any()),
+        "intervals": pooled_evidence(result.dataset),
     }
 
 
