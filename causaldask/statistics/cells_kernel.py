@@ -88,16 +88,25 @@ def _put_lags(design: np.ndarray, row: int, series: np.ndarray, first: int, last
 
 
 @compiled
-def _put_means(design: np.ndarray, row: int, series: np.ndarray, age: np.ndarray) -> int:
-    """Exponentially weighted means of the past. They fade through a gap, so they cost no samples."""
-    quick = slow = 0.0
-    for t in range(len(series)):
-        if age[t] == 0:
-            quick = slow = 0.0
-        design[row, t], design[row + 1, t] = quick * design[0, t], slow * design[0, t]
-        value = 0.0 if np.isnan(series[t]) else series[t]
+def _put_means(
+    design: np.ndarray, row: int, effect: np.ndarray, age: np.ndarray, cause: np.ndarray, persistence: float
+) -> float:
+    """Fill two rows with exponentially weighted means of the effect's past, which fade through a gap.
+
+    Return the cause's memory: the sum of its autocorrelations at all lags k, each times persistence**|k|.
+    The three recurrences share a loop because each alone would leave the processor waiting.
+    """
+    samples, quicks, slows = design[0], design[row], design[row + 1]
+    quick = slow = past = total = 0.0
+    for t in range(len(effect)):
+        quicks[t], slows[t] = quick * samples[t], slow * samples[t]
+        value = 0.0 if np.isnan(effect[t]) else effect[t]
         quick, slow = quick * (1 - 1 / MEMORIES[0]) + value, slow * (1 - 1 / MEMORIES[1]) + value
-    return row + 2
+        total += cause[t] * past
+        past = persistence * past + cause[t]
+        if t + 1 < len(age) and age[t + 1] == 0:
+            quick = slow = 0.0
+    return 1 + 2 * persistence * total / _dot(cause, cause)
 
 
 @compiled
@@ -114,16 +123,6 @@ def _dot(a: np.ndarray, b: np.ndarray) -> float:
     for t in range(len(a)):
         total += a[t] * b[t]
     return total
-
-
-@compiled
-def _memory(series: np.ndarray, persistence: float) -> float:
-    """The sum of a series' autocorrelations at all lags k, each times persistence**|k|."""
-    past = total = 0.0
-    for t in range(len(series)):
-        total += series[t] * past
-        past = persistence * past + persistence * series[t]
-    return 1 + 2 * total / _dot(series, series)
 
 
 @compiled
@@ -167,14 +166,15 @@ def score_cells(
         row = 1
         for given in range(1, len(indices)):
             row = _put_lags(design, row, indices[given], 1, lags)
-        previous = row
-        row = _put_means(design, _put_lags(design, row, effect, 1, depth), effect, age)
-        last = _put_lags(design, _put_lags(design, row, cause, 1, lags), effect, 0, 0) - 1
+        _put_lags(design, row, effect, 1, depth)
+        last = _put_lags(design, _put_lags(design, count, cause, 1, lags), effect, 0, 0) - 1
+        now, before = design[last], design[row]
+        persistence = _dot(now, before) / np.sqrt(_dot(now, now) * _dot(before, before))
+        persistence = max(persistence, 1 - 1 / MEMORIES[1])
+        out[MEMORY, cell] = _put_means(design, count - 2, effect, age, design[count], persistence)
 
         gram = _gram(design)
         out[SAMPLES, cell] = gram[0, 0]
-        persistence = gram[previous, last] / np.sqrt(gram[previous, previous] * gram[last, last])
-        out[MEMORY, cell] = _memory(design[count], max(persistence, 1 - 1 / MEMORIES[1]))
         out[CONDITIONS, cell] = _eliminate(gram, count)
         if gram[last, last] <= 0:
             continue

@@ -20,6 +20,7 @@ from causaldask.series.time.placing import Runs
 from causaldask.studies.common import new_graph, provenance, takes
 from causaldask.studies.discovery import discover
 from causaldask.studies.mapping_fields import describe_cells, plan_bands, record_run, workplace
+from causaldask.workflow.methods import choose_method
 from causaldask.workflow.modes import build_projection, in_season
 from causaldask.workflow.modes_rotation import rotate
 from causaldask.workflow.running import compute
@@ -34,6 +35,11 @@ def modes(field: Any, **options: Any) -> Modes:
     """
     settings = ModesOptions.of(options)
     opened, anomalies = open_field(field, settings), settings.anomalies is not False
+    wanted = _for_discovery(settings)
+    # Refuse options that discovery cannot use now, before the field is read.
+    choose_method(
+        _as_series(opened.whole, np.zeros((sum(opened.lengths), settings.modes))), DiscoverOptions.of(wanted)
+    )
     bands, graph = plan_bands(field, opened, settings), new_graph(settings, opened.paths)
     with workplace(settings, graph, bands, opened.paths) as reader:
         whole = build_projection(reader, settings.modes, anomalies, settings.seed)
@@ -41,9 +47,9 @@ def modes(field: Any, **options: Any) -> Modes:
         entries, projection = compute(graph, last, settings.progress)
         rotated = rotate(projection, settings.modes, opened.weights, in_season(opened))
         series = _as_series(opened.whole, rotated.series)
-        result = discover(series, **_for_discovery(settings))
+        result = discover(series, **wanted)
 
-    attributes = provenance("modes", field, settings)
+    attributes = provenance("modes", field, replace(settings, scratch=None))
     attributes["settings"] = result.settings | attributes["settings"] | _chosen(result.settings, anomalies)
     attributes |= {"field": opened.name, "inputs": list(opened.paths)}
     attributes["account"] = [

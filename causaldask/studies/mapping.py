@@ -87,7 +87,7 @@ def _describe_inputs(field: tuple[str, ...], series: list[Series], shared: Serie
 def _provenance(field: Any, driver: Any, given: list[Any], settings: MapOptions) -> dict[str, Any]:
     indices = [("driver", driver), *(("given", index) for index in given)]
     typed = all(isinstance(index, str | os.PathLike) for _, index in indices)
-    attributes = provenance("map", field if typed else None, settings)
+    attributes = provenance("map", field if typed else None, replace(settings, scratch=None))
     if attributes["command"].startswith("causaldask map"):
         for flag, index in indices:
             text = _without_credentials(os.fspath(index))

@@ -27,7 +27,13 @@ def open_index(index: Any, field: Any, variable: str, options: InputOptions) -> 
     shared = {spec.name: getattr(options, spec.name) for spec in fields(InputOptions)}
     options = InputOptions.of(shared | {"variables": None, "region": ()})
     if not isinstance(index, str) or _is_file(index):
-        return _open_other(index, options)
+        try:
+            return _open_other(index, options)
+        except GriddedInput as gridded:
+            raise InputError(
+                f"an index is a series, but {gridded.fields[0]} is a field: name a region or a variable "
+                "of its file, as in --driver FILE:nino34"
+            ) from None
     for cut in (mark.start() for mark in re.finditer(":", index)):
         if _is_file(index[:cut]):
             return _open_part(index[:cut], index[cut + 1 :], options)

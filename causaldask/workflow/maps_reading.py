@@ -16,12 +16,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaldask.series import Cleaning, Field, Span
+from causaldask.series import Cleaning, Field, Series, Span
 from causaldask.workflow.graph import Graph, Node
 from causaldask.workflow.preparing import Rows, join, prepare
 from causaldask.workflow.store import digest
 
-BAND_VALUES = 1 << 22  # 32 MB; a band that follows stored chunks may hold four times this
+BAND_VALUES = 1 << 21  # 16 MB
+MOST_VALUES = 1 << 24  # in a band that follows stored chunks
 _MOST_BANDS = 512  # beyond this they grow instead, since each takes a piece of every scratch file
 _CACHE_VALUES = 1 << 18
 
@@ -46,13 +47,11 @@ class Bands:
     def __init__(self, field: Field, chosen: np.ndarray, by_step: bool = False) -> None:
         self.field, self.chosen = field, chosen
         steps, cells = sum(field.lengths), len(chosen)
-        self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), 4 * BAND_VALUES)
+        self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), MOST_VALUES)
         by_step |= len(field.paths) > 4 * len(field.lengths)
         strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
-        self.regrouped = strip * steps > 4 * BAND_VALUES
-        cuts = [*range(0, cells, strip), cells] if self.regrouped else field.cell_bounds(BAND_VALUES)
-        if by_step and not self.regrouped:
-            cuts = [0, cells]
+        self.regrouped = strip * steps > MOST_VALUES
+        cuts = [*range(0, cells, strip * max(self.values // (strip * steps), 1)), cells]
         used = [start + np.flatnonzero(chosen[start:stop]) for start, stop in pairwise(cuts)]
         self.strips = [Band(int(own[0]), int(own[-1]) + 1) for own in used if len(own)]
 
@@ -94,7 +93,8 @@ class BandReader:
         for strip in bands.strips:
             own = bands.split(strip)
             stowing = [partial(_stow, scratch, own, span) for span in bands.spans(strip)] if scratch else []
-            tiles = graph.task("regrouped", _gather, *(graph.task("read", f, self.field) for f in stowing))
+            series = graph.task("strip", partial(_strip, strip), self.field)
+            tiles = graph.task("regrouped", _gather, *(graph.task("read", f, series) for f in stowing))
             self._tiles |= dict.fromkeys(own, tiles)
 
     def each(self, *after: Node) -> Iterator[tuple[Band, Node]]:
@@ -131,9 +131,12 @@ def nothing_cleaned() -> Cleaning:
     return Cleaning(zero, zero, np.zeros(0), np.zeros((0, 1), np.int64), np.zeros((3, 1), np.int64))
 
 
-def _stow(folder: Path, bands: list[Band], span: Span, field: Field) -> _Tile:
-    first, stop = bands[0].start, bands[-1].stop
-    values = field.series(slice(first, stop)).read(span)
+def _strip(strip: Band, field: Field) -> Series:
+    return field.series(slice(*strip))
+
+
+def _stow(folder: Path, bands: list[Band], span: Span, strip: Series) -> _Tile:
+    first, values = bands[0].start, strip.read(span)
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
     if ((narrow == values) | np.isnan(narrow)).all():
@@ -151,9 +154,8 @@ def _gather(*tiles: _Tile) -> tuple[_Tile, ...]:
 
 def _read(band: Band, field: Field, tiles: tuple[_Tile, ...], *after: object) -> np.ndarray:
     if tiles:
-        pieces = [_piece(tile, band) for tile in tiles]
-    else:
-        pieces = list(map(field.series(slice(*band)).read, whole_members(field)))
+        return np.concatenate([_piece(tile, band) for tile in tiles])
+    pieces = list(map(_strip(band, field).read, whole_members(field)))
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 

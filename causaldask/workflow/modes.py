@@ -74,13 +74,10 @@ def in_season(field: Field) -> np.ndarray:
 
 
 def _weighted(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> tuple[np.ndarray, Projection]:
-    """A band's centred values times the root of their area, with zero in gaps, and all but its projection.
-
-    A cell that lacks over half of the steps in season is left out.
-    """
+    """A band's centred values times the root of their area, with zero in gaps, and all but its projection."""
     season, blocks, kept, cleanings = in_season(field), [np.empty((len(raw), 0))], [np.empty(0, int)], []
-    area, counts = np.zeros(len(raw)), (~np.isnan(raw[season])).sum(axis=0)
-    for columns, rows in cleaned(field, raw, (weights > 0) & (2 * counts >= season.sum()), job.anomalies):
+    area = np.zeros(len(raw))
+    for columns, rows in cleaned(field, raw, weights > 0, job.anomalies):
         values, present = rows.values, ~np.isnan(rows.values)
         fitted = present & season[:, None]
         values -= values.sum(axis=0, where=fitted) / np.maximum(fitted.sum(axis=0), 1)

@@ -21,10 +21,10 @@ class Rotated(NamedTuple):
 
 
 def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: np.ndarray) -> Rotated:
-    """Rotate the orthonormal EOFs, which leaves their series free to correlate.
+    """Rotate the EOFs, each scaled by the share of its variance that lies above the noise.
 
-    Rotating the scaled loadings, as is also common, would force the series to be uncorrelated. Modes that
-    drive each other are not, so that would mix them.
+    Scaled by their singular values, they would give uncorrelated series, which mixes modes that drive each
+    other. Left unscaled, those that are noise would mix with the true ones. Both make false links.
     """
     from statsmodels.multivariate.factor_rotation import rotate_factors
 
@@ -34,11 +34,15 @@ def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: n
             f"the field's {len(eofs):,} usable cells and {in_season.sum():,} steps hold only {found} "
             f"independent patterns, not {modes}: ask for fewer modes"
         )
-    eofs, series = eofs[:, :modes], projection.series @ turn[:modes].T / sizes[:modes]
-    # The scale brings the criterion near one, which the library's tolerance assumes.
-    rotation = rotate_factors(eofs * len(eofs) ** 0.25, "varimax")[1]
+    noise = sizes[min(2 * modes, len(sizes) - 1)] if len(sizes) > modes else 0.0
+    signal = np.maximum(1 - (noise / sizes[:modes]) ** 2, 0.01)
+    eofs, series = eofs[:, :modes] * signal, projection.series @ turn[:modes].T / (sizes[:modes] * signal)
+    held = ((series[in_season] * signal) ** 2).sum() / projection.squares
+    # The factor brings the criterion near one, which the library's tolerance assumes.
+    rotation = rotate_factors(eofs * len(eofs) ** 0.25 / signal[0], "varimax")[1]
     eofs, series = eofs @ rotation, series @ rotation
-    shares = (series[in_season] ** 2).sum(axis=0) / projection.squares
+    shares = (series[in_season] ** 2).sum(axis=0) * (eofs**2).sum(axis=0)
+    shares *= held / shares.sum()
     series[2 * projection.area < projection.area.max()] = np.nan
 
     scale = np.nanstd(series[in_season], axis=0) * np.sign((eofs**3).sum(axis=0))

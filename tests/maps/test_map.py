@@ -1,0 +1,166 @@
+"""Whole maps, from Python and the command line."""
+
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+
+import causaldask as cd
+from causaldask.cli.main import main
+from tests.maps.fields import as_field, assert_finds_planted, planted, red
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    field, index = planted()
+    field.to_netcdf("sst.nc")
+    index.rename_axis("time").to_csv("index.csv")
+    return field, index
+
+
+def test_finds_where_when_and_how_an_index_acts():
+    field, index = planted()
+    result = cd.map(field, driver=index)
+    assert_finds_planted(result.dataset)
+    skipped = result.dataset.isel(lat=-1)
+    assert not skipped["link"].any() and skipped["p_value"].isnull().all()
+    assert any("skipped 24 of 288 cells" in line for line in result.account)
+    assert any("annual cycle from sst" in line for line in result.account)
+
+
+def test_a_placebo_lights_nothing_though_both_have_a_cycle():
+    field = planted()[0]
+    assert sum(cd.map(field, planted(seed)[1]).dataset["link"].any() for seed in range(1, 11)) <= 1
+    assert cd.map(field, planted(1)[1], anomalies=False).dataset["link"].sum() > 20
+
+
+def test_the_direction_matters():
+    field, index = planted()
+    field[:-2, 3, 20] += 2 * np.diff(index.values - 3 * np.cos(np.arange(400) * np.pi / 6))[1:]
+    reverse = cd.map(field, index, direction="from-field")
+    assert reverse.title == "sst -> index"
+    assert reverse.dataset["link"][3, 20] == 1 and reverse.dataset["lag"][3, 20] == 2
+    assert reverse.dataset["link"].sum() <= 2
+
+
+def test_a_given_index_explains_a_bystander_away():
+    field, index = planted()
+    bystander = (index + np.random.default_rng(5).standard_normal(400)).rename("bystander")
+    assert cd.map(field, bystander).dataset["link"].sum() > 80
+    assert cd.map(field, bystander, given=index).dataset["link"].sum() == 0
+
+
+def test_a_region_drives_as_its_area_mean_does():
+    field = planted()[0]
+    box = field.sel(lat=slice(-20, 20), lon=slice(0, 45)).astype(float)
+    mean = box.weighted(np.cos(np.radians(box.lat))).mean(["lat", "lon"])
+    by_name = cd.map(xr.Dataset({"sst": field, "other": mean}), "20S-20N,0-45E").dataset
+    np.testing.assert_allclose(by_name["p_value"], cd.map(field, mean).dataset["p_value"], rtol=1e-5)
+
+
+def test_region_limits_the_map():
+    field, index = planted()
+    whole, part = cd.map(field, index).dataset, cd.map(field, index, region="20S-20N,30W-30E").dataset
+    inside = (abs(whole.lat) <= 20) & ((whole.lon <= 30) | (whole.lon >= 330))
+    xr.testing.assert_allclose(part["p_value"], whole["p_value"].where(inside))
+
+
+def test_gaps_flags_and_absent_steps_are_the_same_thing():
+    field, index = planted()
+    holes = np.random.default_rng(2).random(field.shape) < 0.02
+    gappy = field.where(~holes)
+    gappy[100:110] = np.nan
+    flagged = field.where(~holes | field.isnull(), -999.0).drop_isel(time=range(100, 110))
+    expected = cd.map(gappy, index).dataset
+    assert_finds_planted(expected)
+    xr.testing.assert_allclose(cd.map(flagged, index).dataset, expected)
+
+
+def test_a_season_takes_effects_within_it_and_causes_before_it():
+    index, *cells = np.random.default_rng(0).standard_normal((7, 1200))
+    values = np.transpose(cells) + (np.roll(index, 3) * (np.arange(1200) % 12 < 3))[:, None]
+    field = as_field(values.reshape(-1, 2, 3))
+    driver = pd.Series(index, field.indexes["time"])
+    winter, summer = (cd.map(field, driver, season=season).dataset for season in ("JFM", "JAS"))
+    assert winter["link"].all() and (winter["lag"] == 3).all() and (winter["samples"] == 297).all()
+    assert not summer["link"].any()
+
+
+def test_members_are_pooled_and_no_lag_crosses_them():
+    fields, indices = zip(*(planted(seed, 100) for seed in range(4)), strict=True)
+    field = xr.concat([own + 10 * number for number, own in enumerate(fields)], "member")
+    driver = xr.concat([own.rename_axis("time").to_xarray() for own in indices], "member")
+    dataset = cd.map(field, driver).dataset
+    assert_finds_planted(dataset)
+    assert dataset["samples"].max() == 4 * 97
+
+
+def test_a_signal_that_members_share_is_not_counted_once_for_each():
+    random = np.random.default_rng(0)
+    shared = red(random.standard_normal((200, 6, 8)), 0.5)
+    field = xr.concat(
+        [as_field(shared + 0.3 * random.standard_normal(shared.shape)) for _ in range(10)], "member"
+    )
+    driver = pd.Series(red(random.standard_normal(200), 0.5), field.indexes["time"])
+    assert cd.map(field, driver).dataset["link"].sum() == 0
+
+
+def test_a_curvilinear_grid_keeps_its_coordinates(tmp_path):
+    field, index = planted()
+    north, east = (array.values for array in xr.broadcast(field.lat, field.lon))
+    curved = field.drop_vars(["lat", "lon"]).rename(lat="y", lon="x")
+    curved = curved.assign_coords(
+        nav_lat=(("y", "x"), north + east / 30), nav_lon=(("y", "x"), east + north / 4)
+    )
+    cd.map(curved, index).save(tmp_path / "map.nc")
+    saved = xr.load_dataset(tmp_path / "map.nc")
+    assert_finds_planted(saved)
+    np.testing.assert_array_equal(saved["link"]["nav_lon"], curved["nav_lon"])
+
+
+def test_the_command_writes_cf_netcdf_that_repeats_the_run(files, capsys):
+    field, index = files
+    pd.DataFrame({"a": index, "b c": planted(1)[1]}).rename_axis("time").to_csv("two.csv")
+    words = ["map", "sst.nc", "--driver", "two.csv:a", "--given", "two.csv:b c", "--given", "sst.nc:nino3"]
+    assert main([*words, "-o", "map.nc", "-o", "map.png"]) == 0
+    screen, saved = capsys.readouterr(), xr.load_dataset("map.nc")
+    assert screen.out.startswith("a -> sst, given b c, nino3: ") and "Wrote map.png" in screen.err
+    assert_finds_planted(saved)
+    assert saved["link"].dtype == np.int8 and saved["lat"].attrs["units"] == "degrees_north"
+    assert saved.attrs["Conventions"].startswith("CF") and "_FillValue" not in saved["lat"].encoding
+    np.testing.assert_array_equal(saved["lon"], field["lon"])
+    assert main([*shlex.split(saved.attrs["history"])[1:], "-o", "again.zarr"]) == 0
+    xr.testing.assert_equal(xr.load_dataset("again.zarr"), saved)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("sst.nc --driver nino43", "did you mean"),
+        ("sst.nc --driver data/absent.csv", "is no file"),
+        ("sst.nc --driver 5S-5N,170W", "cannot read the region"),
+        ("sst.nc --driver 70N-80N,0-10E", "holds no cell"),
+        ("sst.nc --driver 54N-56N,200E-250E", "is constant or missing"),
+        ("sst.nc --driver index.csv --given index.csv", "leave nothing of index"),
+        ("sst.nc --driver index.csv --max-lag 200", "lower it"),
+        ("sst.nc --driver index.csv --end 1960-02", "usable steps"),
+        ("sst.nc --driver index.csv -o sst.nc", "would overwrite"),
+        ("sst.nc --driver index.csv -o map.csv", "must end in"),
+        ("sst.nc --driver sst.nc", "--driver FILE:nino34"),
+        ("index.csv --driver index.csv", "no variable with latitude"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(files, capsys, words, message):
+    assert main(["map", *words.split()]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_driver_is_one_series_that_overlaps_the_field():
+    field, index = planted()
+    with pytest.raises(cd.InputError, match="holds 2 series"):
+        cd.map(field, pd.DataFrame({"a": index, "b": index}))
+    with pytest.raises(cd.InputError, match="share no time"):
+        cd.map(field, index.shift(500, "MS"))
