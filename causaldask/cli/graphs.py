@@ -42,17 +42,15 @@ def deliver(result: Result, arguments: argparse.Namespace) -> None:
     from causaldask.result.text import graph_as_text, history_as_text, printable
 
     note(*map(printable, result.account), "")
-    drawn = [output for output in arguments.output if output.lower().endswith(DRAWN)]
-    for output in arguments.output:
-        if output not in drawn:
-            result.save(output)
-    print(graph_as_text(result))
+    # Figures come last and the table is always shown, so that a misspelt name in --only costs nothing else.
+    try:
+        for output in sorted(arguments.output, key=lambda name: name.lower().endswith(DRAWN)):
+            result.save(output, **keywords(arguments, FigureOptions))
+    finally:
+        print(graph_as_text(result))
     if arguments.history:
         print("\n" + history_as_text(result))
     note(*(f"\nNote: {printable(line)}" for line in result.diagnostics))
-    # Last, so that a misspelt name in --only costs no other output.
-    for output in drawn:
-        result.save(output, **keywords(arguments, FigureOptions))
     note(*(f"Wrote {name}" for name in arguments.output))
     if arguments.truth:
         print(f"\nAgainst the true graph: {result.compare(arguments.truth)}")
