@@ -30,6 +30,6 @@ with xr.open_dataset(path) as ensemble:
 
 # With a partition for each member, an edge's stability is the share of the members that show it.
 result = cd.discover(path, member="member", partitions=members, max_lag=3)
-print(*result.account, result, sep="\n")
+print(result)
 result.save("ensemble.nc")
 result.save("ensemble.png")

@@ -27,6 +27,6 @@ def example() -> str:
 
 
 result = cd.discover(sys.argv[1:] or example(), region=REGIONS, max_lag=6)
-print(*result.account, result, sep="\n")
+print(result)
 for name in ("indices.nc", "indices.png", "indices.html"):
     result.save(name)

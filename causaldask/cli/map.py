@@ -52,7 +52,9 @@ def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterabl
 
 
 def deliver(result: Gridded, outputs: list[str]) -> None:
-    note(*result.account, "")
+    from causaldask.result.text import printable
+
+    note(*map(printable, result.account), "")
     for output in outputs:
         result.save(output)
     print(repr(result))

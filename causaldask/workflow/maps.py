@@ -41,14 +41,14 @@ def build_map(
 ) -> list[Node]:
     """The clean indices, then each band's tests. `series` are aligned with the field, the driver first."""
     graph, bands, field, spans = reader.graph, reader.bands, reader.field, whole_members(reader.bands.field)
-    readers = [Reader(graph, own) for own in series]
+    readers, names = [Reader(graph, own) for own in series], [name for own in series for name in own.names]
     settings = repr((test, anomalies, cleaning_settings(bands.field)))
     indices = graph.task(
         "indices",
-        partial(_clean_indices, test, anomalies, shared_driver),
+        partial(_clean_indices, test, anomalies, shared_driver, names),
         field,
-        *(node for own in readers for node in (own.series_node, *map(own.rows, spans))),
-        settings=(settings, shared_driver, [own.names for own in series]),
+        *(own.rows(span) for span in spans for own in readers),
+        settings=(settings, shared_driver, names),
         keep=Keep(CleanIndices, "indices"),
     )
     graph.stage([indices])
@@ -69,28 +69,21 @@ def cleaning_settings(field: Field) -> object:
 
 
 def _clean_indices(
-    test: CellTest, anomalies: bool, shared_driver: bool, field: Field, *inputs: Series | np.ndarray
+    test: CellTest, anomalies: bool, shared_driver: bool, names: list[str], field: Field, *raws: np.ndarray
 ) -> CleanIndices:
-    """`inputs` holds each series, followed by the raw values of its members."""
-    spans, columns, names, account = whole_members(field), [], list[str](), []
-    for at in range(0, len(inputs), len(spans) + 1):
-        series, *raws = inputs[at : at + len(spans) + 1]
-        assert isinstance(series, Series)
-        rows = join(
-            [prepare(series, s, np.array(raw), anomalies) for s, raw in zip(spans, raws, strict=True)], 0
-        )
-        columns.append(rows.values)
-        names += series.names
-        account += rows.cleaning.describe(series.names)
-    values = np.hstack(columns).T
+    """`raws` has each input's values for the first member, then for the next."""
+    spans = whole_members(field)
+    inputs = len(raws) // len(spans)
+    tables = [np.hstack(raws[at : at + inputs]) for at in range(0, len(raws), inputs)]
+    rows = join([prepare(field.whole, *own, anomalies) for own in zip(spans, tables, strict=True)], 0)
     age = np.concatenate([np.arange(span.stop) for span in spans])
     # Members that share a driver may share a forced signal too, and then are not separate samples.
     times = age + np.repeat([member.first for member in field.whole.members], field.lengths)
     groups = np.unique(times, return_inverse=True)[1] if shared_driver else np.arange(len(age))
     in_season = np.ones(len(age), bool) if rows.in_season is None else rows.in_season
-    indices = Indices(values, in_season, age, groups)
+    indices = Indices(rows.values.T, in_season, age, groups)
     _check(test, indices, names)
-    return CleanIndices(indices, "\n".join(account))
+    return CleanIndices(indices, "\n".join(rows.cleaning.describe(names)))
 
 
 def _check(test: CellTest, indices: Indices, names: list[str]) -> None:
@@ -118,7 +111,7 @@ def _test_band(
     raw: np.ndarray,
 ) -> Tested:
     results, cleanings = np.full((4, len(chosen)), np.nan), [nothing_cleaned()]
-    for columns, rows in cleaned(field, raw, chosen, anomalies):
-        results[:, columns] = test(rows.values, clean.indices)
-        cleanings.append(rows.cleaning)
+    for columns, values, cleaning in cleaned(field, raw, chosen, anomalies):
+        results[:, columns] = test(values, clean.indices)
+        cleanings.append(cleaning)
     return Tested(first + np.arange(len(chosen)), results, merge(*cleanings))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,7 +17,7 @@ import numpy as np
 
 from causaldask.series import Cleaning, Field, Series, Span
 from causaldask.workflow.graph import Graph, Node
-from causaldask.workflow.preparing import Rows, join, prepare
+from causaldask.workflow.preparing import merge
 from causaldask.workflow.store import digest
 
 BAND_VALUES = 1 << 21  # 16 MB
@@ -113,17 +112,25 @@ def whole_members(field: Field) -> list[Span]:
 
 def cleaned(
     field: Field, raw: np.ndarray, chosen: np.ndarray, anomalies: bool
-) -> Iterator[tuple[np.ndarray, Rows]]:
-    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache."""
-    size, starts = max(_CACHE_VALUES // len(raw), 8), np.cumsum(field.lengths) - field.lengths
+) -> Iterator[tuple[np.ndarray, np.ndarray, Cleaning]]:
+    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache.
+
+    Each cell is cleaned on its own evidence, so it does not matter which share a block.
+    """
+    size, members = max(_CACHE_VALUES // len(raw), 8), np.split(raw, np.cumsum(field.lengths)[:-1])
     usable = np.flatnonzero(chosen & (np.fmax.reduce(raw) > np.fmin.reduce(raw)))
     for columns in (usable[at : at + size] for at in range(0, len(usable), size)):
-        pieces = [
-            prepare(field.whole, span, raw[start : start + span.stop].take(columns, axis=1), anomalies)
-            for start, span in zip(starts, whole_members(field), strict=True)
-        ]
-        rows = join(pieces, 0)
-        yield columns, replace(rows, cleaning=rows.cleaning.summed())
+        own = zip(members, whole_members(field), strict=True)
+        pieces = [field.whole.clean(rows.take(columns, axis=1), span, anomalies) for rows, span in own]
+        values, cleanings = zip(*pieces, strict=True)
+        joined = np.concatenate([centred(rows) for rows in values]) if len(values) > 1 else values[0]
+        yield columns, joined, merge(*cleanings).summed()
+
+
+def centred(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Each column less its mean over some rows."""
+    present = ~np.isnan(values[rows])
+    return values - values[rows].sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
 
 
 def nothing_cleaned() -> Cleaning:

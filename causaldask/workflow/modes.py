@@ -14,7 +14,14 @@ import numpy as np
 from causaldask.series import Cleaning, Field
 from causaldask.workflow.graph import FAN_IN, Keep, Node
 from causaldask.workflow.maps import cleaning_settings
-from causaldask.workflow.maps_reading import Band, BandReader, cleaned, nothing_cleaned, whole_members
+from causaldask.workflow.maps_reading import (
+    Band,
+    BandReader,
+    centred,
+    cleaned,
+    nothing_cleaned,
+    whole_members,
+)
 from causaldask.workflow.preparing import merge
 
 
@@ -77,14 +84,12 @@ def _weighted(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> 
     """A band's centred values times the root of their area, with zero in gaps, and all but its projection."""
     season, blocks, kept, cleanings = in_season(field), [np.empty((len(raw), 0))], [np.empty(0, int)], []
     area = np.zeros(len(raw))
-    for columns, rows in cleaned(field, raw, weights > 0, job.anomalies):
-        values, present = rows.values, ~np.isnan(rows.values)
-        fitted = present & season[:, None]
-        values -= values.sum(axis=0, where=fitted) / np.maximum(fitted.sum(axis=0), 1)
-        blocks.append(np.where(present, values, 0) * np.sqrt(weights[columns]))
+    for columns, values, cleaning in cleaned(field, raw, weights > 0, job.anomalies):
+        present = ~np.isnan(values)
+        blocks.append(np.where(present, centred(values, season), 0) * np.sqrt(weights[columns]))
         area += present @ weights[columns]
         kept.append(columns)
-        cleanings.append(rows.cleaning)
+        cleanings.append(cleaning)
     values, empty = np.hstack(blocks), np.empty(0)
     squares = float(np.einsum("ij,ij->i", values, values)[season].sum())
     return values, Projection(

@@ -61,6 +61,13 @@ def test_a_region_drives_as_its_area_mean_does():
     np.testing.assert_allclose(by_name["p_value"], cd.map(field, mean).dataset["p_value"], rtol=1e-5)
 
 
+def test_a_cell_is_cleaned_without_regard_to_its_neighbours():
+    field, index = planted()
+    field[:, 0, 0] += 30 * np.sin(np.arange(400) / 40)
+    whole, rest = cd.map(field, index).dataset, cd.map(field[:, 1:], index).dataset
+    xr.testing.assert_allclose(whole["p_value"][1:], rest["p_value"])
+
+
 def test_region_limits_the_map():
     field, index = planted()
     whole, part = cd.map(field, index).dataset, cd.map(field, index, region="20S-20N,30W-30E").dataset

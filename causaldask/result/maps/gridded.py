@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import xarray as xr
 
 from causaldask.files import PathLike, atomic, check_output
+from causaldask.options.figures import FIGURES
 from causaldask.result.saving import write_dataset
 from causaldask.series.grids import Grid
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FIGURES = (".png", ".svg", ".pdf")
 
 
 def on_grid(grid: Grid, variables: Mapping[str, Any], attributes: Mapping[str, Any]) -> xr.Dataset:

@@ -13,6 +13,7 @@ from causaldask.result import result as graphs
 from causaldask.result.maps.cells import Cells, degrees
 from causaldask.result.maps.gridded import Gridded, on_grid
 from causaldask.result.result import Result
+from causaldask.result.text import graph_as_text
 from causaldask.series import Field, Series
 from causaldask.series.time.calendars import GREGORIAN
 from causaldask.series.time.clock import NUMBER
@@ -67,7 +68,7 @@ class Modes(Gridded):
         ):
             east, north = cells.centre(pattern)
             lines.append(f"{name:8} {share:8.1%}  {degrees(round(north), 'NS')} {degrees(round(east), 'EW')}")
-        return "\n".join([*lines, "", repr(self.result)])
+        return "\n".join([*lines, "", graph_as_text(self.result)])
 
 
 def label_modes(field: Field, rotated: Rotated, result: Result, attributes: dict[str, Any]) -> Modes:

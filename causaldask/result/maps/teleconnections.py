@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causaldask.result.maps.gridded import Gridded, on_grid
+from causaldask.result.text import printable
 from causaldask.series.grids import Grid
 from causaldask.statistics.fdr import adjusted
 
@@ -47,7 +48,7 @@ class TeleconnectionMap(Gridded):
     def __repr__(self) -> str:
         linked = self.dataset["link"].values == 1
         strength, lag = self.dataset["strength"].values[linked], self.dataset["lag"].values[linked]
-        lines = [f"{self.title}: {self.summary}"]
+        lines = [f"{printable(self.title)}: {self.summary}"]
         if linked.any():
             lines.append(f"{'lag':>5} {'positive':>10} {'negative':>10} {'strongest':>10}")
         for steps in np.unique(lag):
