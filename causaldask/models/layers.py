@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from causaldask.models.scoring import squared_error
+from causaldask.models.scoring import squared_errors
 
 HIDDEN = (100, 50, 20)  # as in Oliveira et al. (2023)
 _ROUND_ROWS = 8192
@@ -97,13 +97,13 @@ class Network:
         """Train in rounds until the error on the latest rows, which are set aside, stops falling."""
         cut = len(x) - int(np.clip(len(x) // 6, 1, _ROUND_ROWS))
         best = smoothed = self._round(x[:cut], y[:cut])
-        least, waited = squared_error(best.predict(x[cut:]), y[cut:]), 0
+        least, waited = squared_errors(best.predict(x[cut:]), y[cut:]).sum(), 0
         for _ in range(_MOST_ROUNDS):
             # A running mean of the weights has less of the noise of single steps.
             smoothed = replace(
                 smoothed, weights=(smoothed.weights + self._round(x[:cut], y[:cut]).weights) / 2
             )
-            error = squared_error(smoothed.predict(x[cut:]), y[cut:])
+            error = squared_errors(smoothed.predict(x[cut:]), y[cut:]).sum()
             waited = 0 if error < 0.998 * least else waited + 1
             if error < least:
                 best, least = smoothed, error

@@ -44,6 +44,7 @@ class Model:
     error: float  # cross-validated RMSE
     seconds: float  # of processor time
     mean: np.ndarray  # of the target, or the share of each class
+    anchors: np.ndarray  # the columns whose mean is the level that it predicts a change from, if any
     inputs: Scaling
     outputs: Scaling
     trees: Trees
@@ -53,13 +54,16 @@ class Model:
         inputs, outputs = self.inputs.centre.size, self.mean.size
         shapes = [array.shape for side in (self.inputs, self.outputs) for array in vars(side).values()]
         fits = shapes == [(inputs,)] * 2 + [(outputs,)] * 2
+        fits &= self.anchors.dtype == np.int64 and self.anchors.ndim == 1
+        fits &= bool(np.isin(self.anchors, np.arange(inputs)).all())
         if self.kind and not (fits and self._body.is_sound(inputs, outputs)):
             raise InputError("a stored model is damaged, for its arrays do not fit together: train it again")
 
     @classmethod
     def none(cls, rows: int = 0) -> Model:
-        unscaled = Scaling(np.empty(0), np.empty(0))
-        return cls("", rows, np.nan, 0.0, np.empty(0), unscaled, unscaled, Trees.none(), Layers.none())
+        empty = np.empty(0)
+        unscaled, anchors = Scaling(empty, empty), empty.astype(np.int64)
+        return cls("", rows, np.nan, 0.0, empty, anchors, unscaled, unscaled, Trees.none(), Layers.none())
 
     @property
     def _body(self) -> Trees | Layers:
@@ -67,7 +71,17 @@ class Model:
 
     def predict(self, x: np.ndarray) -> np.ndarray:
         """One column for numbers, or a probability per class."""
+        x, level = from_level(x, self.anchors)
         predicted = np.empty((len(x), len(self.mean)))
         for at in range(0, len(x), _BATCH_ROWS):
             predicted[at : at + _BATCH_ROWS] = self._body.predict(self.inputs.apply(x[at : at + _BATCH_ROWS]))
-        return predicted * self.outputs.spread + self.outputs.centre
+        return predicted * self.outputs.spread + self.outputs.centre + level[:, None]
+
+
+def from_level(x: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`x` with the columns `anchors` measured from their mean in each row, and that mean."""
+    if not len(anchors):
+        return x, np.zeros(len(x))
+    relative, level = x.copy(), x[:, anchors].mean(axis=1)
+    relative[:, anchors] -= level[:, None]
+    return relative, level

@@ -12,6 +12,6 @@ def as_prediction(y: np.ndarray, outputs: int) -> np.ndarray:
     return np.where(np.isnan(y)[:, None], np.nan, y[:, None] == np.arange(outputs))
 
 
-def squared_error(predicted: np.ndarray, y: np.ndarray) -> float:
-    """Summed over rows. For classes, it is the Brier score."""
-    return float(np.square(predicted - as_prediction(y, predicted.shape[1]), dtype=float).sum())
+def squared_errors(predicted: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """By row. For classes, their mean is the Brier score."""
+    return np.square(predicted - as_prediction(y, predicted.shape[1]), dtype=float).sum(axis=1)

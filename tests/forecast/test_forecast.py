@@ -58,6 +58,23 @@ def test_cycles_and_trends_run_on_past_the_training_part(climate):
     np.testing.assert_allclose(result.held_out["persistence"], climate["y"].shift(1)[900:])
 
 
+@pytest.mark.parametrize("models", ["best", "forest"])
+def test_warming_that_speeds_up_is_followed(models):
+    years = np.arange(240)
+    warmth = 20 * (years / 240) ** 4 + 0.3 * np.random.default_rng(0).normal(size=240)
+    series = pd.Series(warmth, pd.date_range("1860", periods=240, freq="YS"))
+    rmse = forecast(series, models=models).skill["rmse"]
+    assert rmse["ensemble"] < 1.25 * rmse["persistence"] < rmse["climatology"] / 5
+
+
+@pytest.mark.parametrize("holdout", [0, 0.25])
+def test_the_future_starts_after_the_last_value_of_a_padded_file(climate, holdout):
+    climate.iloc[-7:] = -99.99
+    result = forecast(climate, horizon=2, holdout=holdout, features="lags", **LINEAR)
+    assert result.future["time"].dt.month.tolist() == [6, 7]
+    assert result.future["predicted"].notna().all() and result.held_out["observed"].notna().all()
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("dated", [True, False])
 def test_a_random_walk_is_predicted_about_as_well_as_by_persistence(driven, seed, dated):

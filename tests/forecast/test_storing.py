@@ -1,5 +1,6 @@
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ def trained(monkeypatch):
     """The rows of each model that is trained."""
     rows, train = [], training.train
     monkeypatch.setattr(
-        training, "train", lambda kind, x, *rest: rows.append(len(x)) or train(kind, x, *rest)
+        training, "train", lambda kind, x, *rest, **more: rows.append(len(x)) or train(kind, x, *rest, **more)
     )
     return rows
 
@@ -166,6 +167,7 @@ def with_lag(description, lag):
         ("model3.trees.values", lambda array: array[1:]),
         ("model1.layers.widths", lambda array: array * 1000),
         ("model0.inputs.spread", lambda array: array[1:]),
+        ("model0.anchors", lambda _: [99]),
         ("normal.slopes", lambda array: array[:2]),
         ("description", lambda array: array[:-5]),
         ("description", lambda array: with_lag(array, -4)),
@@ -176,6 +178,15 @@ def test_arrays_that_do_not_fit_together_are_refused(saved, driven, name, change
     assert len(load_forecast(rewritten(saved, name, lambda array: array)).predict(driven(50))) == 51
     with pytest.raises(cd.InputError):
         load_forecast(rewritten(saved, name, change)).predict(driven(50))
+
+
+def test_a_file_of_format_1_still_predicts_the_same():
+    models = load_forecast(Path(__file__).with_name("format-1.safetensors"))
+    months = pd.date_range("2000-01", periods=4, freq="MS")
+    predicted = models.predict(pd.DataFrame({"a": [1.0, -2, 3, 0], "y": [310.0, 311, 305, 300]}, months))
+    np.testing.assert_allclose(
+        predicted["predicted"], [np.nan, 314.45351, 304.29645, 302.86571, 294.24732], rtol=1e-6
+    )
 
 
 def test_a_later_format_asks_for_an_upgrade(saved):

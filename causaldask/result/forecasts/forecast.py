@@ -98,7 +98,7 @@ class Forecast:
 
     @property
     def future(self) -> pd.DataFrame:
-        """The forecast for the `horizon` steps after the end of the record."""
+        """The forecast for the `horizon` steps after the target's last value."""
         return self._table(self.beyond, {}).drop(columns="observed")
 
     def assemble(self, heuristic: str) -> Forecast:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from causaldask.models.scoring import squared_error
+from causaldask.models.scoring import squared_errors
 from causaldask.options.blocks import HEURISTICS
 from causaldask.workflow.forecasts.design import Design
 from causaldask.workflow.forecasts.predicting import REFERENCES, Predictions
@@ -26,7 +26,7 @@ def measure_skill(held_out: Predictions, design: Design) -> Skill:
 
 
 def _measures(predicted: np.ndarray, y: np.ndarray, classes: bool) -> dict[str, float]:
-    rmse = (squared_error(predicted, y) / len(y)) ** 0.5
+    rmse = float(squared_errors(predicted, y).mean()) ** 0.5
     if classes:
         return {"accuracy": float(np.mean(predicted.argmax(axis=1) == y)), "rmse": rmse, "rows": len(y)}
     # Oliveira et al. (2023) divide by the distance between the fences, each 1.5 IQR beyond a quartile.

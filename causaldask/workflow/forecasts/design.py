@@ -82,6 +82,7 @@ class Design:
     horizon: int
     classes: tuple[float, ...]
     normal: Normal  # of `variables`
+    drifts: bool = False  # the target has a curved trend, which `normal` cannot follow
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
@@ -102,7 +103,9 @@ class Design:
 
     @property
     def key(self) -> str:
-        return digest(self.target, self.features, self.horizon, self.classes, *astuple(self.normal))
+        return digest(
+            self.target, self.features, self.horizon, self.classes, self.drifts, *astuple(self.normal)
+        )
 
     def reads(self, series: Series, span: Span) -> Span:
         """The rows behind the samples of `span`, which may run past the end of the record."""

@@ -64,7 +64,8 @@ def discover_parents(
 def _parents(
     sources: tuple[str, ...], target: str, horizon: int, conclusion: Conclusion
 ) -> tuple[set[Feature], int]:
-    links = conclusion.findings.links.kept
+    # A link that holds in most partitions predicts, even if the vote suspects a hidden common driver.
+    links = conclusion.findings.links.kept | (conclusion.findings.links.stability >= 0.75)
     lags = unrolled(links, np.array(sources) == target, horizon)
     return {(sources[v], horizon + int(k)) for v, k in np.argwhere(lags)}, links.shape[2] - 1
 

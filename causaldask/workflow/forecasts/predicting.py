@@ -10,7 +10,7 @@ from time import thread_time
 import numpy as np
 
 from causaldask.models.model import Model
-from causaldask.models.scoring import as_prediction, squared_error
+from causaldask.models.scoring import as_prediction, squared_errors
 from causaldask.series import Series, Span
 from causaldask.voting.weights import weigh
 from causaldask.workflow import layout
@@ -144,7 +144,7 @@ def _run_models(
         started = thread_time()
         predicted = ensemble.models[number].predict(x)
         seconds[number] = thread_time() - started
-        squares[number] = squared_error(predicted[known], y[known])
+        squares[number] = squared_errors(predicted[known], y[known]).sum()
         sums += weights[:, number, None, None] * predicted
     values = np.full((len(complete), len(weights), ensemble.design.outputs), np.nan)
     values[complete] = sums.transpose(1, 0, 2)

@@ -37,7 +37,9 @@ class Runner:
         return Reader(Graph(self.store), series)
 
     def run(self, graph: Graph, nodes: Sequence[Node]) -> list[Any]:
-        graph.stage(nodes)
+        """On a cluster, `nodes` are computed there, unless the graph has its own stages."""
+        if not graph.stages:
+            graph.stage(nodes)
         entries, *values = compute(graph, graph.finish("collect", _collect, *nodes), self.progress)
         self.entries |= entries
         return values
@@ -101,21 +103,20 @@ def pose(opened: inputs.Opened, target: str, options: TrainingOptions, runner: R
     classes = _classes(target, found, opened.labels, options.classes)
     fitted = [] if classes else fitted
     notes = found.cleaning.describe(series.names)
-    trending = bool(fitted and fitted[0].found[-1, series.names.index(target)])
-    features, everything = _features(
-        training,
-        target,
-        _usable(series.names, target, found, notes),
-        classes,
-        trending,
-        options,
-        runner,
-        notes,
-    )
+    trend = fitted[0].trend[1:, series.names.index(target)] if fitted else np.zeros(0)
+    usable = _usable(series.names, target, found, notes)
+    features, everything = _features(training, target, usable, classes, options, runner)
+    if not features or (options.features == "parents" and trend.any()):
+        # Discovery sees anomalies, which do not show that the latest values tell the current level.
+        own = {(target, options.horizon + step) for step in range(options.max_lag or USUAL_LAG)}
+        notes.append(f"{target} has {'a trend' if features else 'no parent'}, so its own past is a feature")
+        features = tuple(sorted({*features, *own}))
 
     def design(chosen: tuple[Feature, ...]) -> Design:
         normal = _normal(series, variables_of(target, chosen), fitted)
-        return Design(target, chosen, 0 if timeless else options.horizon, classes, normal)
+        return Design(
+            target, chosen, 0 if timeless else options.horizon, classes, normal, bool(trend[1:].any())
+        )
 
     ours, baseline = design(features), design(everything if options.baseline_features == "lags" else features)
     return Problem(series, training, ours, baseline, opened.labels, order, [*notes, *_removed(ours)])
@@ -147,10 +148,8 @@ def _features(
     target: str,
     usable: list[str],
     classes: tuple[float, ...],
-    trending: bool,
     options: TrainingOptions,
     runner: Runner,
-    notes: list[str],
 ) -> tuple[tuple[Feature, ...], tuple[Feature, ...]]:
     """The features that were asked for, and all that could have been. Both are sorted by name."""
     if options.features == "columns":
@@ -165,14 +164,7 @@ def _features(
         )
     lags = range(options.horizon, options.horizon + max_lag)
     everything = tuple((name, lag) for name in sorted(usable) for lag in lags)
-    if parents is None:
-        return everything, everything
-    parents &= set(everything)
-    if trending or not parents:
-        # Discovery sees anomalies, which do not show that the latest values tell the current level.
-        notes.append(f"{target} has {'a trend' if trending else 'no parent'}, so its own past is a feature")
-        parents |= {(target, lag) for lag in lags}
-    return tuple(sorted(parents)), everything
+    return tuple(feature for feature in everything if parents is None or feature in parents), everything
 
 
 def _normal(series: Series, variables: tuple[str, ...], fitted: Sequence[Climatology]) -> Normal:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
@@ -52,9 +53,10 @@ def cut(series: Series, design: Design, size: BlockSize | None) -> list[Spans]:
 
 def train_block(reader: Reader, design: Design, spans: Spans, kind: str, seed: int) -> Node:
     own_seed = _seed(seed, spans[0])
+    drifting = [i for i, (name, _) in enumerate(design.features) if design.drifts and name == design.target]
     return reader.graph.task(
         f"train-{kind}",
-        partial(_train, kind, len(design.classes), own_seed, True),
+        partial(_train, kind, len(design.classes), own_seed, drifting=drifting),
         *(_examples(reader, design, span, 1, seed) for span in spans),
         settings=(own_seed, version("scikit-learn")),
         keep=Keep(Model, f"model/{kind}/{spans[0].member}/{spans[0].start}+{layout.length(spans)}"),
@@ -74,7 +76,7 @@ def train_baseline(reader: Reader, design: Design, share: float, seed: int) -> N
     spans = layout.blocks(reader.series.lengths, usual_rows(reader.series, design))
     return reader.graph.task(
         "train-baseline",
-        partial(_train, "forest", len(design.classes), seed % 2**32, False),
+        partial(_train, "forest", len(design.classes), seed % 2**32, validate=False),
         *(_examples(reader, design, span, share, seed, gaps=True) for span in spans),
         settings=(seed, version("scikit-learn")),
         keep=Keep(Model, "baseline"),
@@ -116,6 +118,6 @@ def _choose(
     return samples.x[chosen], samples.y[chosen]
 
 
-def _train(kind: str, classes: int, seed: int, validate: bool, *pieces: Sequence[np.ndarray]) -> Model:
+def _train(kind: str, classes: int, seed: int, *pieces: Sequence[np.ndarray], **settings: Any) -> Model:
     x, y = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
-    return train(kind, x, y, classes, seed, validate)
+    return train(kind, x, y, classes, seed, **settings)

@@ -19,6 +19,8 @@ from causaldask.workflow.forecasts.predicting import Baseline, Ensemble, Predict
 from causaldask.workflow.forecasts.problem import Problem, Runner
 from causaldask.workflow.layout import Spans
 
+_PADDING_ROWS = 400  # an index file is often filled with flags to the end of its last year
+
 
 @dataclass(frozen=True, eq=False)
 class Trial:
@@ -60,13 +62,15 @@ def run_trial(
     ensemble, trained = Ensemble(problem.design, tuple(fitted.values())), perf_counter()
 
     reader = runner.reader(problem.series)
-    last = Predictor(reader, ensemble, HEURISTICS, baseline).from_rows(problem.training.lengths)
-    scored: Scored = runner.run(reader.graph, [last])[0]
-    seconds = {"training": trained - started, "predicting": perf_counter() - trained}
-    notes = _describe(len(kinds) - len(fitted), baseline, share, problem)
-    return Trial(
-        ensemble, list(fitted), baseline, scored, *_split(scored.predictions, problem), seconds, notes
+    predictor = Predictor(reader, ensemble, HEURISTICS, baseline)
+    latest = [max(length - _PADDING_ROWS, 0) for length in problem.series.lengths]
+    scored, ending = runner.run(
+        reader.graph, [predictor.from_rows(s) for s in (problem.training.lengths, latest)]
     )
+    seconds = {"training": trained - started, "predicting": perf_counter() - trained}
+    held_out, future = _split(scored.predictions, ending.predictions, problem)
+    notes = _describe(len(kinds) - len(fitted), baseline, share, problem)
+    return Trial(ensemble, list(fitted), baseline, scored, held_out, future, seconds, notes)
 
 
 def _blocks_and_kinds(problem: Problem, options: TrainingOptions, size: BlockSize | None) -> dict[Spans, str]:
@@ -78,14 +82,19 @@ def _blocks_and_kinds(problem: Problem, options: TrainingOptions, size: BlockSiz
     return {spans: kinds[spans] for spans in blocks}
 
 
-def _split(predictions: Predictions, problem: Problem) -> tuple[Predictions, Predictions]:
-    """Those within the record, and those beyond it."""
-    beyond = predictions.positions >= np.array([m.stop for m in problem.series.members])[predictions.members]
-    held_out = predictions.take(~beyond)
+def _split(held_out: Predictions, ending: Predictions, problem: Problem) -> tuple[Predictions, Predictions]:
+    """The predictions within the record, and those beyond it. It ends with the target's last value."""
+    stops, horizon = np.array([member.stop for member in problem.series.members]), problem.design.horizon
+    if horizon:
+        seen = ending.take(~np.isnan(ending.observed))
+        stops[seen.members] = np.iinfo(stops.dtype).min
+        np.maximum.at(stops, seen.members, seen.positions + 1)
+    held_out = held_out.take(held_out.positions < stops[held_out.members])
     if problem.order is not None:
         held_out = replace(held_out, positions=problem.order[held_out.positions])
         held_out = held_out.take(np.argsort(held_out.positions))
-    return held_out, predictions.take(beyond)
+    ahead = ending.positions - stops[ending.members]
+    return held_out, ending.take((ahead >= 0) & ((ahead < horizon) | ~np.isnan(ending.values[:, 0, 0])))
 
 
 def _describe(empty: int, baseline: Baseline, share: float, problem: Problem) -> list[str]:
