@@ -51,14 +51,13 @@ def build_map(
         settings=(settings, shared_driver, names),
         keep=Keep(CleanIndices, "indices"),
     )
-    graph.stage([indices])
     tested = []
     for band, raw in reader.each(indices):
         chosen = bands.chosen[band.start : band.stop]
         work = partial(_test_band, test, anomalies, band.start, chosen)
         identity, keep = (settings, band, np.packbits(chosen).tobytes()), Keep(Tested, f"cells/{band.start}")
         tested.append(graph.task("test", work, field, indices, raw, settings=identity, keep=keep))
-    graph.stage(tested)
+    graph.stage([indices, *tested])
     return [indices, *tested]
 
 

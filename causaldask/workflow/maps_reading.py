@@ -20,10 +20,10 @@ from causaldask.workflow.graph import Graph, Node
 from causaldask.workflow.preparing import merge
 from causaldask.workflow.store import digest
 
-BAND_VALUES = 1 << 21  # 16 MB
+BAND_VALUES = 1 << 21  # 16 MB; twice this where a band is read straight from the input
 MOST_VALUES = 1 << 24  # in a band that follows stored chunks
 _MOST_BANDS = 512  # beyond this they grow instead, since each takes a piece of every scratch file
-_CACHE_VALUES = 1 << 18
+_CACHE_VALUES = 1 << 19
 
 
 class Band(NamedTuple):
@@ -50,7 +50,7 @@ class Bands:
         by_step |= len(field.paths) > 4 * len(field.lengths)
         strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
         self.regrouped = strip * steps > MOST_VALUES
-        cuts = [*range(0, cells, strip * max(self.values // (strip * steps), 1)), cells]
+        cuts = [*range(0, cells, strip * max(2 * self.values // (strip * steps), 1)), cells]
         used = [start + np.flatnonzero(chosen[start:stop]) for start, stop in pairwise(cuts)]
         self.strips = [Band(int(own[0]), int(own[-1]) + 1) for own in used if len(own)]
 

@@ -9,6 +9,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.workflow.modes import Projection
 
+_MOST_TURNS = 500
 _ROUNDING = 1e-6  # of the largest singular value: single precision leaves less than this
 
 
@@ -20,14 +21,25 @@ class Rotated(NamedTuple):
     explained: np.ndarray  # each mode's share of the area-weighted variance
 
 
+def varimax(loadings: np.ndarray) -> np.ndarray:
+    """Kaiser's (1958) rotation. That of statsmodels builds a cells-by-cells matrix, which is too large."""
+    rotation = np.eye(loadings.shape[1])
+    for _ in range(_MOST_TURNS):
+        turned = loadings @ rotation
+        squares = turned**2
+        left, _, right = np.linalg.svd(loadings.T @ (turned * (squares - squares.mean(axis=0))))
+        rotation, before = left @ right, rotation
+        if np.abs(rotation - before).max() < 1e-6:
+            break
+    return rotation
+
+
 def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: np.ndarray) -> Rotated:
     """Rotate the EOFs, each scaled by the share of its variance that lies above the noise.
 
     Scaled by their singular values, they would give uncorrelated series, which mixes modes that drive each
     other. Left unscaled, those that are noise would mix with the true ones. Both make false links.
     """
-    from statsmodels.multivariate.factor_rotation import rotate_factors
-
     eofs, sizes, turn = np.linalg.svd(projection.loadings, full_matrices=False)
     if (found := int((sizes > _ROUNDING * sizes.max(initial=0)).sum())) < modes:
         raise InputError(
@@ -38,8 +50,7 @@ def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: n
     signal = np.maximum(1 - (noise / sizes[:modes]) ** 2, 0.01)
     eofs, series = eofs[:, :modes] * signal, projection.series @ turn[:modes].T / (sizes[:modes] * signal)
     held = ((series[in_season] * signal) ** 2).sum() / projection.squares
-    # The factor brings the criterion near one, which the library's tolerance assumes.
-    rotation = rotate_factors(eofs * len(eofs) ** 0.25 / signal[0], "varimax")[1]
+    rotation = varimax(eofs)
     eofs, series = eofs @ rotation, series @ rotation
     shares = (series[in_season] ** 2).sum(axis=0) * (eofs**2).sum(axis=0)
     shares *= held / shares.sum()

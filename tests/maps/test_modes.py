@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 import xarray as xr
+from statsmodels.multivariate.factor_rotation import rotate_factors
 
 import causaldask as cd
 from causaldask.cli.main import main
+from causaldask.workflow.modes_rotation import varimax
 from tests.maps.fields import as_field, with_modes
 
 PLAIN = {"method": "paper", "learners": ["pcmci"], "partitions": 1, "alpha": 0.001}
@@ -29,6 +31,19 @@ def test_recovers_patterns_series_and_links():
 
 def test_spare_modes_leave_the_true_ones_alone():
     assert links(cd.modes(with_modes()[0], modes=6, **PLAIN)) == LINKS
+
+
+def test_varimax_matches_statsmodels():
+    random = np.random.default_rng(0)
+    loadings = random.standard_normal((200, 4)) ** 3 @ np.linalg.qr(random.standard_normal((4, 4)))[0] / 10
+    match = varimax(loadings).T @ rotate_factors(loadings, "varimax")[1]
+    np.testing.assert_allclose(np.abs(match).max(axis=0), 1, atol=1e-6)
+
+
+def test_a_grid_of_many_cells():
+    field = with_modes(steps=60)[0].isel(lat=np.arange(360) // 30, lon=np.arange(360) // 15)
+    field = field.assign_coords(lat=np.linspace(-55, 55, 360), lon=np.arange(360))
+    assert cd.modes(field, modes=3, anomalies=False, **PLAIN).explained.sum() > 0.7
 
 
 def test_spans_the_exact_area_weighted_eofs():
