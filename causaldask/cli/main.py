@@ -33,7 +33,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = import_module(f"causaldask.cli.{name}")
             module.configure(command)
-            command.set_defaults(run=module.run)
+            command.set_defaults(action=module.run)
     return parser
 
 
@@ -53,7 +53,7 @@ def main(argv: list[str] | None = None) -> int:
 
     try:
         with notes_on_screen():
-            (_show_job_script if getattr(arguments, "dry_run", False) else arguments.run)(arguments)
+            (_show_job_script if getattr(arguments, "dry_run", False) else arguments.action)(arguments)
     except (InputError, ClusterError, OSError) as error:
         print(f"causaldask: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

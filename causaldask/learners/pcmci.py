@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from causaldask.learners.common import (
     lagged_series,
     too_few,
 )
+from causaldask.statistics.curvature import is_curved
 from causaldask.statistics.lagged import SPARE_SAMPLES, LaggedSeries
 from causaldask.statistics.parcorr import PartialCorrelation
 from causaldask.statistics.rcot import FEWEST_SAMPLES, RCoT
@@ -63,7 +64,8 @@ class Tester:
 class PCMCI:
     """Selects each variable's likely parents, then tests every link given the parents of both its ends.
 
-    test: "parcorr" (partial correlation) or "rcot" (nonlinear).
+    test: "parcorr" (partial correlation) or "rcot" (nonlinear); or "auto", which takes RCoT for a
+        partition of up to 20 variables that is plainly nonlinear.
     pc_alpha: the level at which parents are selected.
     """
 
@@ -71,7 +73,7 @@ class PCMCI:
     pc_alpha: float = 0.05
 
     def __post_init__(self) -> None:
-        check_choice("test", self.test, SAMPLES_NEEDED)
+        check_choice("test", self.test, [*SAMPLES_NEEDED, "auto"])
         check_level("pc_alpha", self.pc_alpha)
 
     @property
@@ -79,6 +81,9 @@ class PCMCI:
         return "pcmci-rcot" if self.test == "rcot" else "pcmci"
 
     def learn(self, partition: Partition) -> Evidence:
+        if self.test == "auto":
+            curved = partition.values.shape[1] <= 20 and is_curved(partition.values, partition.max_lag)
+            return replace(self, test="rcot" if curved else "parcorr").learn(partition)
         return in_content_order(self._learn, partition) if self.test == "rcot" else self._learn(partition)
 
     def cost(self, rows: int, variables: int, max_lag: int) -> float:

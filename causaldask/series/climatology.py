@@ -58,7 +58,9 @@ class Climatology:
         return (basis @ amplitudes.reshape(len(amplitudes), -1, width)).reshape(-1, width)[skipped:][:rows]
 
 
-def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Masking) -> Climatology:
+def remove_climatology(
+    values: np.ndarray, first: int, clock: Clock, masking: Masking, jointly: bool = False
+) -> Climatology:
     """Fit the rows that begin at position `first`, and leave their anomalies in their place."""
     rows, gappy = len(values), bool(masking.missing.any())
     varies = masking.high > masking.low
@@ -67,7 +69,7 @@ def remove_climatology(values: np.ndarray, first: int, clock: Clock, masking: Ma
     for period in (clock.steps_per_day, clock.steps_per_year):
         cycles.append(fit_cycle(values, period, varies, gappy))
         _subtract_cycle(values, cycles[-1], period, 0)
-    trend = fit_trend(values, varies, gappy)
+    trend = fit_trend(values, varies, gappy, jointly)
     trend[0, ~varies] = np.nan_to_num(masking.low[~varies])
     _subtract_trend(values, trend, rows, 0)
     periods, steady = np.array([clock.steps_per_year, clock.steps_per_day]), np.zeros((0, 0))

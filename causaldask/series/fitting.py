@@ -165,8 +165,12 @@ def _products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", a, b)
 
 
-def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray:
-    """Coefficients of `powers`. A column without a trend gets only its mean."""
+def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool, jointly: bool = False) -> np.ndarray:
+    """Coefficients of `powers`. A column without a trend gets only its mean.
+
+    With `jointly`, every column gets the highest degree that any needs. To take a slow swing out of a
+    cause and leave it in the effect would break the link between them.
+    """
     size = max(-(-len(values) // _TREND_BLOCKS), 1)
     means = block_means(values, size, gappy)
     columns = np.flatnonzero(varies)
@@ -177,14 +181,18 @@ def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool) -> np.ndarray
     if most < 1 or not len(columns):
         return coefficients[:1]
     basis = powers(_middles(len(values), size), len(values), most)
-    degree = _trend_degree(data, present, basis)
+    # Each variable, and each stretch of a long series, is one more chance for noise to pass.
+    chances = max(len(columns), 1) * max(size / 8, 1) if jointly else 1
+    degree = _trend_degree(data, present, basis, 2 * np.log(chances))
+    if jointly:
+        degree = np.minimum(degree.max(), present.sum(0) // 10).clip(degree)
     regression = _Regression(basis, present)
     kept = (np.arange(most + 1)[:, None] <= degree) & (degree > 0)
     coefficients[:, columns] += regression.coefficients(regression.scores(data) * kept)
     return coefficients[: degree.max() + 1]
 
 
-def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray) -> np.ndarray:
+def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray, margin: float) -> np.ndarray:
     """Regress each value on the one before, and ask how much a polynomial in time adds."""
     pairs = present[1:] & present[:-1]
     now, before, count = data[1:] * pairs, data[:-1] * pairs, pairs.sum(0)
@@ -199,9 +207,13 @@ def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray) -> n
     # A random walk gains far more by chance than noise does, so the bar rises with persistence.
     # It stays low for a line or a parabola: a few decades of warming look much like a walk.
     persistence = np.clip(1.3 - count * (1 - xy[0] / xx[0]) / 30, 0, 1)
-    bar = 6.5 + 2.7 * degrees + 2.5 * persistence * np.maximum(degrees - 2, 0)
+    bar = 6.5 + margin + 2.7 * degrees + 2.5 * persistence * np.maximum(degrees - 2, 0)
     steps = now - before
-    drifts = steps.sum(0) ** 2 > 14 * _products(steps, steps)
-    found = ((gain > bar).any(0) | drifts) & (count >= 9)
+    # Steps that follow each other, as in any smooth random swing, are fewer witnesses than they seem.
+    changes = (steps - steps.sum(0) / np.maximum(count, 1)) * pairs
+    momentum = np.clip(_products(changes[1:], changes[:-1]) / (_products(changes, changes) + tiny), 0, 0.7)
+    repeats = (1 + momentum) / (1 - momentum)
+    drifts = steps.sum(0) ** 2 > 14 * repeats * _products(steps, steps)
+    found = ((gain > bar * repeats).any(0) | drifts) & (count >= 9)
     allowed = np.where(degrees <= (count + 1) // 10, gain - 3 * degrees, -np.inf)
     return np.where(found, np.maximum(allowed.argmax(0), 1), 0)

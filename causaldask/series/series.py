@@ -104,12 +104,19 @@ class Series:
             values[:, columns] = source.read(start, stop)
         return values
 
-    def clean(self, values: np.ndarray, span: Span, anomalies: bool) -> tuple[np.ndarray, Cleaning]:
-        """Turn flags into NaN, in place. With `anomalies`, remove the mean, and any cycle or trend."""
+    def clean(
+        self, values: np.ndarray, span: Span, anomalies: bool, jointly: bool = False
+    ) -> tuple[np.ndarray, Cleaning]:
+        """Turn flags into NaN, in place. With `anomalies`, remove the mean, and any cycle or trend.
+
+        `jointly` is for variables that go into one model: if one has a trend, all lose theirs.
+        """
         values = np.require(values, np.float64, ["C", "W"])
         masking = mask_flags(values, self.missing)
         fitted = (
-            remove_climatology(values, self._positions(span)[0], self.timing, masking) if anomalies else None
+            remove_climatology(values, self._positions(span)[0], self.timing, masking, jointly)
+            if anomalies
+            else None
         )
         return values, Cleaning.of(len(values), masking, fitted)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from causaldask.statistics.lagged import LaggedSeries
+from causaldask.statistics.moments import Moments
 
 NEGLIGIBLE = 1e-11  # a share of a column's variance that rounding alone can produce
 BLOCK_VALUES = 65_536  # stays in the processor's cache
@@ -20,11 +21,9 @@ class LaggedProducts:
         self.series = series
         self._sums, self._products = _sums_and_products(series)
 
-    def correlation(self, columns: np.ndarray) -> tuple[np.ndarray, int]:
-        """The matrix and its number of samples. A constant column has zeros throughout."""
+    def moments(self, columns: np.ndarray) -> Moments:
         series = self.series
         count, sums, products = series.count, self._sums[columns], self._products[np.ix_(columns, columns)]
-        floor = NEGLIGIBLE * products.diagonal()
         if series.has_gaps:
             complete = series.complete(columns)
             count = int(np.count_nonzero(complete))
@@ -33,10 +32,15 @@ class LaggedProducts:
             else:
                 lost_sums, lost_products = self._over(series.sampled & ~complete, columns)
                 sums, products = sums - lost_sums, products - lost_products
-        scatter = products - sums[:, None] * (sums / max(count, 1))
-        variance = scatter.diagonal()
+        mean = sums / max(count, 1)
+        return Moments(count, mean + series.mean[columns % series.variables], products - sums[:, None] * mean)
+
+    def correlation(self, columns: np.ndarray) -> tuple[np.ndarray, int]:
+        """The matrix and its number of samples. A constant column has zeros throughout."""
+        moments = self.moments(columns)
+        variance, floor = moments.scatter.diagonal(), NEGLIGIBLE * self._products.diagonal()[columns]
         scale = np.where(variance > floor, variance, np.inf) ** -0.5
-        return scatter * scale * scale[:, None], count
+        return moments.scatter * scale * scale[:, None], moments.count
 
     def _over(self, chosen: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Sums and products over the chosen steps alone, with zero in gaps."""

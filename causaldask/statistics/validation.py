@@ -7,7 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from causaldask.statistics.lagged import LaggedSeries
 from causaldask.statistics.moments import Moments
+from causaldask.statistics.products import LaggedProducts
 
 FOLDS = 5
 
@@ -21,18 +23,16 @@ def forecast_error(values: np.ndarray, links: np.ndarray, in_season: np.ndarray 
     cuts = np.linspace(depth, len(values), FOLDS + 1).astype(int)
     if np.diff(cuts).min() < 2:
         return np.nan
+    windows = [slice(start - depth, stop) for start, stop in pairwise(cuts)]
+    folds = [
+        LaggedProducts(LaggedSeries(values[rows], depth, None if in_season is None else in_season[rows]))
+        for rows in windows
+    ]
     errors = []
     for effect in range(size):
         causes, lags = np.nonzero(links[:, effect, 1:])
-        variables, lags = np.r_[effect, causes], np.r_[0, lags + 1]
-        folds = []
-        for start, stop in pairwise(cuts):
-            samples = np.stack(
-                [values[start - k : stop - k, v] for v, k in zip(variables, lags, strict=True)]
-            ).T
-            wanted = ~np.isnan(samples).any(axis=1) & (True if in_season is None else in_season[start:stop])
-            folds.append(Moments.of(samples[wanted]))
-        errors.append(held_out_error(folds))
+        columns = np.concatenate([[effect], (lags + 1) * size + causes])
+        errors.append(held_out_error([fold.moments(columns) for fold in folds]))
     return float(np.nanmean(errors)) if np.isfinite(errors).any() else np.nan
 
 

@@ -67,7 +67,7 @@ def provenance(command: str, data: object, options: Options) -> dict[str, Any]:
     sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     flags = [_flags(name, value) for name, value in given.items()]
     if all(isinstance(source, str | os.PathLike) for source in sources) and None not in flags:
-        paths = [_without_credentials(os.fspath(source)) for source in sources]
+        paths = [without_credentials(os.fspath(source)) for source in sources]
         repeat = shlex.join(["causaldask", command, *paths, *(word for flag in flags for word in flag or ())])
     else:
         keywords = "".join(f", {name}={_literal(value)!r}" for name, value in given.items())
@@ -98,7 +98,7 @@ def _flags(name: str, value: Any) -> list[str] | None:
     ]
 
 
-def _without_credentials(source: str) -> str:
+def without_credentials(source: str) -> str:
     """A URL's password and query may be secrets, and results are made to be shared."""
     scheme, separator, rest = source.rpartition("://")
     if not separator:

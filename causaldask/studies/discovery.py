@@ -66,7 +66,11 @@ class Run:
 
 def build(data: Any, series: Series, method: Method, graph: Graph) -> tuple[Graph, Node]:
     attributes = provenance("discover", data, method.options)
-    attributes["settings"] |= {"learners": list(method.learners), "anomalies": method.question.anomalies}
+    attributes["settings"] |= {
+        "method": method.name,
+        "learners": list(method.learners),
+        "anomalies": method.question.anomalies,
+    }
     attributes |= {"account": [*series.account, *method.notes], "inputs": list(series.paths)}
     conclusion, cuts = method.build(Reader(graph, series))
     run = Run(method.name, Labels(series.names, list(method.learners), method.periods), attributes, cuts)

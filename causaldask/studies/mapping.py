@@ -14,7 +14,7 @@ from causaldask.options.maps import MapOptions
 from causaldask.result.maps.teleconnections import TeleconnectionMap, label_map
 from causaldask.series import Series, align, open_field
 from causaldask.statistics.cells import CellTest
-from causaldask.studies.common import _without_credentials, new_graph, provenance, takes
+from causaldask.studies.common import new_graph, provenance, takes, without_credentials
 from causaldask.studies.mapping_fields import describe_cells, plan_bands, record_run, workplace
 from causaldask.studies.mapping_indices import each_index, open_index
 from causaldask.workflow.maps import build_map
@@ -90,7 +90,7 @@ def _provenance(field: Any, driver: Any, given: list[Any], settings: MapOptions)
     attributes = provenance("map", field if typed else None, replace(settings, scratch=None))
     if attributes["command"].startswith("causaldask map"):
         for flag, index in indices:
-            text = _without_credentials(os.fspath(index))
+            text = without_credentials(os.fspath(index))
             words = [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
             attributes["command"] += " " + shlex.join(words)
     else:

@@ -6,34 +6,18 @@ at the plain level, and to hold outside any one episode.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.learners.whole.regression import correlation
-from causaldask.learners.whole.search import Prior
-from causaldask.learners.whole.tables import WHOLE
-from causaldask.learners.whole.voters import Network, Reading
 from causaldask.statistics.fdr import adjusted
-from causaldask.voting.findings import (
-    ABSTAINS,
-    YES,
-    Estimates,
-    Findings,
-    as_votes,
-    at_lag,
-    ratio,
-    share_in_favour,
-)
-from causaldask.voting.significance import Doubt, f_test, lagged_p_values, same_step_p_values
-from causaldask.voting.stability import Stability
-from causaldask.voting.weights import weigh
+from causaldask.voting.findings import ABSTAINS, YES, Estimates, Findings, as_votes, at_lag, share_in_favour
+from causaldask.voting.lagged import Lagged, LaggedTests
+from causaldask.voting.panel import Panel
+from causaldask.voting.within_step import VOTER, WithinStep, same_step_p_values
 
-LEADERS = ("dbn", "granger", "pcmci")
-SURE_DIRECTION = 4.0  # log-odds
-LIKELY_DIRECTION = 0.5
-Readings = Mapping[int, Reading]
+# The first link must clear a higher bar, so that unrelated series stay under alpha with room to spare.
+FIRST_LINK = 1.6
 
 
 @dataclass(frozen=True)
@@ -46,202 +30,97 @@ class Consensus:
     significant: np.ndarray
 
 
-@dataclass(frozen=True)
-class Lagwise:
-    """The fits as arrays by (cause, effect, lag), (cause, effect) and effect."""
+def decide(panel: Panel) -> Consensus:
+    tests = LaggedTests.of(panel)
+    lagged_p, same_p = _adjust_together(tests.by_pair, same_step_p_values(panel))
+    lagged, same = Lagged.of(panel, tests, lagged_p), WithinStep.of(panel, same_p)
+    links, led = _links(panel, lagged, same, same_p), lagged.stability[panel.lead]
+    kept = (lagged.kept | same.oriented | panel.prior.required) & panel.cross
+    within = (same.oriented | same.undirected) & ~lagged.kept
 
-    chosen: np.ndarray
-    strength: np.ndarray
-    chi_square: np.ndarray
-    freedom: np.ndarray
-    weight: np.ndarray
-    nonlinear: np.ndarray
-    spare: np.ndarray
-
-    @classmethod
-    def of(cls, network: Network, size: int) -> Lagwise:
-        def stacked(name: str, elsewhere: float) -> np.ndarray:
-            example = np.asarray(getattr(next(iter(network.fits.values())), name))
-            blank = np.full(example.shape, elsewhere, type(elsewhere))
-            rows = [getattr(network.fits[v], name) if v in network.fits else blank for v in range(size)]
-            return np.stack(rows, axis=min(example.ndim, 1))
-
-        numbers = (stacked(name, np.nan) for name in ("strength", "chi_square", "freedom", "weight"))
-        strength, chi_square, freedom, weight = numbers
-        return cls(
-            stacked("chosen", False),
-            strength,
-            chi_square,
-            freedom,
-            weight,
-            stacked("nonlinear", False),
-            stacked("spare", np.nan),
-        )
-
-
-def decide(
-    network: Network,
-    readings: Mapping[str, Readings],
-    prior: Prior,
-    testable: np.ndarray,
-    memory: np.ndarray,
-    alpha: float,
-    heuristic: str,
-) -> Consensus:
-    """`readings` has, for each voter, the WHOLE series and every partition. `testable` is by pair."""
-    size, coupling = len(memory), network.coupling
-    cross, fits, doubt = ~np.eye(size, dtype=bool), Lagwise.of(network, size), Doubt.of(network, memory)
-    tested = testable & prior.possible & ~np.isnan(fits.spare)
-    lead = next(name for name in LEADERS if name in readings)
-    by_partition = {name: [r[p] for p in sorted(r) if p != WHOLE] for name, r in readings.items()}
-    errors = np.array([[_mean(reading.error) for reading in parts] for parts in by_partition.values()])
-    weights = dict(zip(readings, (weigh(row, heuristic) for row in errors), strict=True))
-    stabilities = {
-        n: Stability.of(np.stack([r.z_score for r in parts]), weights[n]) for n, parts in by_partition.items()
-    }
-
-    link_p = f_test(fits.chi_square / doubt.lagged[..., None], fits.freedom, fits.spare[:, None])
-    link_p[..., 0], link_p[~tested] = np.nan, np.nan
-    plain = {name: lagged_p_values(reading[WHOLE], doubt) for name, reading in readings.items()}
-    # Dividing by the weight of the terms that were chosen pays for the choice.
-    unchosen = np.fmin.reduce(link_p, axis=2) * 2 * (link_p.shape[2] - 1)
-    lagged_p = np.minimum(np.where(np.isnan(plain[lead]), unchosen, plain[lead] / fits.weight), 1)
-    lagged_p[~(tested & cross)] = np.nan
-    same = _SameStep.of(network, readings, by_partition, weights, doubt, testable & (tested | tested.T))
-    lagged_q, same_q = adjusted(np.stack([lagged_p, np.where(np.triu(cross), same.p_value, np.nan)]))
-    same_q = np.fmin(same_q, same_q.T)
-
-    significant = (lagged_q <= alpha) & ~np.isnan(plain[lead])
-    agrees = {name: significant if name == lead else (plain[name] <= alpha) & tested for name in readings}
-    objections = [(p_values > alpha) for p_values in plain.values()]
-    vetoed = stabilities[lead].vetoes(alpha, heuristic != "equal")
-    lagged = (significant & ~np.any(objections, axis=0) & ~vetoed) | (prior.required & tested)
-    coupled = (same_q <= alpha) & ~same.stability.vetoes(alpha, heuristic != "equal")
-    oriented = _oriented(coupled, network, prior)
-    undirected = coupled & ~oriented & ~oriented.T
-
-    strength = np.where(tested[..., None], fits.strength, np.nan)
-    strength[..., 0] = np.where(np.isnan(same.p_value), np.nan, same.strength)
-    link_q = adjusted(link_p)
-    link_q[..., 0] = same_q
-    size_by_lag = np.nan_to_num(np.abs(strength), nan=-1)
-    leading = 1 + np.argmax((size_by_lag + 2 * fits.chosen)[..., 1:], axis=2)
-    links = fits.chosen & (link_q <= alpha) & (lagged | ~cross)[..., None]
-    links |= lagged[..., None] & (np.arange(links.shape[2]) == leading[..., None])
-    links[..., 0] = oriented
-    lag = np.where(links.any(axis=2), np.argmax(size_by_lag + 3 * links, axis=2), leading)
-    kept, within = (lagged | oriented | prior.required) & cross, oriented & ~lagged
-
-    verdicts = np.stack(
-        [as_votes(agrees[name] | (oriented & (name == "pcmci")), tested & cross) for name in readings]
-    )
-    lagged_ballots = np.stack([stability.ballots for stability in stabilities.values()])
-    same_ballots = np.stack(
-        [
-            same.stability.ballots if n == "pcmci" else np.full_like(same.stability.ballots, ABSTAINS)
-            for n in readings
-        ]
-    )
-    lagged_share = share_in_favour(stabilities[lead].ballots, weights[lead])
-    same_share = share_in_favour(same.stability.ballots, weights.get("pcmci"))
-    link_stability = np.where(fits.chosen, lagged_share[..., None], np.nan)
-    link_votes = fits.chosen * np.sum([(p <= alpha) & tested for p in plain.values()], axis=0)[..., None]
-    link_stability[..., 0], link_votes[..., 0] = same_share, coupled
-    inflation = np.repeat(doubt.sampling[..., None], links.shape[2], axis=2)
-    inflation[..., 0] = coupling.inflation
-    low, high = _interval(strength, fits.spare[:, None] / inflation)
-    signs = np.sign(at_lag(strength, leading))
-    lagged_strengths = np.array(
-        [[reading.strength * signs for reading in parts] for parts in by_partition.values()]
-    )
-    same_rank = np.nan_to_num(np.abs(strength[..., 0])) * np.where(oriented, 1, 0.5 * undirected)
-    findings = Findings(
-        edges=Estimates(
-            kept,
-            *(at_lag(values, lag) for values in (strength, low, high)),
-            p_value=np.where(within, same_q, np.where(oriented, np.fmin(same_q, lagged_q), lagged_q)),
-            votes=(verdicts == YES).sum(axis=0),
-            stability=np.where(within, same_share, lagged_share),
+    strongest = np.argmax(np.nan_to_num(np.abs(links.strength)) + 2 * links.kept, axis=2)
+    lag = np.where(links.kept.any(axis=2), strongest, lagged.leading)
+    verdicts = np.stack([_verdict(panel, name, lagged, same) for name in panel.readings])
+    edges = Estimates(
+        kept=kept,
+        strength=at_lag(links.strength, lag),
+        low=at_lag(links.low, lag),
+        high=at_lag(links.high, lag),
+        p_value=np.where(same.oriented, np.fmin(same_p, lagged_p), lagged_p),
+        votes=(verdicts == YES).sum(axis=0),
+        stability=np.where(
+            within, links.stability[..., 0], share_in_favour(led.ballots, panel.weights[panel.lead])
         ),
-        links=Estimates(links, strength, low, high, link_q, link_votes, link_stability),
-        lag=lag,
-        score=np.where(tested & cross, kept + np.fmax(at_lag(size_by_lag, leading), same_rank), np.nan) / 2,
-        nonlinear=fits.nonlinear & lagged,
-        undirected=undirected,
-        verdicts=verdicts,
-        ballots=np.where(within | (undirected & ~lagged), same_ballots, lagged_ballots),
-        ballot_strengths=np.where(
-            within | (undirected & ~lagged),
-            np.where(same_ballots == ABSTAINS, np.nan, same.by_partition),
-            lagged_strengths,
-        ).astype(np.float32),
-        errors=errors,
-        weights=np.stack(list(weights.values())),
     )
-    partial = np.where(within, same.stability.partial, stabilities[lead].partial) & kept
-    return Consensus(findings, significant & stabilities[lead].episodic & ~kept, partial, significant)
+    same_size = np.abs(same.strength) * np.where(same.oriented, 1, 0.5 * same.undirected)
+    size = np.fmax(np.abs(lagged.leading_strength), same_size)
+    ballots, strengths = zip(
+        *(_ballots(panel, name, lagged, same, within) for name in panel.readings), strict=True
+    )
+    findings = Findings(
+        edges=edges,
+        links=links,
+        lag=lag,
+        score=np.where(panel.tested & panel.cross, kept + size, np.nan) / 2,
+        nonlinear=panel.of_fits("nonlinear", False) & lagged.kept,
+        undirected=same.undirected,
+        verdicts=verdicts,
+        ballots=np.stack(ballots),
+        ballot_strengths=np.stack(strengths),
+        errors=np.stack(list(panel.errors.values())),
+        weights=np.stack(list(panel.weights.values())),
+    )
+    partial = np.where(within, same.stability.partial, led.partial) & kept
+    return Consensus(findings, lagged.significant & led.episodic & ~kept, partial, lagged.significant)
 
 
-@dataclass(frozen=True)
-class _SameStep:
-    """PCMCI's evidence on same-step pairs. NaN throughout if they were not asked for."""
-
-    p_value: np.ndarray
-    strength: np.ndarray
-    by_partition: np.ndarray
-    stability: Stability
-
-    @classmethod
-    def of(
-        cls,
-        network: Network,
-        readings: Mapping[str, Readings],
-        by_partition: Mapping[str, list[Reading]],
-        weights: Mapping[str, np.ndarray],
-        doubt: Doubt,
-        tested: np.ndarray,
-    ) -> _SameStep:
-        voter = "pcmci" if "pcmci" in readings else next(iter(readings))
-        whole, plain = readings[voter][WHOLE], network.coupling.correlation
-        z_scores = np.stack([reading.same_step for reading in by_partition[voter]])
-        z_scores = (z_scores + z_scores.swapaxes(1, 2)) / 2
-        spare = np.stack([reading.spare for reading in by_partition[voter]])[:, None]
-        partial = _signed_correlation(whole.same_step, whole.spare)
-        asked = tested & ~np.eye(len(plain), dtype=bool) & network.same_step
-        return cls(
-            np.where(asked, np.nan_to_num(same_step_p_values(whole, network, doubt), nan=1), np.nan),
-            np.where(network.coupling.neighbours, (partial + partial.T) / 2, plain),
-            _signed_correlation(z_scores, spare),
-            Stability.of(z_scores * np.sign(plain), weights[voter]),
-        )
+def _adjust_together(lagged: np.ndarray, same_step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One false discovery rate over the ordered pairs and the same-step pairs."""
+    upper = np.triu(np.ones(lagged.shape, bool))
+    both = adjusted(np.stack([lagged, np.where(upper, same_step, np.nan)]))
+    lagged, same_step = np.maximum(both, np.minimum(np.fmin.reduce(both, axis=None) * FIRST_LINK, 1))
+    return lagged, np.fmin(same_step, same_step.T)
 
 
-def _signed_correlation(z_scores: np.ndarray, spare: np.ndarray) -> np.ndarray:
-    return np.sign(z_scores) * correlation(z_scores**2 / spare)
+def _links(panel: Panel, lagged: Lagged, same: WithinStep, same_p: np.ndarray) -> Estimates:
+    def by_lag(within_step: np.ndarray, later: np.ndarray) -> np.ndarray:
+        later = np.broadcast_to(later, lagged.links.shape)
+        return np.concatenate([within_step[..., None], later[..., 1:]], axis=2)
+
+    chosen, strength = panel.of_fits("chosen", False), by_lag(same.strength, lagged.strength)
+    share = share_in_favour(lagged.stability[panel.lead].ballots, panel.weights[panel.lead])
+    inflation = by_lag(panel.network.coupling.inflation, panel.doubt.sampling[..., None])
+    # A 95% interval on Fisher's scale.
+    centre = np.arctanh(strength.clip(-1 + 1e-12, 1 - 1e-12))
+    reach = 1.96 * np.sqrt(inflation / panel.of_fits("spare", np.nan)[:, None])
+    return Estimates(
+        kept=by_lag(same.oriented, lagged.links),
+        strength=strength,
+        low=np.tanh(centre - reach),
+        high=np.tanh(centre + reach),
+        p_value=by_lag(same_p, lagged.link_p_value),
+        votes=by_lag(same.coupled, chosen * np.sum(list(lagged.agrees.values()), axis=0)[..., None]),
+        stability=by_lag(
+            share_in_favour(same.stability.ballots, same.weights), np.where(chosen, share[..., None], np.nan)
+        ),
+    )
 
 
-def _oriented(coupled: np.ndarray, network: Network, prior: Prior) -> np.ndarray:
-    """Less is asked of one pair's evidence when the record's same-step links as a whole look direct.
-
-    More is asked of a faint link, for which a hidden driver is the likelier story.
-    """
-    coupling = network.coupling
-    typical = coupling.directness[coupled].clip(max=10).sum() / (coupled.sum() + PRIOR_PAIRS)
-    needed = np.clip(SURE_DIRECTION - TYP * typical, LIKELY_DIRECTION, SURE_DIRECTION)
-    needed = needed + ratio(np.array(0.2), coupling.correlation) ** 2 * FAINT
-    shown = coupled & (coupling.direction > needed) & (coupling.directness > -1)
-    known = coupled & prior.required & ~prior.required.T
-    return (known | (shown & ~known.T)) & prior.possible
+def _verdict(panel: Panel, voter: str, lagged: Lagged, same: WithinStep) -> np.ndarray:
+    """A voter that sees only lagged links abstains on an edge that lies within the step."""
+    agrees, tested = lagged.agrees[voter], panel.tested & panel.cross
+    if voter == VOTER:
+        return as_votes(agrees | same.oriented, tested)
+    return as_votes(agrees, tested & (agrees | ~same.oriented))
 
 
-PRIOR_PAIRS, TYP, FAINT = 4, 1.5, 0.5
-
-
-def _interval(strength: np.ndarray, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """At 95%, on Fisher's scale."""
-    centre, reach = np.arctanh(strength.clip(-1 + 1e-12, 1 - 1e-12)), 1.96 / np.sqrt(samples)
-    return np.tanh(centre - reach), np.tanh(centre + reach)
-
-
-def _mean(values: np.ndarray) -> float:
-    return float(ratio(np.nansum(values), np.sum(~np.isnan(values))))
+def _ballots(
+    panel: Panel, voter: str, lagged: Lagged, same: WithinStep, within: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A voter's votes and strengths by partition. For the pairs `within` a step, they are on that link."""
+    strengths = panel.by_partition(voter, "strength") * np.sign(lagged.leading_strength)
+    same_votes, same_strengths = (
+        (same.stability.ballots, same.by_partition) if voter == VOTER else (ABSTAINS, np.nan)
+    )
+    votes = np.where(within, same_votes, lagged.stability[voter].ballots)
+    return votes, np.where(within, same_strengths, strengths).astype(np.float32)

@@ -76,6 +76,11 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return np.divide(part, whole, out=np.full(np.broadcast(part, whole).shape, np.nan), where=whole != 0)
 
 
+def mean_of_known(values: np.ndarray) -> np.ndarray:
+    """Along the first axis, of the numbers that there are."""
+    return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
+
+
 def share_in_favour(votes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Among the voters along the first axis that did not abstain."""
     if weights is None:

@@ -18,6 +18,7 @@ from causaldask.voting.findings import (
     as_votes,
     at_lag,
     directed,
+    mean_of_known,
     ratio,
     share_in_favour,
 )
@@ -60,21 +61,26 @@ def vote_over_partitions(rule: Rule, tally: Tally) -> Verdict:
     )
 
 
-def vote_over_learners(rule: Rule, required: np.ndarray, verdicts: Sequence[Verdict]) -> Findings:
-    """`required` marks the (cause, effect) pairs that are kept whatever the vote."""
+def vote_over_learners(
+    rule: Rule, possible: np.ndarray, required: np.ndarray, verdicts: Sequence[Verdict]
+) -> Findings:
+    """Only `possible` (cause, effect) pairs can be kept, and `required` ones are, whatever the vote."""
     ballots = np.stack([verdict.tally.votes for verdict in verdicts])
     weights = np.stack([verdict.weights for verdict in verdicts])
     shares = np.stack([verdict.share for verdict in verdicts])
     votes = _carried(shares, rule.threshold)
     by_partition = share_in_favour(_carried(share_in_favour(ballots), 0.5), weights.mean(axis=0))
     if rule.order == "data-first":
-        kept, stability = share_in_favour(votes) > 0.5, _mean(np.where(_backers(votes), shares, np.nan))
+        kept, stability = (
+            share_in_favour(votes) > 0.5,
+            mean_of_known(np.where(_backers(votes), shares, np.nan)),
+        )
     else:
         kept, stability = by_partition > rule.threshold, by_partition
-    kept |= required
+    kept = (kept & possible) | required
 
     link_shares = np.stack([verdict.link_share for verdict in verdicts])
-    link_votes, link_stability = _carried(link_shares, rule.threshold), _mean(link_shares)
+    link_votes, link_stability = _carried(link_shares, rule.threshold), mean_of_known(link_shares)
     marked = share_in_favour(link_votes) > 0.5
     strength = _pooled_strength(np.stack([verdict.strength for verdict in verdicts]), link_votes)
     links = directed(marked) & kept[..., None]
@@ -88,7 +94,8 @@ def vote_over_learners(rule: Rule, required: np.ndarray, verdicts: Sequence[Verd
         edges=_estimates(kept & cross, at_lag(strength, lag), pair_p, votes, stability),
         links=_estimates(links, strength, link_p, link_votes, link_stability),
         lag=lag,
-        score=np.where(cross, np.nan_to_num(np.abs(at_lag(strength, lag))) + _mean(shares), np.nan) / 2,
+        score=np.where(cross, np.nan_to_num(np.abs(at_lag(strength, lag))) + mean_of_known(shares), np.nan)
+        / 2,
         nonlinear=np.zeros_like(kept),
         undirected=marked[..., 0] & marked[..., 0].T & cross,
         verdicts=votes,
@@ -136,11 +143,6 @@ def _fisher(surprise: Total) -> np.ndarray:
     several = surprise.count > 1
     p_value[several] = gammaincc(surprise.count[several], surprise.sum[several])
     return p_value
-
-
-def _mean(values: np.ndarray) -> np.ndarray:
-    """Along the first axis, of the numbers that there are."""
-    return ratio(np.nansum(values, axis=0), (~np.isnan(values)).sum(axis=0))
 
 
 def _median(values: np.ndarray) -> np.ndarray:

@@ -25,16 +25,19 @@ class Stability:
     weighted_z: np.ndarray
 
     @classmethod
-    def of(cls, z_scores: np.ndarray, weights: np.ndarray) -> Stability:
+    def of(cls, z_scores: np.ndarray, weights: np.ndarray, established: np.ndarray) -> Stability:
         """From each partition's z-score along the whole-series effect, NaN where it abstains.
 
-        A partition is in favour if its estimate is nearer to the typical one than to zero, or shows alone.
+        A partition is in favour if it shows the effect alone or, for a link that the whole series has
+        `established`, if its estimate is nearer to the typical one than to zero.
         """
         voting, shape = ~np.isnan(z_scores), z_scores.shape[1:]
         pairs = voting.any(axis=0)
         z, known = np.nan_to_num(z_scores[:, pairs]), voting[:, pairs]
         count = known.sum(axis=0)
-        favour = known & (z > np.clip(z.sum(axis=0) / count / 2, 0, SHOWS))
+        favour = known & (
+            z > np.where(established[pairs], np.clip(z.sum(axis=0) / count / 2, 0, SHOWS), SHOWS)
+        )
 
         strongest = np.argsort(np.argsort(np.where(known, -z, np.inf), axis=0), axis=0)
         top = strongest < np.maximum(np.rint(count * EPISODE_SHARE), 1)

@@ -24,6 +24,7 @@ from causaldask.learners.whole.tables import WHOLE, Pool, Sample, Table
 from causaldask.learners.whole.voters import Network, Reading, read
 from causaldask.series import Span
 from causaldask.voting.consensus import decide
+from causaldask.voting.panel import Panel
 from causaldask.workflow import layout
 from causaldask.workflow.conclusion import Conclusion
 from causaldask.workflow.explaining import account_of, diagnostics_of
@@ -274,8 +275,8 @@ def _couple(same_step: bool, table: Table, prior: Prior, *groups: list[Fit]) -> 
     if len(fits) < 2:
         lag = table.terms.max_lag
         raise InputError(
-            f"too few complete rows: {table.gram.count:,} have the rows before them that max_lag {lag} needs, "
-            "and fewer than two variables can be tested on those. Bring more rows, or lower max_lag"
+            f"too few complete rows: with max_lag {lag} there are {table.gram.count:,} samples, and no link "
+            "can be tested on those. Bring more rows, or lower max_lag"
         )
     return Network(fits, couple(table, fits, prior), same_step)
 
@@ -306,7 +307,7 @@ def _conclude(
     }
     treatment = rest[-1].treatment if isinstance(rest[-1], Pooled) else survey.treatment
     recipe, testable = survey.recipe, table.testable()
-    consensus = decide(network, readings, prior, testable, recipe.standards.memory, alpha, heuristic)
+    consensus = decide(Panel(network, readings, prior, testable, recipe.standards.memory, alpha, heuristic))
     return Conclusion(
         consensus.findings.among(recipe.used, len(question.names)),
         account_of(question.names, survey, treatment, table, network, next(iter(readings.values()))),

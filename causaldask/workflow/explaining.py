@@ -55,7 +55,7 @@ def account_of(
 
 
 def diagnostics_of(
-    names: Sequence[str],
+    names: list[str],
     periods: Sequence[tuple[str, str, int]],
     consensus: Consensus,
     table: Table,
@@ -82,8 +82,8 @@ def diagnostics_of(
     linked = consensus.significant | findings.edges.kept | findings.undirected
     if len(names) >= 5 and (share := linked.sum() / pairs) > DENSE:
         lines.append(
-            f"Dense graph: {share:.0%} of all pairs look linked. A hidden common driver, a cycle or trend left "
-            "in the data, or a time step longer than the delays can each cause that."
+            f"Dense graph: {share:.0%} of all pairs look linked. A hidden common driver, a cycle or trend "
+            "left in the data, or a time step longer than the delays can each cause that."
         )
     return lines
 

@@ -124,6 +124,10 @@ class Graph:
         return f"{title}-{self._token}", len(self.tasks)
 
 
+def kind_of(name: TaskName) -> str:
+    return name[0].rpartition("-")[0]
+
+
 def _key(recipe: str | None, inputs: Sequence[Node | Outcome]) -> str | None:
     keys = [item.key for item in inputs]
     return digest(recipe, keys) if recipe and all(keys) else None

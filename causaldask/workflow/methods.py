@@ -22,7 +22,7 @@ from causaldask.workflow.reading import Reader
 
 PAPER_LAG = 3
 # The paper gives PCMCI the test that suits the system: partial correlation, or RCoT if it is nonlinear.
-PAPER_LEARNERS = {"granger": "granger", "pcmci": "pcmci", "dbn": "dbn"}
+PAPER_LEARNERS = {"granger": "granger", "pcmci": "pcmci:auto", "dbn": "dbn"}
 Period = tuple[str, str, int]
 
 
@@ -90,11 +90,24 @@ def choose_method(series: Series, options: DiscoverOptions) -> Method:
     max_lag = options.max_lag or (PAPER_LAG if name == "paper" else 1)
     limits.check_shape(size, series.lengths, max_lag)
     parts = _partitions(series, options, name == "paper", max_lag)
+    if not (options.cluster or options.scheduler):
+        longest, total = max(map(layout.length, parts)), sum(map(layout.length, parts))
+        needed = task_bytes(name, size, max_lag, longest if name == "paper" else total)
+        limits.check_memory(needed, "use more partitions, or fewer variables or lags")
     periods = [
         (series.label(*part[0][:2]), series.label(part[-1].member, part[-1].stop - 1), layout.length(part))
         for part in parts
     ]
     return Method(name, options, Question.of(series.names, options), learners, parts, periods, notes)
+
+
+def task_bytes(method: str, variables: int, max_lag: int, rows: int) -> float:
+    """The most that one task holds. `rows` are a partition's for "paper", and the series' for "auto"."""
+    if method == "paper":
+        return 8 * (3 * rows * variables + 3 * (variables * (2 * max_lag + 1)) ** 2)
+    columns, sampled = variables * (max_lag + 2), auto.sample_rows(variables, max_lag)
+    grams, stretch = (1.2, 0) if rows <= sampled else (30, 6 * auto.stretch_rows(variables) * variables)
+    return 8 * (2 * columns * min(rows, sampled) + grams * columns**2 + stretch) + 1500 * variables**2
 
 
 def check_auto_options(options: VoteOptions) -> None:

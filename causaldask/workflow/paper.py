@@ -229,7 +229,7 @@ def _summarise(names: tuple[str, ...], *parts: Facts | Summary) -> Summary:
 def _conclude(
     question: Question, rule: Rule, learners: list[str], summary: Summary, *verdicts: Verdict
 ) -> Conclusion:
-    findings = vote_over_learners(rule, question.required, verdicts)
+    findings = vote_over_learners(rule, question.possible, question.required, verdicts)
     total = findings.ballots.shape[1]
 
     def where(count: int) -> str:

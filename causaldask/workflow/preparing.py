@@ -30,7 +30,7 @@ class Rows:
 
 def prepare(series: Series, span: Span, raw: np.ndarray, anomalies: bool) -> Rows:
     """May change `raw`."""
-    values, cleaning = series.clean(raw, span, anomalies)
+    values, cleaning = series.clean(raw, span, anomalies, jointly=True)
     if len(series.lengths) > 1:
         present = ~np.isnan(values)
         values -= values.sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)

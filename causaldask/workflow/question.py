@@ -14,10 +14,11 @@ from causaldask.options.inputs import InputOptions
 
 @dataclass(frozen=True)
 class Question:
-    """`possible` and `required` are by (cause, effect). `preparation` covers the cleaning options."""
+    """The masks are by (cause, effect). `preparation` covers the cleaning options."""
 
     names: tuple[str, ...]
     possible: np.ndarray
+    forbidden: np.ndarray
     required: np.ndarray
     same_step: bool
     seed: int
@@ -38,6 +39,7 @@ class Question:
         return cls(
             names=names,
             possible=(wanted & ~forbidden) | required,
+            forbidden=forbidden,
             required=required,
             same_step=options.same_step,
             seed=options.seed,
@@ -48,7 +50,9 @@ class Question:
     def allowed(self, max_lag: int) -> np.ndarray:
         """By (cause, effect, lag)."""
         allowed = np.repeat(self.possible[..., None], max_lag + 1, axis=2)
-        allowed[..., 0] &= ~np.eye(len(self.names), dtype=bool) & self.same_step
+        # Choosing a target says nothing of which way its same-step links point.
+        either_way = (self.possible | self.possible.T) & ~self.forbidden
+        allowed[..., 0] = either_way & ~np.eye(len(self.names), dtype=bool) & self.same_step
         return allowed
 
     @property

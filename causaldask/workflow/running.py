@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import sys
+import time
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import dask.callbacks
+import dask.local
 import dask.threaded
 from dask.base import get_scheduler
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import DataNode
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
-from causaldask.workflow.graph import Graph, Node, TaskName
+from causaldask.workflow.graph import Graph, Node, TaskName, kind_of
 
 if TYPE_CHECKING:
     from distributed import Client
 
 Tasks = dict[TaskName, Any]
+Hook = Callable[..., object] | None
 Tick = Callable[[float], object]
 
 
@@ -29,16 +35,51 @@ def lazy(graph: Graph, last: Node) -> Delayed:
 
 def compute(graph: Graph, last: Node, progress: bool = False) -> Any:
     tasks = _needed(graph.tasks, [last.name])
-    scheduler = get_scheduler() or dask.threaded.get
+    # A few tasks in a row are quicker without a pool of threads.
+    scheduler = get_scheduler() or (dask.threaded.get if _work_in(tasks) > 10 else dask.local.get_sync)
     with _progress_bar(_work_in(tasks), progress) as tick:
         if client := getattr(scheduler, "__self__", None):
             for stage in graph.stages:
                 _run_stage(client, tasks, [node.name for node in stage if node.name in tasks], tick)
             tasks, scheduler = _needed(tasks, [last.name]), dask.threaded.get
-        after_task = (None, None, None, lambda *_: tick(1), None)
-        # One task per core: a threaded BLAS in each would only contend.
-        with threadpool_limits(1, "blas"):
-            return scheduler(tasks, last.name, callbacks=[*dask.callbacks.Callback.active, after_task])
+        return _run_locally(scheduler, tasks, last, after=lambda *_: tick(1))
+
+
+def compute_here(graph: Graph, last: Node) -> Any:
+    """In this thread, for work too light to share out."""
+    return _run_locally(dask.local.get_sync, _needed(graph.tasks, [last.name]), last)
+
+
+def tasks_by_kind(graph: Graph, last: Node) -> Counter[str]:
+    tasks = _needed(graph.tasks, [last.name])
+    return Counter(kind_of(name) for name, task in tasks.items() if not isinstance(task, DataNode))
+
+
+def seconds_by_kind(graph: Graph, last: Node) -> dict[str, float]:
+    """Run the graph in this thread, and time its tasks."""
+    seconds: dict[str, float] = defaultdict(float)
+
+    def clock(sign: int, name: TaskName, *_: object) -> None:
+        seconds[kind_of(name)] += sign * time.perf_counter()
+
+    tasks = _needed(graph.tasks, [last.name])
+    _run_locally(dask.local.get_sync, tasks, last, partial(clock, -1), partial(clock, 1))
+    return seconds
+
+
+def _run_locally(
+    scheduler: Callable[..., Any], tasks: Tasks, last: Node, before: Hook = None, after: Hook = None
+) -> Any:
+    callbacks = [*dask.callbacks.Callback.active, (None, None, before, after, None)]
+    # One task per core: a threaded BLAS in each would only contend.
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+        return scheduler(tasks, last.name, callbacks=callbacks)
+
+
+@lru_cache(1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the BLAS libraries takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _run_stage(client: Client, tasks: Tasks, wanted: list[TaskName], tick: Tick) -> None:

@@ -75,12 +75,12 @@ class RunStore:
 
     def put(self, key: str, record: object) -> None:
         """Keep a dataclass whose fields are arrays, numbers, text or such dataclasses."""
-        self._put("entries", key, safetensors.numpy.save(_flatten(record), {"format": str(FORMAT)}))
+        self._put("entries", key, safetensors.numpy.save(as_arrays(record), {"format": str(FORMAT)}))
 
     def get(self, key: str, kind: type[Record]) -> Record | None:
         """None if the entry is absent or damaged."""
         payload = self._get("entries", key)
-        return None if payload is None else _rebuild(kind, safetensors.numpy.load(payload))
+        return None if payload is None else from_arrays(kind, safetensors.numpy.load(payload))
 
     def remember(self, stamp: str, key: str) -> None:
         self._put("stamps", stamp, key.encode())
@@ -123,12 +123,12 @@ def _write(path: Path, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def _flatten(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
+def as_arrays(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for field in fields(record):
         value, name = getattr(record, field.name), prefix + field.name
         if is_dataclass(value):
-            arrays |= _flatten(value, f"{name}.")
+            arrays |= as_arrays(value, f"{name}.")
         elif isinstance(value, str):
             arrays[name] = np.frombuffer(value.encode(), np.uint8)
         else:
@@ -139,11 +139,11 @@ def _flatten(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
 _field_types = cache(get_type_hints)
 
 
-def _rebuild(kind: Any, arrays: dict[str, np.ndarray], prefix: str = "") -> Any:
+def from_arrays(kind: Any, arrays: dict[str, np.ndarray], prefix: str = "") -> Any:
     values = {}
     for name, hint in _field_types(kind).items():
         if is_dataclass(hint):
-            values[name] = _rebuild(hint, arrays, f"{prefix}{name}.")
+            values[name] = from_arrays(hint, arrays, f"{prefix}{name}.")
         elif hint is str:
             values[name] = arrays[prefix + name].tobytes().decode()
         else:

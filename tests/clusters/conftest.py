@@ -33,7 +33,7 @@ def slurm_daemons():
     ]
     if missing:
         stop = pytest.fail if os.environ.get("CAUSALDASK_REQUIRE_SLURM") == "1" else pytest.skip
-        stop(f"SLURM is not installed ({', '.join(missing)} missing): run .ci/slurm")
+        stop(f"SLURM is not installed ({', '.join(missing)} missing): run .ci/packages")
     script = CLUSTER / "local-slurm.sh"
     # pytest's own folders are too long a path for SLURM's sockets.
     with (

@@ -124,7 +124,10 @@ def _sandwich(
     for cause in np.flatnonzero(involved.any(axis=0)):
         group = np.flatnonzero(involved[:, cause])
         # The part of this cause's effect that no other term could stand in for.
-        own = (np.linalg.solve(inverse[group[:, None], group], slopes[group]) @ influence[group]) ** 2
-        if (plain := own.sum() * left_out.mean()) > 0:
-            inflation[cause] = max(own @ left_out / plain, 1)
+        own = np.linalg.solve(inverse[group[:, None], group], slopes[group]) @ influence[group]
+        without = (misses + own) ** 2
+        if (effect := own @ own) > 0 and left_out.any():
+            # Errors with the cause left out stay large where a few points make the whole effect.
+            by_score = own**2 @ without / (effect * without.mean()) / (1 + 2 * effect / without.sum())
+            inflation[cause] = max(own**2 @ left_out / (effect * left_out.mean()), by_score, 1)
     return errors, inflation

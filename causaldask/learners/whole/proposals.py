@@ -84,7 +84,7 @@ def _curve_scores(sample: Sample, errors: np.ndarray) -> np.ndarray:
 
 
 def _volatility(lagged: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """How much larger the errors are when a value is large, as they are for each factor of a missed product."""
+    """How much larger the errors are when a value is large, as for each factor of a missed product."""
     if len(lagged) <= FACTORS:
         return np.zeros((len(lagged), len(errors)))
     sizes, misses = np.abs(lagged), np.abs(errors)

@@ -12,7 +12,8 @@ from causaldask.statistics.lagged import SPARE_SAMPLES
 NEGLIGIBLE = 1e-10  # a share of a column's variance that rounding alone can produce
 
 
-class Scatter(NamedTuple):
+@dataclass(frozen=True)
+class Scatter:
     matrix: np.ndarray
     count: int
 
@@ -40,7 +41,7 @@ class Regression:
 
     @classmethod
     def of(cls, scatter: Scatter, typical: np.ndarray) -> Regression | None:
-        """None if nothing can be tested. `typical` is each column's usual variance, to tell a constant one."""
+        """None if nothing can be tested. `typical` variances tell which columns are constant."""
         variance = scatter.matrix.diagonal()
         varies = variance > NEGLIGIBLE * scatter.count * typical
         spare = scatter.count - len(variance)
@@ -76,6 +77,10 @@ class Regression:
         )
 
 
-def correlation(explained: np.ndarray) -> np.ndarray:
+def correlation(explained: np.ndarray | float) -> np.ndarray:
     """The size of the partial correlation."""
     return np.sqrt(explained / (1 + explained))
+
+
+def signed_correlation(z_scores: np.ndarray, spare: np.ndarray) -> np.ndarray:
+    return np.sign(z_scores) * correlation(z_scores**2 / spare)

@@ -45,14 +45,14 @@ def couple(table: Table, fits: Mapping[int, Fit], prior: Prior) -> Coupling:
     cross = ~np.eye(size, dtype=bool)
     open_pairs = (prior.possible | prior.possible.T) & cross
     for target in fits:
-        model = stepwise(gram, target, np.where(open_pairs[target], ndtri(prior.level / 4) ** 2, np.inf), [])
+        model = stepwise(gram, target, np.where(open_pairs[target], ndtri(prior.level / 4) ** 2, np.inf))
         picks[target, model.columns] = True
         explained = model.slopes @ correlation[target, model.columns]
         shared[target] = explained / max(1 - explained, 1e-9)
     # Two causes of a third are tied only once it is given, so the plain correlation must show too.
     neighbours = picks & picks.T & (count * correlation**2 > ndtri(prior.level / 12) ** 2)
     inflation, direction, directness = np.ones((size, size)), np.zeros((size, size)), np.zeros((size, size))
-    trust = _non_normality([fits[v].errors for v in np.flatnonzero(neighbours.any(axis=0))])
+    trust = _non_normality([fits[v].errors for v in np.flatnonzero(neighbours.any(axis=0)).tolist()])
     for first, second in np.argwhere(np.triu(neighbours)):
         one, other = fits[first], fits[second]
         both = (one.errors != 0) & (other.errors != 0)

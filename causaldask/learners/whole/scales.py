@@ -12,7 +12,7 @@ SPIKE_FENCE = 3.5  # robust standard deviations
 
 @dataclass(frozen=True)
 class Logarithms:
-    """Where `side` is not zero, x becomes side * log(side * (x - edge) + offset), and is linear past `edge`."""
+    """Where `side` is not zero, x becomes side * log(side * (x - edge) + offset); past `edge`, a line."""
 
     side: np.ndarray
     edge: np.ndarray
@@ -33,7 +33,7 @@ class Logarithms:
 
 @dataclass(frozen=True)
 class Standards:
-    """By variable. Standardised values beyond `fence` are sensor spikes. `memory` is the lag-1 correlation."""
+    """By variable. Standardised values beyond `fence` are spikes. `memory` is the lag-1 correlation."""
 
     centre: np.ndarray
     spread: np.ndarray

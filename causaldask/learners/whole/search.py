@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from causaldask.learners.whole.tables import Gram
 from causaldask.learners.whole.terms import LINEAR, Terms
 
 MOST_TERMS = 100
+MOST_AT_ONCE = 40
 REACH = 6.0
 
 
@@ -51,22 +53,38 @@ class Model(NamedTuple):
     columns: np.ndarray
     slopes: np.ndarray
     z_scores: np.ndarray
+    cost: float
 
 
 def search_target(gram: Gram, terms: Terms, prior: Prior, target: int) -> Model:
-    penalties = prior.penalties(terms, target)
-    start = [target + terms.variables]
-    model = stepwise(gram, target, penalties, start, terms.variables)
+    """From nothing upward and, where it is cheap, from every variable downward.
+
+    Slow causes can hide each other until both are in the model.
+    """
+    penalties, size = prior.penalties(terms, target), terms.variables
+    fixed = [target + size]
+    everyone = [
+        column for column in range(size, 2 * size) if np.isfinite(penalties[column]) and column not in fixed
+    ]
+    starts = [[], everyone] if 1 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    model = min(
+        (stepwise(gram, target, penalties, fixed, start, size) for start in starts), key=lambda m: m.cost
+    )
     causes = set(np.flatnonzero(prior.required[:, target])) - set(terms.sources[model.columns].ravel())
-    if not causes:
-        return model
     for cause in sorted(causes):
-        lags = cause + terms.variables * np.arange(1, terms.depth)
-        start.append(lags[np.argmax(np.abs(model.z_scores[lags]))])
-    return stepwise(gram, target, penalties, start, terms.variables)
+        lags = cause + size * np.arange(1, terms.depth)
+        fixed.append(lags[np.argmax(np.abs(model.z_scores[lags]))])
+    return stepwise(gram, target, penalties, fixed, [], size) if causes else model
 
 
-def stepwise(gram: Gram, target: int, penalties: np.ndarray, fixed: list[int], stride: int = 0) -> Model:
+def stepwise(
+    gram: Gram,
+    target: int,
+    penalties: np.ndarray,
+    fixed: Sequence[int] = (),
+    start: Sequence[int] = (),
+    stride: int = 0,
+) -> Model:
     """Add, drop and swap columns while n log(residual variance) + penalties falls.
 
     With `stride`, two columns that far apart may enter together: a slow cause that acts through its
@@ -74,7 +92,8 @@ def stepwise(gram: Gram, target: int, penalties: np.ndarray, fixed: list[int], s
     """
     count, variance, with_target = gram.count, gram.diagonal(), gram.rows(np.array([target]))[0]
     most = min(MOST_TERMS, count // 4)
-    chosen, kept = [column for column in fixed if variance[column] > 0], len(fixed)
+    chosen = [column for column in (*fixed, *start) if variance[column] > 0]
+    kept = len(set(chosen) & set(fixed))
     for moves_left in range(4 * most + 4, -1, -1):
         state = _State.of(gram, np.array(chosen, int), target, variance, with_target)
         if not moves_left or not state.unexplained > 0:
@@ -87,7 +106,8 @@ def stepwise(gram: Gram, target: int, penalties: np.ndarray, fixed: list[int], s
         chosen = [column for column in chosen if column not in drop] + add
     spare = max(count - len(state.columns) - 2, 0)
     z_scores = state.cross * np.sqrt(spare / (state.spread * max(state.unexplained, 1e-300)))
-    return Model(state.columns, state.slopes, z_scores)
+    cost = count * np.log(max(state.unexplained, 1e-300)) + penalties[state.columns[kept:]].sum()
+    return Model(state.columns, state.slopes, z_scores, cost)
 
 
 @dataclass(frozen=True)

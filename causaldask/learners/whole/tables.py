@@ -9,8 +9,8 @@ import numpy as np
 
 from causaldask.learners.whole.regression import Regression, Scatter
 from causaldask.learners.whole.terms import Terms
-from causaldask.statistics.moments import Moments
 from causaldask.statistics.lagged import SPARE_SAMPLES
+from causaldask.statistics.moments import Moments
 
 WHOLE = -1  # in place of a partition's number
 BLOCK_VALUES = 2**17  # stays in the processor's cache
@@ -29,13 +29,13 @@ class Stretch:
 
     def sampled(self, terms: Terms) -> np.ndarray:
         """From step `depth` on: whether a step is wanted, and it and the one before have any value."""
-        voids = terms.lagged(self.missing.all(axis=0)[None])[:2]
+        voids = terms.lagged(np.array([self.missing.all(axis=0)]))[:2]
         return (self.partition[terms.depth :] >= 0) & ~voids.any(axis=0)
 
 
 @dataclass(frozen=True)
 class Gram:
-    """The scatter of all terms. `extra` holds the rows of the nonlinear ones, so that more are cheap to add."""
+    """The scatter of all terms. `extra` holds the nonlinear rows, so that more are cheap to add."""
 
     linear: np.ndarray
     extra: np.ndarray
@@ -109,7 +109,7 @@ class Sample:
         """The samples with a true value in all of these columns. None for all."""
         if self.holes is None:
             return None
-        return ~self.holes[self.terms.rows[columns, :2].ravel(), rows].any(axis=0)
+        return ~self.holes[self.terms.rows[columns, :2].ravel(), rows].max(axis=0, initial=False)
 
     def scatter(self, columns: np.ndarray, needed: np.ndarray, partition: int = WHOLE) -> Scatter:
         """On the samples that have the `needed` columns."""
@@ -152,7 +152,7 @@ class Pool:
         )
 
     def __add__(self, other: Pool) -> Pool:
-        """Each piece stays centred on its own mean: stretches are cleaned apart, and their levels may differ."""
+        """Each piece stays centred on its own mean: stretches are cleaned apart, so levels may differ."""
         keys = np.vstack([np.column_stack([pool.partition, pool.absent]) for pool in (self, other)])
         keys, place = np.unique(keys, axis=0, return_inverse=True)
         counts, scatters = np.zeros(len(keys), int), np.zeros((len(keys), *self.scatters.shape[1:]))
@@ -228,7 +228,7 @@ class Table:
         if self.pool is not None:
             present, counts = ~self.pool.absent.T, self.pool.counts
         else:
-            present, counts = np.ones((size, 1)) if holes is None else ~holes[:size], 1
+            present, counts = np.ones((size, 1)) if holes is None else ~holes[:size], np.ones(1)
         together = (present * counts).astype(np.float32) @ present.T.astype(np.float32)
         return np.outer(varies, varies) & ((together > 2 * SPARE_SAMPLES) | (holes is None))
 

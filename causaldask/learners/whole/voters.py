@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from causaldask.learners.whole.fits import Fit
-from causaldask.learners.whole.regression import correlation
+from causaldask.learners.whole.regression import signed_correlation
 from causaldask.learners.whole.same_step import Coupling
 from causaldask.learners.whole.tables import WHOLE, Table
 from causaldask.learners.whole.terms import Terms
@@ -29,7 +29,7 @@ def dbn(terms: Terms, network: Network, fit: Fit, samples: int) -> Iterable[int]
 
 
 def granger(terms: Terms, network: Network, fit: Fit, samples: int) -> Iterable[int]:
-    """Given every lag of every variable, in case the search missed one; or of the parents, if that is too many."""
+    """Given every lag of every variable, in case the search missed one; if too many, of the parents."""
     affordable = terms.variables * terms.max_lag <= min(samples / 8, MOST_GRANGER_COLUMNS)
     given = np.arange(terms.variables) if affordable else np.unique(terms.sources[fit.columns])
     every_lag = given[:, None] + terms.variables * np.arange(1, terms.depth)
@@ -37,9 +37,9 @@ def granger(terms: Terms, network: Network, fit: Fit, samples: int) -> Iterable[
 
 
 def pcmci(terms: Terms, network: Network, fit: Fit, samples: int) -> Iterable[int]:
-    """Given the parents of both ends and the target's same-step neighbours, which stand in for hidden drivers."""
+    """Given both ends' parents, and the target's same-step neighbours as stand-ins for hidden drivers."""
     columns = []
-    for neighbour in np.flatnonzero(network.coupling.neighbours[fit.target]):
+    for neighbour in np.flatnonzero(network.coupling.neighbours[fit.target]).tolist():
         columns += list(network.fits[neighbour].needed)
     for parent in fit.columns[fit.columns < terms.linear]:
         lag, cause = divmod(parent, terms.variables)
@@ -61,7 +61,8 @@ class Reading:
     """One voter's tests, by (cause, effect). NaN where it made none.
 
     explained, size, z_score: the Effect of the cause's lagged terms, on `spare` degrees of freedom.
-    same_step: the z-score of a same-step neighbour. error: by effect, the forecast RMSE in standard deviations.
+    same_step: the z-score of a same-step neighbour.
+    error: by effect, the forecast RMSE in standard deviations.
     """
 
     explained: np.ndarray
@@ -80,7 +81,7 @@ class Reading:
     @property
     def strength(self) -> np.ndarray:
         """Positive where the effect has the sign that it has in the whole series."""
-        return np.sign(self.z_score) * correlation(self.z_score**2 / self.spare)
+        return signed_correlation(self.z_score, self.spare)
 
 
 def read(voter: str, partition: int, targets: Iterable[int], table: Table, network: Network) -> Reading:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,6 @@ from causaldask.result.figures.lettering import extent, fitted
 from causaldask.result.figures.links import by_pair
 from causaldask.result.figures.sheet import SQUARE, Sheet
 from causaldask.result.figures.style import FAINT, INK, MUTED, NAME_SIZE, NOTE_SIZE
-from causaldask.result.method import pooled_evidence
 from causaldask.voting.findings import share_in_favour
 
 WIDTH, ROW, GAP, TITLE_SIZE = 300, 8.5, 6, 8
@@ -64,7 +64,11 @@ def votes_sheet(dataset: xr.Dataset) -> Sheet:
 
 def _subjects(dataset: xr.Dataset, most: int) -> tuple[list[Subject], int]:
     """The strongest links, then those that won some period but not the record; and how many there are."""
-    edge, links, same_step_votes = dataset["edge"].values, [], pooled_evidence(dataset)
+    edge, links, same_step_votes = (
+        dataset["edge"].values,
+        [],
+        json.loads(dataset.attrs["settings"])["method"] == "auto",
+    )
     for link in by_pair(dataset):
         # The ballots on an undirected link are in whichever of its two cells holds no edge.
         free = [pair for pair in (link[:2], link[1::-1]) if not edge[pair]]

@@ -18,7 +18,7 @@ from causaldask.models.model import Model
 from causaldask.options.forecast import MOST_HORIZON
 from causaldask.workflow.forecasts.design import Design, Normal
 from causaldask.workflow.forecasts.predicting import Ensemble, Predictions
-from causaldask.workflow.store import _flatten, _rebuild, digest
+from causaldask.workflow.store import as_arrays, digest, from_arrays
 
 FORMAT = 1
 SUFFIX = ".safetensors"
@@ -29,9 +29,9 @@ def write(path: Path, ensemble: Ensemble, future: Predictions, record: dict[str,
     design = ensemble.design
     described = {name: getattr(design, name) for name in ("target", "features", "horizon", "classes")}
     text = json.dumps({"design": described, "models": len(ensemble.models), "record": record})
-    arrays = _flatten(design.normal, "normal.") | _flatten(future, "future.")
+    arrays = as_arrays(design.normal, "normal.") | as_arrays(future, "future.")
     for number, model in enumerate(ensemble.models):
-        arrays |= _flatten(model, f"model{number}.")
+        arrays |= as_arrays(model, f"model{number}.")
     arrays |= {"description": np.frombuffer(text.encode(), np.uint8), _VERSION: np.array(FORMAT)}
     path.write_bytes(safetensors.numpy.save(arrays | {"checksum": _checksum(arrays)}))
 
@@ -46,12 +46,12 @@ def read(path: PathLike) -> tuple[Ensemble, Predictions, dict[str, Any]]:
     if not np.array_equal(arrays.pop("checksum"), _checksum(arrays)):
         raise ValueError("its checksum does not match")
     described = json.loads(arrays["description"].tobytes())
-    design = _design(_rebuild(Normal, arrays, "normal."), **described["design"])
-    models = tuple(_rebuild(Model, arrays, f"model{number}.") for number in range(described["models"]))
+    design = _design(from_arrays(Normal, arrays, "normal."), **described["design"])
+    models = tuple(from_arrays(Model, arrays, f"model{number}.") for number in range(described["models"]))
     shapes = {(bool(model.kind), model.inputs.centre.size, model.mean.size) for model in models}
     if shapes != {(True, design.width, design.outputs)}:
         raise ValueError("its models do not fit its features")
-    return Ensemble(design, models), _rebuild(Predictions, arrays, "future."), described["record"]
+    return Ensemble(design, models), from_arrays(Predictions, arrays, "future."), described["record"]
 
 
 @contextmanager

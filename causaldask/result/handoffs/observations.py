@@ -11,7 +11,6 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.learners.whole.scales import Logarithms, Standards
 from causaldask.options.inputs import InputOptions
-from causaldask.result.method import pooled_evidence
 from causaldask.series import Span, open_series
 from causaldask.series.wording import listed
 from causaldask.workflow.limits import check_memory
@@ -54,7 +53,7 @@ def observe(result: Result, data: Any, changes: dict[str, Any]) -> Observations:
     check_memory(32 * sum(series.lengths) * len(series.names), "fit a shorter period, with start= and end=")
     spans = [Span(member, 0, length) for member, length in enumerate(series.lengths)]
     members = [series.clean(series.read(span), span, anomalies=False)[0] for span in spans]
-    rescaled, gap = pooled_evidence(result.dataset), settings["max_lag"]
+    rescaled, gap = settings["method"] == "auto", settings["max_lag"]
     logarithms = _take_logarithms(members, series.names, gap) if rescaled else {}
     anomalies = bool(options.anomalies)
     rows = join([prepare(series, *member, anomalies) for member in zip(spans, members, strict=True)], gap)

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from causaldask.result.method import pooled_evidence
 from causaldask.result.result import Result
 from causaldask.result.text import printable
 
@@ -51,7 +50,7 @@ def summary(result: Result, most_rows: int) -> dict[str, Any]:
         "undirected_count": len(undirected),
         "learners": list(result.dataset["learner"].values),
         "shapes": bool(edges["nonlinear"].any()),
-        "intervals": pooled_evidence(result.dataset),
+        "intervals": result.settings["method"] == "auto",
     }
 
 
