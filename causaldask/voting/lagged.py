@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.learners.whole.tables import WHOLE
+from causaldask.learners.whole.sample import WHOLE
 from causaldask.statistics.fdr import adjusted
 from causaldask.voting.findings import at_lag
 from causaldask.voting.panel import Panel

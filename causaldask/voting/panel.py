@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from causaldask.learners.whole.sample import WHOLE
 from causaldask.learners.whole.search import Prior
-from causaldask.learners.whole.tables import WHOLE
 from causaldask.learners.whole.voters import Network, Reading
 from causaldask.voting.findings import mean_of_known
 from causaldask.voting.significance import Doubt

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.learners.whole.regression import signed_correlation
-from causaldask.learners.whole.tables import WHOLE
+from causaldask.learners.whole.sample import WHOLE
 from causaldask.voting.findings import ratio
 from causaldask.voting.panel import Panel
 from causaldask.voting.significance import f_test

@@ -17,10 +17,12 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.learners.whole.fits import Fit, fit_target
+from causaldask.learners.whole.pool import Pool
 from causaldask.learners.whole.proposals import propose
 from causaldask.learners.whole.same_step import couple
+from causaldask.learners.whole.sample import WHOLE, Sample
 from causaldask.learners.whole.search import Prior
-from causaldask.learners.whole.tables import WHOLE, Pool, Sample, Table
+from causaldask.learners.whole.table import Table
 from causaldask.learners.whole.voters import Network, Reading, read
 from causaldask.series import Span
 from causaldask.voting.consensus import decide
@@ -140,7 +142,7 @@ def gather(
     proposals = [
         graph.task(
             "propose",
-            partial(_propose, group, alpha, is_long),
+            partial(_propose, group, alpha),
             survey,
             sample,
             asked,
@@ -241,11 +243,9 @@ def _sample(numbers: list[int], survey: Survey) -> Sample:
     return Sample.of(replace(survey.stretch, partition=partition), survey.recipe.terms)
 
 
-def _propose(
-    group: range, alpha: float, is_long: bool, survey: Survey, sample: Sample, question: Question
-) -> Proposal:
+def _propose(group: range, alpha: float, survey: Survey, sample: Sample, question: Question) -> Proposal:
     targets = [target for target in group if target < sample.terms.variables]
-    return Proposal(propose(sample, _prior(question, alpha, survey), targets, thorough=is_long))
+    return Proposal(propose(sample, _prior(question, alpha, survey), targets))
 
 
 def _recipe(survey: Survey, *proposals: Proposal) -> Recipe:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causaldask.learners.whole.tables import WHOLE, Table
+from causaldask.learners.whole.sample import WHOLE
+from causaldask.learners.whole.table import Table
 from causaldask.learners.whole.voters import Network, Reading
 from causaldask.series.wording import listed
 from causaldask.voting.consensus import Consensus

@@ -10,9 +10,10 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.learners.whole.lags import LONGEST, choose_max_lag
+from causaldask.learners.whole.pool import Pool
+from causaldask.learners.whole.sample import Stretch
 from causaldask.learners.whole.scales import Logarithms, Standards
 from causaldask.learners.whole.search import Prior
-from causaldask.learners.whole.tables import Pool, Stretch
 from causaldask.learners.whole.terms import Terms, fit_curves
 from causaldask.series import Cleaning, Series, Span
 from causaldask.statistics.screening import DEPENDENT, Screening, screen
@@ -124,7 +125,7 @@ def take_survey(
 
 def pool_batch(batch: Batch, anomalies: bool, series: Series, recipe: Recipe, *raw: np.ndarray) -> Pooled:
     rows, atoms = _clean(series, batch, raw, recipe.logarithms, anomalies, recipe.terms.depth)
-    stretch, spikes = _standardise(rows.values.T[recipe.used].T, atoms, recipe.standards)
+    stretch, spikes = _standardise(rows.values[:, recipe.used], atoms, recipe.standards)
     return Pooled(Pool.of(stretch, recipe.terms), Treatment(rows.cleaning, spikes))
 
 

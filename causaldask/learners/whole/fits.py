@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.learners.whole.regression import Regression, correlation
+from causaldask.learners.whole.sample import Sample
 from causaldask.learners.whole.search import Prior, search_target
-from causaldask.learners.whole.tables import Sample, Table
+from causaldask.learners.whole.table import Table
 from causaldask.learners.whole.terms import LINEAR
 
 FEWEST_FOR_SANDWICH = 12

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from causaldask.learners.whole.proposals import propose
+from causaldask.learners.whole.sample import Sample, Stretch
 from causaldask.learners.whole.search import Prior, search_target
-from causaldask.learners.whole.tables import Sample, Stretch
 from causaldask.learners.whole.terms import Terms
 
 LONGEST = 24

@@ -6,56 +6,106 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from causaldask.learners.whole.sample import Sample
 from causaldask.learners.whole.search import Model, Prior, search_target
-from causaldask.learners.whole.tables import Sample
 from causaldask.learners.whole.terms import CURVES, PRODUCT, plain_curves
 
 ROUNDS = 4
-FEWEST_SAMPLES = 30
 PER_ROUND = 6
+FEWEST_SAMPLES = 30
 FACTORS = 36  # products are sought among this many lagged values per target, so the cost stays near linear
 LENIENCY = 0.6  # a proposal needs this share of the penalty that the search will ask
+NOTABLE = 4.0  # a chi-square below which no term is worth pricing
 
 
-def propose(sample: Sample, prior: Prior, targets: Sequence[int], thorough: bool = False) -> np.ndarray:
-    """Extra terms, found round by round for as long as the targets' models take them up.
-
-    `thorough` is for a sample of a longer series, in which fainter terms will count.
-    """
-    terms = sample.terms
+def propose(sample: Sample, prior: Prior, targets: Sequence[int]) -> np.ndarray:
+    """Extra terms, found round by round for as long as the targets' models take them up."""
     targets = [target for target in targets if prior.possible[:, target].sum() > 1]
-    past = slice(terms.variables, terms.variables * terms.depth)
-    lagged = (sample.lagged[past] + sample.means[past]).astype(np.float32)
-    models = {target: search_target(sample.gram, terms, prior, target) for target in targets}
-    for _ in range(ROUNDS if sample.gram.count >= FEWEST_SAMPLES else 0):
+    if not targets or sample.gram.count < FEWEST_SAMPLES:
+        return sample.terms.extras
+    scanner = _Scanner(sample, prior)
+    models = {target: search_target(sample.gram, sample.terms, prior, target) for target in targets}
+    for _ in range(ROUNDS):
+        offers = scanner.offers(sample, models)
+        known = set(map(tuple, sample.terms.extras))
+        fresh = sorted({tuple(row) for offer in offers.values() for row in offer} - known)
+        sample = sample.extended(np.array(fresh, int).reshape(-1, 3))
+        refits = {t: search_target(sample.gram, sample.terms, prior, t) for t in offers if len(offers[t])}
+        models = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
         if not models:
             break
-        errors = np.stack([residual(sample, target, model) for target, model in models.items()])
-        errors = (errors / np.maximum(errors.std(axis=1, keepdims=True), 1e-30)).astype(np.float32)
-        curve_scores, volatility = _curve_scores(sample, errors), _volatility(lagged, errors)
-        offers = [
-            _best(
-                sample,
-                prior,
-                target,
-                thorough,
-                curve_scores[..., i],
-                *_products(sample, prior, target, model, lagged, errors[i], volatility[:, i]),
-            )
-            for i, (target, model) in enumerate(models.items())
-        ]
-        fresh = sorted(set(map(tuple, np.vstack(offers))) - set(map(tuple, sample.terms.extras)))
-        sample = sample.extended(np.array(fresh, int).reshape(-1, 3))
-        refits = {
-            target: search_target(sample.gram, sample.terms, prior, target)
-            for target, offer in zip(models, offers, strict=True)
-            if len(offer)
-        }
-        models = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
     return sample.terms.extras
 
 
-def residual(sample: Sample, target: int, model: Model) -> np.ndarray:
+class _Scanner:
+    """Scores every curve, and the likeliest products, against errors. Single precision is enough for that."""
+
+    def __init__(self, sample: Sample, prior: Prior) -> None:
+        self.terms, self.prior, self.sampled = sample.terms, prior, sample.sampled
+        size, values = self.terms.variables, sample.values.astype(np.float32)
+        mixtures = self.terms.curves.astype(np.float32)
+        self.curves = np.vstack(
+            [mixture @ plain_curves(x) for mixture, x in zip(mixtures, values, strict=True)]
+        )
+        self.squares = self.curves**2
+        self.past = sample.lagged[size : size * self.terms.depth].astype(np.float32)
+        self.sizes = np.abs(self.past) if len(self.past) > FACTORS else self.past[:, :0]
+        self.size_spread = np.maximum(self.sizes.std(axis=1), 1e-9) if self.sizes.size else np.ones(0)
+
+    def offers(self, sample: Sample, models: dict[int, Model]) -> dict[int, np.ndarray]:
+        errors = np.stack([_errors(sample, target, model) for target, model in models.items()])
+        errors = (errors / np.maximum(errors.std(axis=1, keepdims=True), 1e-30)).astype(np.float32)
+        curve_scores, volatility, offers = self._curve_scores(errors), self._volatility(errors), {}
+        for index, (target, model) in enumerate(models.items()):
+            lag, cause, shape = np.nonzero(curve_scores[index] > NOTABLE)
+            columns = (lag + 1) * self.terms.variables + cause
+            parents = sample.terms.rows[model.columns, :2]
+            products, product_scores = self._products(target, parents, errors[index], volatility[index])
+            rows = np.vstack([np.column_stack([columns, columns, shape]), products])
+            scores = np.concatenate([curve_scores[index, lag, cause, shape], product_scores])
+            margin = scores - LENIENCY * self.prior.penalties(self.terms, target, rows)
+            best = np.argsort(-margin, kind="stable")[:PER_ROUND]
+            offers[target] = rows[best[margin[best] > 0]]
+        return offers
+
+    def _curve_scores(self, errors: np.ndarray) -> np.ndarray:
+        """By (target, lag from 1, variable, curve). The errors are moved back, and the curves stay."""
+        terms, steps = self.terms, len(self.sampled)
+        in_time = np.zeros((len(errors), steps), np.float32)
+        in_time[:, self.sampled] = errors
+        scores, squared = [], in_time**2
+        for lag in range(1, terms.depth):
+            then = slice(terms.depth - lag, terms.depth - lag + steps)
+            scores.append(
+                _self_normalised(in_time @ self.curves[:, then].T, squared @ self.squares[:, then].T)
+            )
+        return np.stack(scores, axis=1).reshape(len(errors), terms.max_lag, terms.variables, CURVES)
+
+    def _volatility(self, errors: np.ndarray) -> np.ndarray:
+        """How much larger the errors are when a value is large, as for each factor of a missed product."""
+        if not self.sizes.size:
+            return np.zeros((len(errors), len(self.past)))
+        misses = np.abs(errors)
+        return (misses - misses.mean(axis=1, keepdims=True)) @ self.sizes.T / self.size_spread
+
+    def _products(
+        self, target: int, parents: np.ndarray, errors: np.ndarray, merit: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Notable products and their scores. The target's parents are always among the factors."""
+        columns = self.terms.variables + np.arange(len(self.past))
+        merit = np.where(np.isin(columns, parents), np.inf, merit)
+        possible = np.flatnonzero(self.prior.possible[columns % self.terms.variables, target])
+        factors = np.sort(possible[np.argsort(-merit[possible], kind="stable")[:FACTORS]])
+        values = self.past[factors]
+        weighted = values * errors
+        sums = weighted @ values.T
+        scores = _self_normalised(sums, np.square(weighted, out=weighted) @ np.square(values, out=values).T)
+        first, second = np.nonzero(np.triu(scores > NOTABLE, 1))
+        rows = [columns[factors[first]], columns[factors[second]], np.full(len(first), PRODUCT)]
+        return np.column_stack(rows), scores[first, second]
+
+
+def _errors(sample: Sample, target: int, model: Model) -> np.ndarray:
     """Zero where the target or one of its terms is missing."""
     columns = np.r_[target, model.columns]
     errors = np.r_[1, -model.slopes] @ sample.columns(columns)
@@ -66,70 +116,3 @@ def residual(sample: Sample, target: int, model: Model) -> np.ndarray:
 def _self_normalised(sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """A chi-square that no single outlier can raise above one."""
     return sums**2 / np.maximum(squares, 1e-20)
-
-
-def _curve_scores(sample: Sample, errors: np.ndarray) -> np.ndarray:
-    """By (linear column from lag 1, curve, target)."""
-    terms, squared = sample.terms, errors**2
-    scores = np.empty((terms.variables * terms.max_lag, CURVES, len(errors)), np.float32)
-    step = max(2**16 // errors.shape[1], 1)
-    for start in range(0, len(scores), step):
-        columns = terms.variables + np.arange(start, min(start + step, len(scores)))
-        plain = plain_curves((sample.lagged[columns] + sample.means[columns]).astype(np.float32))
-        curves = terms.curves[columns % terms.variables].astype(np.float32) @ plain.swapaxes(0, 1)
-        curves = curves.reshape(-1, errors.shape[1])
-        chi = _self_normalised(curves @ errors.T, curves**2 @ squared.T)
-        scores[start : start + step] = chi.reshape(len(columns), CURVES, -1)
-    return scores
-
-
-def _volatility(lagged: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """How much larger the errors are when a value is large, as for each factor of a missed product."""
-    if len(lagged) <= FACTORS:
-        return np.zeros((len(lagged), len(errors)))
-    sizes, misses = np.abs(lagged), np.abs(errors)
-    return (
-        sizes @ (misses - misses.mean(axis=1, keepdims=True)).T / np.maximum(sizes.std(axis=1), 1e-9)[:, None]
-    )
-
-
-def _products(
-    sample: Sample,
-    prior: Prior,
-    target: int,
-    model: Model,
-    lagged: np.ndarray,
-    errors: np.ndarray,
-    merit: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Candidate products and their scores."""
-    terms = sample.terms
-    columns = terms.variables + np.arange(len(lagged))
-    merit = np.where(np.isin(columns, terms.rows[model.columns, :2]), np.inf, merit)
-    possible = np.flatnonzero(prior.possible[columns % terms.variables, target])
-    factors = np.sort(possible[np.argsort(-merit[possible], kind="stable")[:FACTORS]])
-    values = lagged[factors]
-    weighted = values * errors
-    scores = _self_normalised(weighted @ values.T, weighted**2 @ (values**2).T)
-    first, second = np.triu_indices(len(factors), 1)
-    rows = np.column_stack([columns[factors[first]], columns[factors[second]], np.full(len(first), PRODUCT)])
-    return rows, scores[first, second]
-
-
-def _best(
-    sample: Sample,
-    prior: Prior,
-    target: int,
-    thorough: bool,
-    curve_scores: np.ndarray,
-    products: np.ndarray,
-    product_scores: np.ndarray,
-) -> np.ndarray:
-    notable = 4
-    column, shape = np.nonzero(curve_scores > notable)
-    curves = np.column_stack([column, column, shape]) + sample.terms.variables * np.array([1, 1, 0])
-    rows = np.vstack([curves, products[product_scores > notable]])
-    scores = np.concatenate([curve_scores[column, shape], product_scores[product_scores > notable]])
-    margin = scores - LENIENCY / (1 + thorough / 2) * prior.penalties(sample.terms, target, rows)
-    best = np.argsort(-margin, kind="stable")[:PER_ROUND]
-    return rows[best[margin[best] > 0]]

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from causaldask.learners.whole.fits import Fit
+from causaldask.learners.whole.sample import Gram
 from causaldask.learners.whole.search import Prior, stepwise
-from causaldask.learners.whole.tables import Gram, Table
+from causaldask.learners.whole.table import Table
 
 TERM_COST = 9.0  # a term that a model plainly needs costs this much, in twice the log-likelihood
 

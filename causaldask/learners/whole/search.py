@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from causaldask.learners.whole.regression import NEGLIGIBLE
-from causaldask.learners.whole.tables import Gram
+from causaldask.learners.whole.sample import Gram
 from causaldask.learners.whole.terms import LINEAR, Terms
 
 MOST_TERMS = 100

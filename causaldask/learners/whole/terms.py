@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -18,21 +17,16 @@ CURVES = len(CURVE_WEIGHTS)
 
 def plain_curves(x: np.ndarray) -> np.ndarray:
     """A constant, x, and smooth functions of it, the likeliest shapes first."""
-    square = x * x
-    bent = x / np.sqrt(square + 4)
-    even = bent * bent
-    fourth = even * even
-    shapes = [
-        even,
-        bent,
-        np.sqrt(square + 9),
-        bent * even,
-        fourth,
-        bent * fourth,
-        even * fourth,
-        bent * even * fourth,
-    ]
-    return np.stack([np.ones_like(x), x, *shapes])
+    shapes = np.empty((CURVES + 2, len(x)), x.dtype)
+    shapes[0], shapes[1] = 1, x
+    even, bent, wide, cubic, fourth = shapes[2:7]
+    np.sqrt(np.square(x, out=wide) + 4, out=wide)
+    np.square(np.divide(x, wide, out=bent), out=even)
+    np.multiply(even, bent, out=cubic)
+    np.square(even, out=fourth)
+    np.multiply(shapes[5:7], even, out=shapes[7:9])
+    np.multiply(cubic, fourth, out=shapes[9])
+    return shapes
 
 
 def fit_curves(x: np.ndarray) -> np.ndarray:
@@ -103,19 +97,31 @@ class Terms:
             [shape == LINEAR, shape == PRODUCT], shares, CURVE_SHARE * CURVE_WEIGHTS[shape]
         )
 
-    def lagged(self, values: np.ndarray) -> np.ndarray:
+    def lagged(self, values: np.ndarray, spare_rows: int = 0) -> np.ndarray:
         """The linear columns, as (column, time) from step `depth` of (variable, time) values."""
-        steps = max(values.shape[1] - self.depth, 0)
-        return np.vstack([values[:, self.depth - lag :][:, :steps] for lag in range(self.depth + 1)])
+        size, steps = len(values), max(values.shape[1] - self.depth, 0)
+        columns = np.empty((size * (self.depth + 1) + spare_rows, steps), values.dtype)
+        for lag in range(self.depth + 1):
+            columns[lag * size : (lag + 1) * size] = values[:, self.depth - lag :][:, :steps]
+        return columns
 
-    def nonlinear(self, lagged: Callable[[int], np.ndarray], extras: np.ndarray) -> np.ndarray:
-        """The columns of `extras`, given the values of each linear column."""
-        plain = lru_cache(1)(lambda column: plain_curves(lagged(column)))
-        return np.stack(
-            [
-                lagged(first) * lagged(second)
-                if shape == PRODUCT
-                else self.curves[first % self.variables, shape] @ plain(first)
-                for first, second, shape in extras
-            ]
-        )
+    def columns(self, values: np.ndarray) -> np.ndarray:
+        """Every column, laid out as `lagged` is."""
+        columns = self.lagged(values, len(self.extras))
+        self.nonlinear(values, self.extras, columns[self.linear :])
+        return columns
+
+    def nonlinear(self, values: np.ndarray, extras: np.ndarray, out: np.ndarray) -> None:
+        """Write the columns of `extras`."""
+        lags, sources = np.divmod(extras[:, :2], self.variables)
+        starts, steps, products = self.depth - lags, out.shape[1], extras[:, 2] == PRODUCT
+        for row in np.flatnonzero(products):
+            first, second = (
+                values[v, at : at + steps] for v, at in zip(sources[row], starts[row], strict=True)
+            )
+            np.multiply(first, second, out=out[row])
+        for variable in np.unique(sources[~products, 0]):
+            rows = np.flatnonzero(~products & (sources[:, 0] == variable))
+            curves = self.curves[variable, extras[rows, 2]] @ plain_curves(values[variable])
+            for row, curve in zip(rows, curves, strict=True):
+                out[row] = curve[starts[row, 0] :][:steps]

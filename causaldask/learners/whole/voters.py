@@ -10,7 +10,8 @@ import numpy as np
 from causaldask.learners.whole.fits import Fit
 from causaldask.learners.whole.regression import signed_correlation
 from causaldask.learners.whole.same_step import Coupling
-from causaldask.learners.whole.tables import WHOLE, Table
+from causaldask.learners.whole.sample import WHOLE
+from causaldask.learners.whole.table import Table
 from causaldask.learners.whole.terms import Terms
 
 MOST_GRANGER_COLUMNS = 256
