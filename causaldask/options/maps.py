@@ -36,7 +36,7 @@ class FieldOptions(InputOptions, RunOptions, ClusterOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class MapOptions(FieldOptions):
-    """The question."""
+    """The map."""
 
     max_lag: int = option(3, integer(1), "the longest delay, in time steps", "N")
     direction: str = option(

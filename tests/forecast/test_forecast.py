@@ -8,14 +8,14 @@ from sklearn.linear_model import LinearRegression
 
 from causaldask import InputError
 from causaldask.studies.forecasting import forecast
-from causaldask.workflow.store import _flatten
+from causaldask.workflow.store import as_arrays
 
 LINEAR = {"target": "y", "models": "linear", "baseline_rows": 0}
 
 
 def learned(result):
     """All that training gave."""
-    models = [{k: v for k, v in _flatten(m).items() if k != "seconds"} for m in result.ensemble.models]
+    models = [{k: v for k, v in as_arrays(m).items() if k != "seconds"} for m in result.ensemble.models]
     return result.features, result.ensemble.design.key, models
 
 
