@@ -169,3 +169,15 @@ def test_stamps_follow_the_stored_bytes(tmp_path):
     zarr.open_array(path / "sst")[40] = 9
     assert [a == b for a, b in zip(stamps(), before, strict=True)] == [True, False]
     assert opened(noise(60, 2)).stamp(spans[0]) is None
+
+
+@pytest.mark.parametrize("engine", ["zarr", "netcdf4"])
+def test_a_lazy_dataset_is_cut_along_the_chunks_of_its_file(engine, tmp_path):
+    data = xr.Dataset({"v": (("time", "n"), np.zeros((1_500_000, 2), "f4"))})
+    if engine == "zarr":
+        data.chunk(time=350_003).to_zarr(tmp_path / "in", zarr_format=2)
+    else:
+        data.to_netcdf(tmp_path / "in", encoding={"v": {"chunksizes": (350_003, 2)}})
+    with xr.open_dataset(tmp_path / "in", engine=engine) as lazy:
+        inner = open_series(lazy, InputOptions()).read_bounds(0)[1:-1]
+    assert len(inner) and all(bound % 350_003 == 0 for bound in inner)

@@ -260,3 +260,10 @@ def test_a_small_file_loads_no_large_library(saved):
         [sys.executable, "-c", script, saved(PLAIN)], capture_output=True, text=True, check=True
     )
     assert not {"zarr", "dask", "scipy", "xarray", "netCDF4"} & set(run.stdout.split())
+
+
+@pytest.mark.parametrize("header", ["Details,Values\ndate,sst\n", "date,sst\nUTC,degC\n"])
+def test_of_two_full_header_lines_the_one_that_names_the_date_wins(header, tmp_path):
+    table = frame()[["sst"]]
+    (tmp_path / "in.csv").write_text(header + table.to_csv(header=False))
+    assert_reads(tmp_path / "in.csv", table)

@@ -38,12 +38,22 @@ def open_xarray(data: Any, origin: str) -> Dataset:
     variables = {str(name): variable for name, variable in data.variables.items()}
     described = {}
     for name, variable in variables.items():
-        chunks = tuple(max(sizes) or 1 for sizes in variable.chunks) if variable.chunks else None
         dtype = variable.dtype if isinstance(variable.dtype, np.dtype) else variable.values.dtype
         described[name] = Stored(
-            name, tuple(map(str, variable.dims)), variable.shape, dtype, variable.attrs, chunks
+            name, tuple(map(str, variable.dims)), variable.shape, dtype, variable.attrs, _chunks(variable)
         )
     return Dataset(origin, Variables(variables), described, frozenset(map(str, data.coords)))
+
+
+def _chunks(variable: Any) -> tuple[int, ...] | None:
+    """Dask's, or else those of the file that a lazy variable will read."""
+    if variable.chunks:
+        return tuple(max(sizes) or 1 for sizes in variable.chunks)
+    stored = variable.encoding.get("preferred_chunks")
+    if not stored or variable._in_memory:
+        return None
+    # A dimension that was renamed is taken to be one chunk.
+    return tuple(min(stored.get(dim, size), size) or 1 for dim, size in variable.sizes.items())
 
 
 @dataclass(frozen=True, eq=False)

@@ -129,9 +129,13 @@ def open_text(path: str, origin: str, decimal: str | None) -> TextTable:
 
 def _parse_clean(data: bytes, encoding: str, layout: Layout, numbers: Sequence[int]) -> list[Any]:
     keys = [str(i) for i in range(len(layout.names))]
+    # Arrow's threads may let go of their input after Python has shut down, which aborts the process if it is
+    # a Python object. So Arrow gets a copy of its own, and needs no Python decoder.
+    copy = pa.allocate_buffer(len(utf8 := data if encoding == "utf8" else data.decode(encoding).encode()))
+    pa.FixedSizeBufferWriter(copy).write(utf8)
     table = pyarrow.csv.read_csv(
-        pa.py_buffer(data),
-        pyarrow.csv.ReadOptions(column_names=keys, encoding=encoding),
+        copy,
+        pyarrow.csv.ReadOptions(column_names=keys),
         pyarrow.csv.ParseOptions(delimiter=layout.delimiter or " "),
         pyarrow.csv.ConvertOptions(
             column_types={keys[i]: pa.float64() if layout.numeric[i] else pa.string() for i in numbers},

@@ -163,7 +163,10 @@ def _names(
         pairs = zip(cells, numeric, strict=False)
         return len({cell for cell, is_number in pairs if is_number and cell and cell[0] not in "[("})
 
-    best = max(reversed(list(_headers(above, delimiter, numeric, rows))), key=named, default=[])
+    def merit(cells: list[str]) -> tuple[int, bool]:
+        return named(cells), any(cell.lower() in ("date", "time") for cell in cells)
+
+    best = max(reversed(list(_headers(above, delimiter, numeric, rows))), key=merit, default=[])
     if 2 * named(best) < sum(numeric) - 1:
         best = []
     return tuple(best + [""] * (len(numeric) - len(best)))
