@@ -28,6 +28,7 @@ class Field:
     grid: Grid
     whole: Series  # its time axis and members; it reads the first cell
     chunk_lines: int  # lines of the grid's first dimension in a stored chunk
+    others: tuple[str, ...] = ()  # the input's other gridded variables
 
     @property
     def latitude(self) -> np.ndarray:
@@ -126,9 +127,9 @@ def open_field(data: Any, options: InputOptions | None = None) -> Field:
         if key in first.stored.attrs
     }
     chunks = first.stored.chunks
-    return Field(
-        name, kept, first.grid, whole, chunks[first.stored.dims.index(first.grid.dims[0])] if chunks else 1
-    )
+    lines = chunks[first.stored.dims.index(first.grid.dims[0])] if chunks else 1
+    others = tuple(dict.fromkeys(variable.name for variable in gridded if variable.name != name))
+    return Field(name, kept, first.grid, whole, lines, others)
 
 
 def _choose(gridded: list[Variable], wanted: tuple[str, ...] | None) -> str:

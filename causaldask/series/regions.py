@@ -120,11 +120,15 @@ def _edges(match: re.Match[str], at: int, negative: str) -> list[float]:
     return [float(match[at + 2 * i]) * (-1 if letters[i].upper() == negative else 1) for i in (0, 1)]
 
 
+def sea_temperatures(box: str, gridded: Collection[str]) -> list[str]:
+    """The variables that the name of an ocean box, such as nino34, is taken to mean."""
+    return [name for name in gridded if name.lower() in _SEA_TEMPERATURE and _key(box) in OCEAN_BOXES]
+
+
 def _variable(named: str | None, text: str, box: str, gridded: Collection[str]) -> str:
     if named and named not in gridded:
         raise InputError(f"the region {text!r} needs a gridded variable {named!r}{suggest(named, gridded)}")
-    seas = [name for name in gridded if name.lower() in _SEA_TEMPERATURE and box in OCEAN_BOXES]
-    choices = [named] if named else seas or list(gridded)
+    choices = [named] if named else sea_temperatures(box, gridded) or list(gridded)
     if len(choices) > 1:
         name, equals, rest = text.rpartition("=")
         raise InputError(

@@ -35,12 +35,12 @@ def modes(field: Any, **options: Any) -> Modes:
     """
     settings = ModesOptions.of(options)
     opened, anomalies = open_field(field, settings), settings.anomalies is not False
-    wanted = _for_discovery(settings)
+    wanted = _for_discovery(settings) | {"anomalies": anomalies}
     # Refuse options that discovery cannot use now, before the field is read.
     choose_method(
         _as_series(opened.whole, np.zeros((sum(opened.lengths), settings.modes))), DiscoverOptions.of(wanted)
     )
-    bands, graph = plan_bands(field, opened, settings), new_graph(settings, opened.paths)
+    bands, graph = plan_bands(opened, settings), new_graph(settings, opened.paths)
     with workplace(settings, graph, bands, opened.paths) as reader:
         whole = build_projection(reader, settings.modes, anomalies, settings.seed)
         last = graph.finish("result", lambda *values: values, whole)
@@ -73,10 +73,13 @@ def _as_series(whole: Series, values: np.ndarray) -> Series:
 
 
 def _for_discovery(settings: ModesOptions) -> dict[str, Any]:
-    """The series are read and clean already, and the cluster is running."""
+    """The series are read already, and the cluster is running.
+
+    They are cleaned again: a cycle or trend too faint to find in any one cell adds up in a mode.
+    """
     done = {spec.name for kind in (ReadOptions, ClusterOptions) for spec in fields(kind)}
     wanted = {spec.name for spec in fields(DiscoverOptions)} - done
-    return {name: value for name, value in settings.given().items() if name in wanted} | {"anomalies": False}
+    return {name: value for name, value in settings.given().items() if name in wanted}
 
 
 def _chosen(discovery: dict[str, Any], anomalies: bool) -> dict[str, Any]:

@@ -32,10 +32,10 @@ def map(field: Any, driver: Any, given: Any = None, **options: Any) -> Teleconne
     """
     settings, given = MapOptions.of(options), each_index(given)
     opened = open_field(field, settings)
-    series = [open_index(index, field, opened.name, settings) for index in (driver, *given)]
+    series = [open_index(index, field, (opened.name, *opened.others), settings) for index in (driver, *given)]
     _check_names(series)
     whole, *aligned = align(replace(opened.whole, names=(opened.name,)), *series)
-    bands = plan_bands(field, replace(opened, whole=whole), settings)
+    bands = plan_bands(replace(opened, whole=whole), settings)
     inputs = list(dict.fromkeys(path for own in (whole, *series) for path in own.paths))
 
     graph, test = new_graph(settings, inputs), CellTest(settings.max_lag, settings.direction == "to-field")

@@ -23,11 +23,10 @@ from causaldask.workflow.maps_reading import BandReader, Bands
 from causaldask.workflow.store import digest
 
 
-def plan_bands(data: Any, field: Field, options: FieldOptions) -> Bands:
+def plan_bands(field: Field, options: FieldOptions) -> Bands:
     boxes = [parse_regions((text,), [field.name])[0].cells(field.grid) for text in options.region]
     chosen = np.any(boxes, axis=0) if boxes else np.ones(len(field.latitude), bool)
-    # An xarray object that reads from a file without Dask does not show the file's chunks.
-    return Bands(field, chosen, by_step=hasattr(data, "coords") and bool(field.paths) and not data.chunks)
+    return Bands(field, chosen)
 
 
 @contextmanager
@@ -58,7 +57,7 @@ def _scratch(options: FieldOptions, values: int) -> tempfile.TemporaryDirectory[
 
 
 def describe_cells(bands: Bands, used: int, cleaning: Cleaning) -> list[str]:
-    lines = [line.replace("of its rows", "of its values") for line in cleaning.describe([bands.field.name])]
+    lines = [line.replace("of its rows", "of its cells") for line in cleaning.describe([bands.field.name])]
     chosen = int(bands.chosen.sum())
     if chosen < len(bands.chosen):
         lines.insert(0, f"kept the {chosen:,} cells in the region")

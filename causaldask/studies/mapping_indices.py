@@ -5,6 +5,7 @@ from __future__ import annotations
 import glob
 import os
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
@@ -13,7 +14,7 @@ from causaldask.errors import InputError
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 from causaldask.series import GriddedInput, Series, open_series
-from causaldask.series.regions import BOXES, parse_regions
+from causaldask.series.regions import BOXES, parse_regions, sea_temperatures
 
 
 def each_index(given: Any) -> list[Any]:
@@ -22,8 +23,11 @@ def each_index(given: Any) -> list[Any]:
     return [part for item in listed for part in _split(item)]
 
 
-def open_index(index: Any, field: Any, variable: str, options: InputOptions) -> Series:
-    """Text is a file, FILE:VARIABLE, FILE:REGION, or else a region of `variable` in `field`."""
+def open_index(index: Any, field: Any, gridded: Sequence[str], options: InputOptions) -> Series:
+    """Text is a file, FILE:VARIABLE, FILE:REGION, or else a region in `field`.
+
+    `gridded` names the variables there, the mapped one first.
+    """
     shared = {spec.name: getattr(options, spec.name) for spec in fields(InputOptions)}
     options = InputOptions.of(shared | {"variables": None, "region": ()})
     if not isinstance(index, str) or _is_file(index):
@@ -42,6 +46,7 @@ def open_index(index: Any, field: Any, variable: str, options: InputOptions) -> 
         raise InputError(
             f"'{index}' is no file, and no region such as nino34 or 5S-5N,170W-120W{suggest(box, BOXES)}"
         )
+    variable = (sea_temperatures(box, gridded) or gridded)[0]
     return open_series(field, _region(index, variable, options))
 
 

@@ -171,3 +171,11 @@ def test_a_driver_is_one_series_that_overlaps_the_field():
         cd.map(field, pd.DataFrame({"a": index, "b": index}))
     with pytest.raises(cd.InputError, match="share no time"):
         cd.map(field, index.shift(500, "MS"))
+
+
+def test_an_ocean_box_is_of_the_sea_temperature_when_another_field_is_mapped():
+    sst, wind = planted()[0], planted(1)[0].expand_dims(level=[200, 850], axis=1)
+    both = xr.Dataset({"sst": sst, "u": wind})
+    for box, variable in [("nino34", "sst"), ("u:nino34", "u"), ("tropics", "u")]:
+        account = cd.map(both, driver=box, variables="u", select="level=850").account
+        assert any(f"mean of {variable} over" in line for line in account)

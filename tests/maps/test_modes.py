@@ -106,3 +106,12 @@ def test_the_command_saves_modes_graph_and_figure(tmp_path, monkeypatch, capsys)
 def test_bad_input_is_refused_with_its_cause(change, options, message):
     with pytest.raises(cd.InputError, match=message):
         cd.modes(change(with_modes()[0]), **PLAIN | options)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cycle_and_trend_too_faint_for_one_cell_link_no_modes(seed):
+    random, months = np.random.default_rng(seed), np.arange(480)
+    patches = np.repeat(0.15 * random.standard_normal((480, 1, 3)), 20, axis=2)
+    shared = 0.4 * months / 480 + 0.15 * np.sin(months * np.pi / 6)
+    field = as_field(random.standard_normal((480, 20, 60)) + patches + shared[:, None, None])
+    assert links(cd.modes(field, modes=3)) == set()
