@@ -18,6 +18,7 @@ import causaldask as cd
 from causaldask.options.figures import KINDS
 from causaldask.result.figures.graph import draw_graph
 from causaldask.result.figures.lettering import fitted
+from causaldask.result.figures.routing import Boxes, place_labels
 from causaldask.result.figures.style import NEGATIVE, POSITIVE, UNSIGNED
 from tests.outputs.cases import AWKWARD, long_names, numbered, planted, varied
 
@@ -259,3 +260,13 @@ def test_a_notebook_shows_a_plot_once_with_or_without_pyplot(tmp_path, monkeypat
         [sys.executable, "-c", NOTEBOOK], capture_output=True, text=True, cwd=pytestconfig.rootpath
     )
     assert done.stdout.splitlines() == ["1 0 False", "1 0"], done.stderr
+
+
+@pytest.mark.parametrize("length", [12, 18, 25, 60])
+@pytest.mark.parametrize("way", [(1, 0), (0, -1), (0.6, 0.8)])
+def test_a_lag_label_keeps_off_the_arrowhead(length, way):
+    curve, half = np.arange(length + 1.0)[:, None] * way, np.array([9, 4.7])
+    nodes = Boxes(curve[[0, -1]] + np.outer([-6, 6], way), np.full((2, 2), 3.5))
+    label = Boxes(place_labels([curve], half[None], nodes), half[None])
+    assert label.clearance(curve[-8:]).min() > 0
+    assert label.clearance(curve).min() < (0 if length == 60 else 9)

@@ -10,6 +10,7 @@ import numpy as np
 
 BENDS = np.array([0, *np.outer([0.03, 0.06, 0.1, 0.15, 0.22, 0.32, 0.48, 0.7], [1, -1]).ravel()])
 GAP, CLEAR = 2.5, 7
+HEAD = 9  # the length of the largest arrowhead
 # How far each point of each curve lies where it should not.
 Trespass = Callable[[np.ndarray], np.ndarray]
 
@@ -27,6 +28,9 @@ class Boxes(NamedTuple):
 
     def take(self, chosen: Sequence[int] | np.ndarray) -> Boxes:
         return Boxes(self.centres[chosen], self.halves[chosen])
+
+    def adding(self, centres: np.ndarray, halves: np.ndarray) -> Boxes:
+        return Boxes(np.vstack([self.centres, centres]), np.vstack([self.halves, halves]))
 
 
 def spread(boxes: Boxes, frame: np.ndarray, gap: float = 30) -> Boxes:
@@ -105,18 +109,31 @@ def _crowding(angles: np.ndarray, is_head: bool, others: list[tuple[float, bool]
 
 
 def place_labels(curves: Sequence[np.ndarray], halves: np.ndarray, boxes: Boxes) -> np.ndarray:
-    """A spot on each curve for its label, away from boxes, other labels and, if it can be, other curves."""
-    along = np.linspace(0.15, 0.8, 27)
+    """A spot for each curve's label, away from boxes, arrowheads, other labels and, if it can be, curves."""
     dots = np.concatenate([curve[::4] for curve in curves])
     owners = np.concatenate([np.full(len(curve[::4]), index) for index, curve in enumerate(curves)])
+    heads = np.array([curve[-HEAD:].mean(axis=0) for curve in curves])
+    boxes = boxes.adding(heads, np.full_like(heads, HEAD / 2 - 1))
     spots = np.zeros((len(curves), 2))
     for index in np.argsort([len(curve) for curve in curves], kind="stable"):
-        curve, half = curves[index], halves[index]
-        options = curve[(along * (len(curve) - 1)).astype(int)]
+        half = halves[index]
+        options, dislike = _label_options(curves[index], half)
         covered = np.maximum(1.5 - Boxes(boxes.centres, boxes.halves + half).clearance(options), 0)
         near = (dots > options.min(axis=0) - half - 3) & (dots < options.max(axis=0) + half + 3)
         others = dots[near.all(axis=1) & (owners != index)]
         crossed = (Boxes(options, np.tile(half, (len(options), 1))).clearance(others) < 3).sum(axis=0)
-        spots[index] = options[np.argmin(np.abs(along - 0.45) + 0.2 * crossed + 5 * covered.sum(axis=1))]
-        boxes = Boxes(np.vstack([boxes.centres, spots[index]]), np.vstack([boxes.halves, half]))
+        spots[index] = options[np.argmin(dislike + 0.2 * crossed + 5 * covered.sum(axis=1))]
+        boxes = boxes.adding(spots[index], half)
     return spots
+
+
+def _label_options(curve: np.ndarray, half: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Spots along a curve, and how much each is disliked. A short curve has some on either side too."""
+    along = np.linspace(0.15, 0.8, 27)
+    spots, dislike = curve[(along * (len(curve) - 1)).astype(int)], np.abs(along - 0.45)
+    if len(curve) > 2 * (half.max() + HEAD):
+        return spots, dislike
+    way = curve[-1] - curve[0]
+    normal = way[::-1] * (-1, 1) / max(np.hypot(*way), 1e-9)
+    aside = normal * (np.abs(normal) @ (half + HEAD / 2) + 1)
+    return np.vstack([spots, spots + aside, spots - aside]), np.concatenate([dislike, *[dislike + 2] * 2])

@@ -33,7 +33,8 @@ class Subject(NamedTuple):
 
 def votes_sheet(dataset: xr.Dataset) -> Sheet:
     learners, ballots = fitted(dataset["learner"].values, 24), dataset["ballot"].values
-    subjects, total = _subjects(dataset, max(MOST_ROWS // max(len(learners), 2), 1))
+    everything = [*_in_graph(dataset), *_passing(dataset)]
+    subjects = everything[: max(MOST_ROWS // max(len(learners), 2), 1)]
     sheet, partitions = Sheet(), ballots.shape[1]
     if not subjects:
         sheet.text((0, 0), "No directed link found.", NAME_SIZE)
@@ -56,19 +57,16 @@ def votes_sheet(dataset: xr.Dataset) -> Sheet:
     notes = {
         f"Each cell pools up to {len(groups[0])} of {partitions:,} partitions.": merged,
         "A link in brackets is not in the graph, but won some period.": not subjects[-1].kept,
-        f"Showing {len(subjects)} of {total:,} links.": len(subjects) < total,
+        f"Showing {len(subjects)} of {len(everything):,} links.": len(subjects) < len(everything),
     }
     add_key(sheet, [_key(merged, abstentions)], " ".join(note for note, holds in notes.items() if holds))
     return sheet
 
 
-def _subjects(dataset: xr.Dataset, most: int) -> tuple[list[Subject], int]:
-    """The strongest links, then those that won some period but not the record; and how many there are."""
-    edge, links, same_step_votes = (
-        dataset["edge"].values,
-        [],
-        json.loads(dataset.attrs["settings"])["method"] == "auto",
-    )
+def _in_graph(dataset: xr.Dataset) -> list[Subject]:
+    """The graph's links, strongest first."""
+    edge, links = dataset["edge"].values, []
+    same_step_votes = json.loads(dataset.attrs["settings"])["method"] == "auto"
     for link in by_pair(dataset):
         # The ballots on an undirected link are in whichever of its two cells holds no edge.
         free = [pair for pair in (link[:2], link[1::-1]) if not edge[pair]]
@@ -76,12 +74,16 @@ def _subjects(dataset: xr.Dataset, most: int) -> tuple[list[Subject], int]:
             links.append(Subject(link.cause, link.effect))
         elif same_step_votes and free:
             links.append(Subject(*free[0], mark="○\N{EN DASH}○"))
+    return links
+
+
+def _passing(dataset: xr.Dataset) -> list[Subject]:
+    """Links that won some period but are not in the graph, the longest held first."""
     position = {name: at for at, name in enumerate(dataset["cause"].values)}
     held = tables.history(dataset, PERIODS).mean(axis=1).sort_values(ascending=False, kind="stable")
-    linked = edge | dataset["undirected"].values
-    pairs = [(position[cause], position[effect]) for cause, effect in held.index[held <= 0.5]]
-    passing = [Subject(*pair, kept=False) for pair in pairs if not linked[pair]]
-    return [*links, *passing][:most], len(links) + len(passing)
+    linked = dataset["edge"].values | dataset["undirected"].values
+    pairs = [(position[cause], position[effect]) for cause, effect in held.index]
+    return [Subject(*pair, kept=False) for pair in pairs if not linked[pair]]
 
 
 def _titles(subjects: list[Subject], names: list[str]) -> list[str]:
