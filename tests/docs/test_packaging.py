@@ -35,11 +35,11 @@ def demo(site):
 def test_a_wheel_runs_the_demo_and_writes_a_report():
     output(sys.executable, "-m", "pip", "wheel", *ALONE, ROOT)
     site = install(*Path().glob("*.whl"))
-    assert "SHD 0" in demo(site)
+    assert "recall 1.00" in demo(site)
     output(sys.executable, "-c", REPORT, PYTHONPATH=site)
     assert "<table" in Path("report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_an_install_from_git_runs_the_demo():
-    assert "SHD 0" in demo(install(f"git+{ROOT.as_uri()}"))
+    assert "recall 1.00" in demo(install(f"git+{ROOT.as_uri()}"))

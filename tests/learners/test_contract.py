@@ -187,3 +187,14 @@ def test_lpcmci_does_not_take_a_hidden_driver_for_a_cause():
         values[t, :2] += 0.6 * values[t - 1, :2] + values[[t - 1, t - 2], 2]
     assert (0, 1, 1) in cross_links(learn("pcmci", values[:, :2]))
     assert not cross_links(learn("lpcmci", values[:, :2]))
+
+
+@pytest.mark.parametrize(
+    ("variables", "curved", "same_as"), [(3, False, "pcmci"), (3, True, "pcmci-rcot"), (21, True, "pcmci")]
+)
+def test_pcmci_auto_takes_rcot_for_a_few_plainly_nonlinear_variables(variables, curved, same_as):
+    values = chain(1000, variables)
+    values[1:, 2] += curved * values[:-1, 0] ** 2
+    evidence = learn("pcmci:auto", values)
+    assert_same(evidence, learn(same_as, values))
+    assert evidence.links[0, 2, 1] == (same_as == "pcmci-rcot")
