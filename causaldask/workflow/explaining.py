@@ -36,6 +36,8 @@ def account_of(
         f"{count:,} in {name}" for name, count in zip(used, treatment.spikes, strict=True) if count
     ]:
         lines.append(f"left out isolated spikes: {listed(spikes)}")
+    if (table.terms.causes[table.terms.linear :] < 0).any():
+        lines.append("allowed for slow swings that the variables may share, through their running means")
     tested, reasons = {used[target] for target in network.fits}, survey.screening.reasons(names)
     lines += [
         f"left out {name}, which {reasons.get(name, 'has too few values')}"

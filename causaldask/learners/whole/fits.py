@@ -10,9 +10,9 @@ from causaldask.learners.whole.regression import Regression, correlation
 from causaldask.learners.whole.sample import Sample
 from causaldask.learners.whole.search import Prior, search_target
 from causaldask.learners.whole.table import Table
-from causaldask.learners.whole.terms import LINEAR
 
 FEWEST_FOR_SANDWICH = 12
+BULK_DISCOUNT = 2.0  # on the evidence of ordinary values, which is a second chance for a link
 
 
 @dataclass(frozen=True)
@@ -57,9 +57,11 @@ def fit_target(table: Table, prior: Prior, target: int) -> Fit | None:
     z_scores = model.z_scores[: size * terms.depth].reshape(terms.depth, size).T
     chi_square, freedom, chosen = z_scores**2, np.ones(z_scores.shape, int), np.zeros(z_scores.shape, bool)
     strength = z_scores / np.sqrt(chi_square + table.gram.count)
-    slopes, sources, lags = regression.coefficients, terms.sources[columns], terms.lags[columns]
-    curved = terms.rows[columns, 2] != LINEAR
-    for cause, lag in {(c, k) for c, k in zip(sources.flat, lags.flat, strict=True) if k < terms.depth}:
+    slopes, sources, lags = regression.coefficients, terms.causes[columns], terms.lags[columns]
+    curved = terms.curved[columns]
+    for cause, lag in {
+        (c, k) for c, k in zip(sources.flat, lags.flat, strict=True) if c >= 0 and k < terms.depth
+    }:
         group = np.flatnonzero(((sources == cause) & (lags == lag)).any(axis=1))
         if effect := regression.effect(group, slopes):
             chosen[cause, lag], freedom[cause, lag] = True, effect.size
@@ -131,4 +133,18 @@ def _sandwich(
             # Errors with the cause left out stay large where a few points make the whole effect.
             by_score = own**2 @ without / (effect * without.mean()) / (1 + 2 * effect / without.sum())
             inflation[cause] = max(own**2 @ left_out / (effect * left_out.mean()), by_score, 1)
+            if inflation[cause] > BULK_DISCOUNT:
+                ceiling = BULK_DISCOUNT * effect / left_out.mean() / _in_the_bulk(own, misses + own)
+                inflation[cause] = np.clip(ceiling, BULK_DISCOUNT, inflation[cause])
     return errors, inflation
+
+
+def _in_the_bulk(own: np.ndarray, without: np.ndarray) -> float:
+    """The chi-square of an effect once the far values of it and of the errors are pulled in.
+
+    A few extremes that dominate a link say little, but the ordinary values may show it too.
+    """
+    both = np.array([own, without])
+    both = np.clip(both.T, *np.quantile(both, [0.05, 0.95], axis=1))
+    products = (both - both.mean(axis=0)).prod(axis=1)
+    return max(products.sum(), 0) ** 2 / max(products @ products, 1e-300) + 1e-9

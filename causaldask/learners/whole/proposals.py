@@ -7,14 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from causaldask.learners.whole.sample import Sample
-from causaldask.learners.whole.search import Model, Prior, search_target
-from causaldask.learners.whole.terms import CURVES, PRODUCT, plain_curves
+from causaldask.learners.whole.search import Model, Prior, search_target, stepwise
+from causaldask.learners.whole.terms import CURVES, PRODUCT, RUNNING_MEANS, plain_curves
 
 ROUNDS = 4
 PER_ROUND = 6
 FEWEST_SAMPLES = 30
 FACTORS = 36  # products are sought among this many lagged values per target, so the cost stays near linear
 LENIENCY = 0.6  # a proposal needs this share of the penalty that the search will ask
+FEWEST_SWINGS = 8
+SLOW_GAIN = 6.5  # per target, in twice the log-likelihood; chance gives about 3
 NOTABLE = 4.0  # a chi-square below which no term is worth pricing
 
 
@@ -25,16 +27,34 @@ def propose(sample: Sample, prior: Prior, targets: Sequence[int]) -> np.ndarray:
         return sample.terms.extras
     scanner = _Scanner(sample, prior)
     models = {target: search_target(sample.gram, sample.terms, prior, target) for target in targets}
+    changed = models
     for _ in range(ROUNDS):
-        offers = scanner.offers(sample, models)
+        offers = scanner.offers(sample, changed)
         known = set(map(tuple, sample.terms.extras))
         fresh = sorted({tuple(row) for offer in offers.values() for row in offer} - known)
         sample = sample.extended(np.array(fresh, int).reshape(-1, 3))
         refits = {t: search_target(sample.gram, sample.terms, prior, t) for t in offers if len(offers[t])}
-        models = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
-        if not models:
+        changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
+        if not changed:
             break
-    return sample.terms.extras
+        models = models | changed
+    return _with_running_means(sample, prior, models)
+
+
+def _with_running_means(sample: Sample, prior: Prior, models: dict[int, Model]) -> np.ndarray:
+    """The extras and, if that makes the models plainly better, the targets' running means.
+
+    They are kept out otherwise, since a slow cause's mean could take the place of its link.
+    """
+    plain, size = sample.terms.extras, sample.terms.variables
+    if sample.gram.count < FEWEST_SWINGS * -min(RUNNING_MEANS):
+        return plain
+    sample = sample.extended(np.array([(size + t, size + t, n) for t in models for n in RUNNING_MEANS]))
+    gain = 0.0
+    for target, model in models.items():
+        penalties, start = prior.penalties(sample.terms, target), list(model.columns[1:])
+        gain += model.cost - stepwise(sample.gram, target, penalties, list(model.columns[:1]), start).cost
+    return sample.terms.extras if gain > SLOW_GAIN * (len(models) + 1.5) else plain
 
 
 class _Scanner:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.special import ndtri
@@ -14,6 +15,7 @@ from causaldask.learners.whole.search import Prior, stepwise
 from causaldask.learners.whole.table import Table
 
 TERM_COST = 9.0  # a term that a model plainly needs costs this much, in twice the log-likelihood
+SWEEPS = 30
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,37 @@ def couple(table: Table, fits: Mapping[int, Fit], prior: Prior) -> Coupling:
         pair = [first, second], [second, first]
         inflation[pair], directness[pair] = widening, direct
         direction[pair] = np.array([1, -1]) * (by_lags + trust * by_shape)
+    direction = _with_triples(direction, correlation, neighbours, count)
     return Coupling(correlation, inflation, neighbours, shared, direction, directness)
+
+
+def _with_triples(
+    direction: np.ndarray, correlation: np.ndarray, neighbours: np.ndarray, count: int
+) -> np.ndarray:
+    """Let the two links of each open triple, a - c - b, inform each other by belief propagation.
+
+    Both point at c if a and b are less related alone than given c. These are the collider and chain rules.
+    """
+    triples = [
+        (a, c, b)
+        for c, row in enumerate(neighbours)
+        for a, b in combinations(np.flatnonzero(row), 2)
+        if not neighbours[a, b]
+    ]
+    if not triples:
+        return direction
+    a, c, b = np.array(triples).T
+    alone, left, right = correlation[a, b], correlation[a, c], correlation[b, c]
+    given = (alone - left * right) / np.sqrt(np.maximum((1 - left**2) * (1 - right**2), 1e-12))
+    collider = np.subtract(*np.minimum(count * np.array([given, alone]) ** 2, TERM_COST)) / 2
+    ends, messages, belief = np.array([a, b]), np.zeros((2, len(c))), direction
+    for _ in range(SWEEPS):
+        other = (belief[ends, c] - messages)[::-1]
+        messages = (messages + np.logaddexp(0, other + collider) - np.logaddexp(0, other)) / 2
+        inward = np.zeros(direction.shape)
+        np.add.at(inward, (ends, c), messages)
+        belief = direction + inward - inward.T
+    return belief
 
 
 def _error_correlation(table: Table, fits: Mapping[int, Fit]) -> np.ndarray:

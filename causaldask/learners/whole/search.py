@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from causaldask.learners.whole.regression import NEGLIGIBLE
 from causaldask.learners.whole.sample import Gram
-from causaldask.learners.whole.terms import LINEAR, Terms
+from causaldask.learners.whole.terms import LINEAR, PRODUCT, Terms
 
 MOST_TERMS = 100
 MOST_AT_ONCE = 40
@@ -41,9 +41,9 @@ class Prior:
         lags, sources = np.divmod(rows[:, :2].T, terms.variables)
         own = (sources == target).all(axis=0)
         allowed = self.possible[sources, target].all(axis=0) & (lags[0] > 0) & ((lags[0] < terms.depth) | own)
-        penalties = np.where(
-            own & (rows[:, 2] == LINEAR), self.own_penalty, ndtri(self.level * weights / 2) ** 2
-        )
+        running = rows[:, 2] < PRODUCT
+        penalties = ndtri(self.level * weights / 2) ** 2 / (1 + running)  # a running mean makes no link
+        penalties[own & (running | (rows[:, 2] == LINEAR))] = self.own_penalty
         return np.where(allowed, penalties, np.inf)
 
 
@@ -70,7 +70,7 @@ def search_target(gram: Gram, terms: Terms, prior: Prior, target: int) -> Model:
     model = min(
         (stepwise(gram, target, penalties, fixed, start, size) for start in starts), key=lambda m: m.cost
     )
-    causes = set(np.flatnonzero(prior.required[:, target])) - set(terms.sources[model.columns].ravel())
+    causes = set(np.flatnonzero(prior.required[:, target])) - set(terms.causes[model.columns].ravel())
     for cause in sorted(causes):
         lags = cause + size * np.arange(1, terms.depth)
         fixed.append(lags[np.argmax(np.abs(model.z_scores[lags]))])

@@ -1,4 +1,4 @@
-"""The columns that a model may use: lagged values, curves of them, and products of two."""
+"""The columns that a model may use: lagged values, curves of them, products of two, and running means."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from functools import cached_property
 import numpy as np
 
 LINEAR, PRODUCT = -1, -2
+# The shape -n is the mean of the last n steps. It makes no link: it stands in for hidden slow swings and
+# shifts of level, which every variable that they reach would otherwise seem to cause.
+RUNNING_MEANS = (-12, -48)
 # How a pair's share of the error rate is spent. With a total of log 2, the weights of all sets of terms,
 # each the product of its members' weights, sum to one.
 LINEAR_SHARE, CURVE_SHARE, PRODUCT_SHARE = 0.52, 0.11, 0.06
@@ -27,6 +30,13 @@ def plain_curves(x: np.ndarray) -> np.ndarray:
     np.multiply(shapes[5:7], even, out=shapes[7:9])
     np.multiply(cubic, fourth, out=shapes[9])
     return shapes
+
+
+def running_mean(x: np.ndarray, steps: int) -> np.ndarray:
+    """Of the last `steps` values, or of as many as there are."""
+    sums = np.cumsum(x, axis=-1)
+    sums[..., steps:] -= sums[..., :-steps]
+    return sums / np.arange(1, x.shape[-1] + 1).clip(max=steps)
 
 
 def fit_curves(x: np.ndarray) -> np.ndarray:
@@ -49,7 +59,7 @@ class Terms:
     """Column `lag * variables + variable` is a lagged value, for lags 0 to max_lag + 1. The extras follow.
 
     extras: a row (first, second, shape) each. That is the product of two lagged values, or, with
-        first == second, the curve with that number.
+        first == second, the curve with that number or a running mean.
     curves: `fit_curves` by variable.
     """
 
@@ -83,6 +93,15 @@ class Terms:
         return self.rows[:, :2] // self.variables
 
     @cached_property
+    def curved(self) -> np.ndarray:
+        return (self.rows[:, 2] >= 0) | (self.rows[:, 2] == PRODUCT)
+
+    @cached_property
+    def causes(self) -> np.ndarray:
+        """As `sources`, but negative for the columns that make no lagged link."""
+        return np.where((self.rows[:, 2:] < PRODUCT) | (self.lags == 0), -1, self.sources)
+
+    @cached_property
     def weights(self) -> np.ndarray:
         return self.weigh(self.rows)
 
@@ -92,10 +111,8 @@ class Terms:
         by_lag /= by_lag[1 : self.depth].sum()
         first, second = by_lag[rows[:, :2].T // self.variables]
         shape = rows[:, 2]
-        shares = [LINEAR_SHARE, PRODUCT_SHARE * second / self.variables]
-        return first * np.select(
-            [shape == LINEAR, shape == PRODUCT], shares, CURVE_SHARE * CURVE_WEIGHTS[shape]
-        )
+        shares = [CURVE_SHARE * CURVE_WEIGHTS[shape.clip(0)], PRODUCT_SHARE * second / self.variables]
+        return first * np.select([shape >= 0, shape == PRODUCT], shares, LINEAR_SHARE)
 
     def lagged(self, values: np.ndarray, spare_rows: int = 0) -> np.ndarray:
         """The linear columns, as (column, time) from step `depth` of (variable, time) values."""
@@ -120,8 +137,11 @@ class Terms:
                 values[v, at : at + steps] for v, at in zip(sources[row], starts[row], strict=True)
             )
             np.multiply(first, second, out=out[row])
-        for variable in np.unique(sources[~products, 0]):
-            rows = np.flatnonzero(~products & (sources[:, 0] == variable))
+        for row in np.flatnonzero(extras[:, 2] < PRODUCT):
+            out[row] = running_mean(values[sources[row, 0]], -extras[row, 2])[starts[row, 0] :][:steps]
+        bent = extras[:, 2] >= 0
+        for variable in np.unique(sources[bent, 0]):
+            rows = np.flatnonzero(bent & (sources[:, 0] == variable))
             curves = self.curves[variable, extras[rows, 2]] @ plain_curves(values[variable])
             for row, curve in zip(rows, curves, strict=True):
                 out[row] = curve[starts[row, 0] :][:steps]

@@ -101,7 +101,7 @@ def read(voter: str, partition: int, targets: Iterable[int], table: Table, netwo
             continue
         direction = np.zeros(len(columns) - 1)
         direction[: model - 1] = fit.slopes
-        sources = np.where(columns[1:, None] < size, -1, terms.sources[columns[1:]])
+        sources = terms.causes[columns[1:]]
         for cause in np.flatnonzero(fit.chosen.any(axis=1)):
             if effect := regression.effect(np.flatnonzero((sources == cause).any(axis=1)), direction):
                 at = cause, target
