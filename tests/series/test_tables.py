@@ -267,3 +267,9 @@ def test_of_two_full_header_lines_the_one_that_names_the_date_wins(header, tmp_p
     table = frame()[["sst"]]
     (tmp_path / "in.csv").write_text(header + table.to_csv(header=False))
     assert_reads(tmp_path / "in.csv", table)
+
+
+def test_spaces_around_a_name_in_a_long_table_make_no_new_variable(saved):
+    long = DATA.reset_index().melt("time", var_name="station")
+    long.loc[::7, "station"] = " " + long["station"] + " "
+    assert_reads(saved(long.to_csv(index=False)), DATA)

@@ -208,7 +208,7 @@ def _scan(
         pieces.append(stamps)
         kept.append(stamped)
         if member is not None:
-            own = pa.array(columns[-1]).cast(pa.string()).fill_null("")
+            own = pc.utf8_trim_whitespace(pa.array(columns[-1]).cast(pa.string())).fill_null("")
             labels.append(own if stamped is None else own.filter(stamped))
     if not any(len(stamps) for stamps in pieces):
         raise InputError("no row has a time stamp")
