@@ -2,16 +2,13 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Collection
 from dataclasses import fields
-from glob import glob
-from pathlib import Path
-from typing import Any
 
 from causaldask.cli.arguments import add_inputs, add_options, add_outputs, keywords
+from causaldask.cli.outputs import check_outputs, deliver
 from causaldask.cli.screen import note
 from causaldask.errors import InputError
-from causaldask.files import atomic, check_output
+from causaldask.files import atomic
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.forecast import ForecastOptions
 from causaldask.options.inputs import InputOptions
@@ -31,25 +28,8 @@ def run(arguments: argparse.Namespace) -> None:
     from causaldask.result.forecasts.forecast import SUFFIXES
     from causaldask.studies.forecasting import forecast
 
-    check_outputs(arguments, SUFFIXES)
-    deliver(forecast(arguments.inputs, **keywords(arguments, ForecastOptions)), arguments)
-
-
-def check_outputs(arguments: argparse.Namespace, suffixes: Collection[str], *others: str) -> None:
-    patterns = [str(Path(name).expanduser()) for name in arguments.inputs]
-    sources = [*others, *patterns, *(path for pattern in patterns for path in glob(pattern, recursive=True))]
-    for output in arguments.output:
-        check_output(output, suffixes, sources)
-
-
-def deliver(result: Any, arguments: argparse.Namespace) -> None:
-    from causaldask.result.text import printable
-
-    note(*map(printable, result.account), "")
-    for output in arguments.output:
-        result.save(output)
-    print(result)
-    note(*(f"Wrote {name}" for name in arguments.output))
+    check_outputs(arguments.output, SUFFIXES, arguments.inputs)
+    deliver(forecast(arguments.inputs, **keywords(arguments, ForecastOptions)), arguments.output)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
@@ -58,7 +38,7 @@ def _predict(arguments: argparse.Namespace) -> None:
     from causaldask.result.forecasts.text import table_as_text
     from causaldask.result.saving import write_csv
 
-    check_outputs(arguments, [".csv"], arguments.load)
+    check_outputs(arguments.output, [".csv"], [arguments.load, *arguments.inputs])
     typed = keywords(arguments, ForecastOptions)
     usable = {"heuristic", "progress", *(f.name for f in (*fields(InputOptions), *fields(ClusterOptions)))}
     if unused := [name for name in typed if name not in usable or name == "anomalies"]:

@@ -1,17 +1,10 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Collection, Iterable
-from glob import glob
-from typing import TYPE_CHECKING
 
 from causaldask.cli.arguments import add_options, add_outputs, keywords
-from causaldask.cli.screen import note
-from causaldask.files import check_output
+from causaldask.cli.outputs import check_outputs, deliver
 from causaldask.options.maps import MapOptions
-
-if TYPE_CHECKING:
-    from causaldask.result.maps.gridded import Gridded
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,19 +36,3 @@ def add_field(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs", nargs="+", metavar="FIELD", help="a gridded NetCDF or Zarr input: paths or globs"
     )
-
-
-def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterable[str]) -> None:
-    sources = [path for pattern in inputs for path in glob(pattern)]
-    for output in outputs:
-        check_output(output, suffixes, sources)
-
-
-def deliver(result: Gridded, outputs: list[str]) -> None:
-    from causaldask.result.text import printable
-
-    note(*map(printable, result.account), "")
-    for output in outputs:
-        result.save(output)
-    print(repr(result))
-    note(*(f"Wrote {name}" for name in outputs))

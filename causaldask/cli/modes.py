@@ -3,7 +3,8 @@ from __future__ import annotations
 import argparse
 
 from causaldask.cli.arguments import add_options, add_outputs, keywords
-from causaldask.cli.map import add_field, check_outputs, deliver
+from causaldask.cli.map import add_field
+from causaldask.cli.outputs import check_outputs, deliver
 from causaldask.cli.screen import note
 from causaldask.options.maps import ModesOptions
 

@@ -3,7 +3,7 @@ from __future__ import annotations
 import argparse
 
 from causaldask.cli.arguments import add_inputs, add_options, add_outputs, keywords
-from causaldask.cli.forecast import check_outputs, deliver
+from causaldask.cli.outputs import check_outputs, deliver
 from causaldask.options.forecast import TuneOptions
 
 
@@ -17,5 +17,5 @@ def run(arguments: argparse.Namespace) -> None:
     from causaldask.result.forecasts.tuning import SUFFIXES
     from causaldask.studies.tuning import tune
 
-    check_outputs(arguments, SUFFIXES)
-    deliver(tune(arguments.inputs, **keywords(arguments, TuneOptions)), arguments)
+    check_outputs(arguments.output, SUFFIXES, arguments.inputs)
+    deliver(tune(arguments.inputs, **keywords(arguments, TuneOptions)), arguments.output)

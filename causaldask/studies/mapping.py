@@ -87,14 +87,14 @@ def _describe_inputs(field: tuple[str, ...], series: list[Series], shared: Serie
 def _provenance(field: Any, driver: Any, given: list[Any], settings: MapOptions) -> dict[str, Any]:
     indices = [("driver", driver), *(("given", index) for index in given)]
     typed = all(isinstance(index, str | os.PathLike) for _, index in indices)
-    attributes = provenance("map", field if typed else None, replace(settings, scratch=None))
-    if attributes["command"].startswith("causaldask map"):
+    settings = replace(settings, scratch=None)
+    attributes = provenance("map", field, settings)
+    if typed and attributes["command"].startswith("causaldask map"):
         for flag, index in indices:
             text = without_credentials(os.fspath(index))
             words = [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
             attributes["command"] += " " + shlex.join(words)
     else:
-        attributes["command"] = attributes["command"].replace(
-            "(data", "(field, driver" + ", given" * bool(given), 1
-        )
+        call = provenance("map", None, settings)["command"]
+        attributes["command"] = call.replace("(data", "(field, driver" + ", given" * bool(given), 1)
     return attributes

@@ -23,10 +23,10 @@ def each_index(given: Any) -> list[Any]:
     return [part for item in listed for part in _split(item)]
 
 
-def open_index(index: Any, field: Any, gridded: Sequence[str], options: InputOptions) -> Series:
+def open_index(index: Any, field: Any, names: Sequence[str], options: InputOptions) -> Series:
     """Text is a file, FILE:VARIABLE, FILE:REGION, or else a region in `field`.
 
-    `gridded` names the variables there, the mapped one first.
+    `names` are the gridded variables there, the mapped one first.
     """
     shared = {spec.name: getattr(options, spec.name) for spec in fields(InputOptions)}
     options = InputOptions.of(shared | {"variables": None, "region": ()})
@@ -46,7 +46,7 @@ def open_index(index: Any, field: Any, gridded: Sequence[str], options: InputOpt
         raise InputError(
             f"'{index}' is no file, and no region such as nino34 or 5S-5N,170W-120W{suggest(box, BOXES)}"
         )
-    variable = (sea_temperatures(box, gridded) or gridded)[0]
+    variable = (sea_temperatures(box, names) or names)[0]
     return open_series(field, _region(index, variable, options))
 
 
