@@ -49,13 +49,16 @@ def tune(data: Any, **options: Any) -> Tuning:
 
 
 def _usual_sizes(problem: Problem) -> tuple[str, ...]:
-    """Halvings of the whole training part, or of four of the blocks that `forecast` would choose."""
+    """Halvings of the whole training part, or of four of the blocks that `forecast` would choose.
+
+    Of sizes that give the same number of blocks, only the largest is tried.
+    """
     whole = layout.power_of_two(sum(problem.training.lengths))
     largest = min(whole, 4 * usual_rows(problem.training, problem.design))
     sizes = [largest >> halvings for halvings in reversed(range(_SIZES))]
-    return tuple(
-        str(size) for size in sizes if size >= _FEWEST_ROWS + problem.design.reach or size == largest
-    )
+    usable = [str(size) for size in sizes if size >= _FEWEST_ROWS + problem.design.reach or size == largest]
+    by_count = {len(cut(problem.training, problem.design, block_size(size))): size for size in usable}
+    return tuple(by_count.values())
 
 
 def _row(size: str, heuristic: str, trial: Trial, skill: Skill) -> dict[str, Any]:

@@ -66,7 +66,7 @@ def test_tune_writes_its_table_and_figure(driven, tmp_path, monkeypatch, capsys)
     driven(1000).rename(columns={"y": "$y^$"}).to_csv("data.csv", index=False)
     assert run("tune data.csv --target $y^$ --models linear --heuristics h3,h2 -o t.csv -o t.svg") == 0
     assert "--block-size" in capsys.readouterr().out
-    assert pd.read_csv("t.csv")["block_size"].unique().tolist() == [128, 256, 512, 1024]
+    assert pd.read_csv("t.csv")["block_size"].unique().tolist() == [128, 256, 1024]
     assert "Held-out RMSE of $y^$" in (tmp_path / "t.svg").read_text()
 
 
@@ -75,3 +75,8 @@ def test_tune_needs_held_out_values(driven):
     frame.loc[300:, "y"] = None
     with pytest.raises(InputError, match="no held-out row"):
         tune(frame, **QUICK)
+
+
+def test_the_usual_sizes_each_give_another_number_of_blocks(driven):
+    counts = tune(driven(372), **QUICK).blocks.groupby("block_size").size()
+    assert len(counts) > 1 and counts.is_unique
