@@ -71,7 +71,7 @@ class Lagged:
             name: Stability.of(panel.by_partition(name, "z_score"), panel.weights[name], established)
             for name in panel.readings
         }
-        kept = unopposed & ~stability[lead].vetoes(alpha, panel.heuristic != "equal")
+        kept = unopposed & ~stability[lead].vetoes(alpha)
         kept |= panel.prior.required & panel.tested
 
         chosen, link_p_value = panel.of_fits("chosen", False), adjusted(tests.by_link)

@@ -60,9 +60,9 @@ class Stability:
             by_pair(weighted, np.nan),
         )
 
-    def vetoes(self, alpha: float, weighted: bool) -> np.ndarray:
-        """With weights, the link must also show in the partitions as they are weighted."""
-        return self.episodic | (weighted & (self.weighted_z < -ndtri(alpha)))
+    def vetoes(self, alpha: float) -> np.ndarray:
+        """A link must show within the partitions, as they are weighted, and not only between them."""
+        return self.episodic | (self.weighted_z < -ndtri(alpha))
 
 
 def _mean(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:

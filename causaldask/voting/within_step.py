@@ -47,7 +47,7 @@ class WithinStep:
         z_scores = np.where(np.isnan(adjusted_p), np.nan, panel.by_partition(voter, "same_step"))
         z_scores = (z_scores + z_scores.swapaxes(1, 2)) / 2
         stability = Stability.of(z_scores * np.sign(coupling.correlation), panel.weights[voter], significant)
-        coupled = significant & ~stability.vetoes(panel.alpha, panel.heuristic != "equal")
+        coupled = significant & ~stability.vetoes(panel.alpha)
         partial = signed_correlation(whole.same_step, whole.spare)
         strength = np.where(coupling.neighbours, (partial + partial.T) / 2, coupling.correlation)
         return cls(
@@ -71,9 +71,9 @@ def _oriented(coupled: np.ndarray, panel: Panel) -> np.ndarray:
     """
     coupling, prior = panel.network.coupling, panel.prior
     directness = coupling.directness[np.triu(coupled)].clip(max=10)
-    credit = 3 * directness.sum() / (len(directness) + 2)
-    needed = np.clip(SURE_DIRECTION - credit, LIKELY_DIRECTION, SURE_DIRECTION)
+    credit = directness.sum() / (len(directness) + 2)
+    needed = np.clip(SURE_DIRECTION - 3 * credit, LIKELY_DIRECTION, SURE_DIRECTION)
     needed = needed + ratio(np.array(FAINT), coupling.correlation) ** 2
-    shown = coupled & (coupling.direction > needed) & (coupling.directness > -1)
+    shown = coupled & (coupling.direction > needed) & (coupling.directness + max(credit, 0) > -1)
     known = coupled & prior.required & ~prior.required.T
     return (known | (shown & ~known.T)) & prior.possible

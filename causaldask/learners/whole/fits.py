@@ -12,6 +12,7 @@ from causaldask.learners.whole.search import Prior, search_target
 from causaldask.learners.whole.table import Table
 
 FEWEST_FOR_SANDWICH = 12
+PLAINLY = 16.0  # a chi-square per term that the search seldom finds by chance
 BULK_DISCOUNT = 2.0  # on the evidence of ordinary values, which is a second chance for a link
 
 
@@ -22,7 +23,7 @@ class Fit:
     By (cause, lag): `chosen`; `strength`, the partial correlation; `chi_square`, on `freedom` terms.
     By cause: `weight`, the share of the pair's error rate that its terms may use; `inflation`, by which
     changing variance and heavy tails widen its estimate; and `nonlinear`.
-    `curvature` is what nonlinear terms explain, as a multiple of the residual variance.
+    `curvature` is what nonlinear terms and running means explain, as a multiple of the residual variance.
     """
 
     target: int
@@ -71,7 +72,7 @@ def fit_target(table: Table, prior: Prior, target: int) -> Fit | None:
             )
     involved = (sources[:, :, None] == np.arange(size)).any(axis=1)
     errors, inflation = _sandwich(table.sample, needed, slopes, involved)
-    curvature = regression.effect(np.flatnonzero(curved), slopes)
+    curvature = regression.effect(np.flatnonzero(columns >= terms.linear), slopes)
     return Fit(
         target=target,
         columns=columns,
@@ -84,7 +85,7 @@ def fit_target(table: Table, prior: Prior, target: int) -> Fit | None:
         freedom=freedom,
         weight=np.where(involved, terms.weights[columns, None], 1).prod(axis=0),
         inflation=inflation,
-        nonlinear=involved[curved].any(axis=0),
+        nonlinear=_nonlinear(regression, involved, curved),
         curvature=curvature.explained if curvature else 0,
     )
 
@@ -100,6 +101,15 @@ def _affordable(table: Table, target: int, columns: np.ndarray) -> np.ndarray:
             columns, len(columns) - 1 - np.argmin([samples(column) for column in columns[::-1]])
         )
     return columns
+
+
+def _nonlinear(regression: Regression, involved: np.ndarray, curved: np.ndarray) -> np.ndarray:
+    """By cause: its effect has no linear term, or a nonlinear part that is beyond doubt."""
+    nonlinear = involved[curved].any(axis=0)
+    for cause in np.flatnonzero(nonlinear & involved[~curved].any(axis=0)):
+        effect = regression.effect(np.flatnonzero(involved[:, cause] & curved), regression.coefficients)
+        nonlinear[cause] = effect is not None and effect.explained * regression.spare > PLAINLY * effect.size
+    return nonlinear
 
 
 def _sign(regression: Regression, linear: np.ndarray, explained: float) -> float:

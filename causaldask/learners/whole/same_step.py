@@ -90,7 +90,10 @@ def _with_triples(
     ends, messages, belief = np.array([a, b]), np.zeros((2, len(c))), direction
     for _ in range(SWEEPS):
         other = (belief[ends, c] - messages)[::-1]
-        messages = (messages + np.logaddexp(0, other + collider) - np.logaddexp(0, other)) / 2
+        fresh = np.logaddexp(0, other + collider) - np.logaddexp(0, other)
+        # That a chain has no collider says nothing of one link until the other is known to point inward.
+        fresh = np.where(collider > 0, fresh, np.minimum(fresh - np.logaddexp(0, collider) + np.log(2), 0))
+        messages = (messages + fresh) / 2
         inward = np.zeros(direction.shape)
         np.add.at(inward, (ends, c), messages)
         belief = direction + inward - inward.T

@@ -1,0 +1,103 @@
+"""What the default method says of a link, against statsmodels and planted values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import causaldask as cd
+from tests.default.planted import CHAIN, chain, lagged, noise, pairs, red
+
+LONG = 150_000  # rows: more than the survey holds, so the evidence comes from merged cross-products
+
+
+@pytest.mark.parametrize("rows", [1000, LONG])
+def test_strength_is_the_partial_correlation_of_the_whole_series(rows):
+    frame = chain(rows)
+    edge = cd.discover(frame, max_lag=2, anomalies=False).edges.set_index(["cause", "effect"]).loc["a", "b"]
+    past = sm.add_constant(frame[["a", "b"]].shift(1))
+    fit = sm.OLS(frame["b"][3:], past[3:]).fit()
+    expected = fit.tvalues["a"] / np.sqrt(fit.tvalues["a"] ** 2 + fit.df_resid)
+    assert edge["strength"] == pytest.approx(expected, abs=10 / rows)
+    assert (edge["lag"], edge["votes"], edge["stability"]) == (1, 3, 1)
+
+
+def test_intervals_cover_the_true_strength():
+    def covers(seed):
+        cause, error = noise(seed, 400, 2)
+        data = pd.DataFrame({"a": cause, "b": -0.5 * lagged(cause, 1) + error})
+        edge = cd.discover(data, max_lag=2).edges.iloc[0]
+        return edge["low"] < -0.5 / np.sqrt(1.25) < edge["high"]
+
+    assert np.mean([covers(seed) for seed in range(60)]) >= 0.9
+
+
+@settings(max_examples=8, derandomize=True, deadline=None)
+@given(st.lists(st.floats(-8, 8), min_size=4, max_size=4), st.floats(-1e4, 1e4))
+def test_units_change_nothing(powers, offset):
+    frame = chain(500)
+    plain, scaled = (
+        cd.discover(data, max_lag=3).edges for data in (frame, (frame + offset) * 10 ** np.array(powers))
+    )
+    pd.testing.assert_frame_equal(plain, scaled, rtol=1e-5)
+
+
+@pytest.mark.parametrize("delay", [1, 7, 18])
+def test_max_lag_follows_the_data(delay):
+    cause, error, other = noise(delay, 2000, 3)
+    result = cd.discover(
+        pd.DataFrame({"a": red(cause), "b": 0.4 * lagged(red(cause), delay) + error, "c": other})
+    )
+    assert result.settings["max_lag"] == max(delay, 3)
+    assert result.edges[["cause", "effect", "lag"]].to_numpy().tolist() == [["a", "b", delay]]
+
+
+def test_every_pair_is_ranked_with_the_true_ones_first():
+    ranking = cd.discover(chain(), max_lag=3).ranking
+    assert len(ranking) == 12
+    assert pairs(ranking[:2]) == CHAIN
+
+
+@pytest.mark.parametrize("rows", [3000, LONG])
+def test_a_patchy_variable_starves_no_other(rows):
+    frame = chain(rows)
+    frame.loc[np.random.default_rng(0).random(rows) < 0.6, "d"] = np.nan
+    edges, whole = (cd.discover(data, max_lag=2).edges for data in (frame, chain(rows)))
+    assert pairs(edges) == CHAIN
+    assert np.allclose(edges["high"] - edges["low"], whole["high"] - whole["low"], rtol=0.1)
+
+
+@pytest.mark.parametrize(("members", "rows"), [(40, 60), (6, 30_000)])
+def test_members_pool_their_evidence_and_not_their_levels(members, rows):
+    values = np.stack([chain(rows, seed) + 5 * seed for seed in range(members)])
+    data = xr.Dataset({name: (("member", "time"), values[..., i]) for i, name in enumerate("abcd")})
+    assert pairs(cd.discover(data, max_lag=2).edges) == CHAIN
+
+
+@pytest.mark.parametrize("rows", [8000, LONG])
+def test_a_season_has_its_own_graph(rows):
+    time, (cause, error) = pd.date_range("1700", periods=rows, freq="D"), noise(0, rows, 2)
+    data = pd.DataFrame({"a": cause, "b": 0.5 * lagged(cause, 1) * time.month.isin([12, 1, 2]) + error}, time)
+    assert pairs(cd.discover(data, max_lag=2, season="DJF").edges) == {("a", "b")}
+    assert cd.discover(data, max_lag=2, season="JJA").edges.empty
+
+
+def test_diagnostics_name_a_unit_root_and_a_link_that_stops():
+    cause, error, steps = noise(0, 6000, 3)
+    effect = 0.6 * lagged(cause, 1) * (np.arange(6000) < 3000) + error
+    result = cd.discover(pd.DataFrame({"a": cause, "b": effect, "walk": steps.cumsum()}), anomalies=False)
+    assert pairs(result.edges) == {("a", "b")}
+    assert result.edges["stability"][0] == 0.5
+    unit_root, part = result.diagnostics
+    assert unit_root.startswith("Unit root: walk")
+    assert part.startswith("Part of the record: a -> b")
+    assert "2999" in part.replace(",", "") or "3000" in part.replace(",", "")
+
+
+def test_diagnostics_name_a_dense_graph():
+    hidden, *errors = noise(0, 4000, 7)
+    data = np.column_stack([lagged(red(hidden, 0.7), i % 3) + error for i, error in enumerate(errors)])
+    assert any(line.startswith("Dense graph") for line in cd.discover(data, max_lag=3).diagnostics)

@@ -1,0 +1,62 @@
+"""Links within one time step get a direction only where the data show one."""
+
+import numpy as np
+import pandas as pd
+
+import causaldask as cd
+from tests.default.planted import lagged, noise, pairs, red
+
+
+def same_step(result):
+    return pairs(result.links.query("lag == 0"))
+
+
+def test_two_normal_white_series_have_no_direction():
+    a, error = noise(0, 2000, 2)
+    result = cd.discover(pd.DataFrame({"a": a, "b": 0.6 * a + error}), max_lag=2)
+    assert result.edges.empty
+    assert pairs(result.undirected) == {("a", "b")}
+
+
+def test_a_hidden_common_shock_has_no_direction():
+    shock, one, other = noise(0, 2000, 3)
+    result = cd.discover(pd.DataFrame({"a": red(shock + one), "b": red(shock + other, 0.7)}), max_lag=2)
+    assert result.edges.empty
+    assert len(result.undirected) == 1
+
+
+def test_a_cause_passes_on_its_own_causes():
+    source, one, other = noise(0, 2000, 3)
+    b = 0.7 * lagged(source, 1) + one
+    result = cd.discover(pd.DataFrame({"a": source, "b": b, "c": 0.6 * b + other}), max_lag=2)
+    assert same_step(result) == {("b", "c")}
+
+
+def test_errors_that_are_not_normal_show_the_direction():
+    cause, error = np.random.default_rng(0).uniform(-1, 1, (2, 2000))
+    assert same_step(cd.discover(pd.DataFrame({"a": 0.7 * cause + error, "b": cause}))) == {("b", "a")}
+
+
+def test_a_collider_orients_its_causes_and_the_link_beyond():
+    a, b, one, other = noise(0, 3000, 4)
+    c = 0.7 * a + 0.7 * b + one
+    result = cd.discover(pd.DataFrame({"a": a, "b": b, "c": c, "d": 0.6 * c + other}), max_lag=2)
+    assert same_step(result) == {("a", "c"), ("b", "c"), ("c", "d")}
+
+
+def test_a_chain_alone_seldom_gets_a_direction():
+    def oriented(seed):
+        a, one, other = noise(seed, 1000, 3)
+        b = 0.7 * a + one
+        result = cd.discover(pd.DataFrame({"a": a, "b": b, "c": 0.7 * b + other}), max_lag=2)
+        assert len(same_step(result)) + len(result.undirected) >= 2
+        return len(same_step(result)) / 2
+
+    assert np.mean([oriented(seed) for seed in range(20)]) <= 0.1
+
+
+def test_knowledge_settles_a_direction():
+    a, error = noise(0, 2000, 2)
+    data = pd.DataFrame({"a": a, "b": 0.6 * a + error})
+    assert same_step(cd.discover(data, required="b->a")) == {("b", "a")}
+    assert cd.discover(data, same_step=False).undirected.empty
