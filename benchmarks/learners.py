@@ -87,7 +87,7 @@ def statsmodels_granger(values: np.ndarray) -> Timing:
     return per_effect("statsmodels OLS", size, 10, by_ols)
 
 
-def pcmci_tests(values: np.ndarray) -> list[tuple]:
+def pcmci_tests(values: np.ndarray, lags: int = LAGS) -> list[tuple]:
     """The distinct (X, Y, Z) that tigramite's PCMCI asks about, found by answering them the fast way."""
     from tigramite.data_processing import DataFrame
     from tigramite.pcmci import PCMCI
@@ -99,15 +99,15 @@ def pcmci_tests(values: np.ndarray) -> list[tuple]:
             tests.setdefault((*X, *Y, frozenset(Z)), (X, Y, Z))
             return super().run_test(X, Y, Z, **settings)
 
-    recorder = Recorder(Tester(Partition(values, LAGS), "pcmci", "parcorr"))
-    PCMCI(DataFrame(values), recorder).run_pcmci(tau_min=1, tau_max=LAGS, pc_alpha=0.05)
+    recorder = Recorder(Tester(Partition(values, lags), "pcmci", "parcorr"))
+    PCMCI(DataFrame(values), recorder).run_pcmci(tau_min=1, tau_max=lags, pc_alpha=0.05)
     return list(tests.values())
 
 
-def tigramite_pcmci(values: np.ndarray) -> Timing:
+def tigramite_pcmci(values: np.ndarray, lags: int = LAGS) -> Timing:
     from tigramite.independence_tests.parcorr import ParCorr
 
-    elapsed, how = scaled_tests(ParCorr(), values, pcmci_tests(values), LAGS)
+    elapsed, how = scaled_tests(ParCorr(), values, pcmci_tests(values, lags), lags)
     return Timing(f"tigramite ParCorr, {how}", elapsed)
 
 
