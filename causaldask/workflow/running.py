@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 import dask.callbacks
 import dask.local
@@ -91,12 +92,18 @@ def _run_stage(client: Client, tasks: Tasks, wanted: list[TaskName], tick: Tick)
         return
     needed = _needed(tasks, wanted)
     share = _work_in(needed) / len(wanted)
-    layer = MaterializedLayer(needed, annotations={"priority": _earlier_first})
-    futures = client.get(HighLevelGraph({"stage": layer}, {"stage": set()}), wanted, sync=False)
+    # The scheduler may still remember an earlier stage, so each stage has keys of its own.
+    token = uuid4().hex
+    keys = {name: (f"{kind_of(name)}-{token}", name[1]) for name in needed}
+    names = {key: name for name, key in keys.items()}
+    renamed = {keys[name]: task.substitute(keys, key=keys[name]) for name, task in needed.items()}
+    layer = MaterializedLayer(renamed, annotations={"priority": _earlier_first})
+    stage = HighLevelGraph({"stage": layer}, {"stage": set()})
+    futures = client.get(stage, [keys[name] for name in wanted], sync=False)
     try:
         for batch in as_completed(futures).batches():
             for future, outcome in zip(batch, client.gather(batch), strict=True):
-                tasks[future.key] = DataNode(future.key, outcome)
+                tasks[names[future.key]] = DataNode(names[future.key], outcome)
                 future.release()
                 tick(share)
     finally:
