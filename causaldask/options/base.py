@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from decimal import Decimal, InvalidOperation
 from typing import Any, Self
 
 from causaldask.errors import InputError
@@ -30,12 +31,17 @@ class Options:
     def __post_init__(self) -> None:
         for spec in fields(self):
             given = getattr(self, spec.name)
+            is_default = given is None or (
+                spec.default == () and isinstance(given, list | tuple) and not given
+            )
             try:
-                value = spec.default if given is None else spec.metadata["check"](given)
+                value = spec.default if is_default else spec.metadata["check"](given)
             except InputError:
                 raise
             except ValueError as error:
                 raise InputError(f"{spec.name} must be {error}, not {given!r}") from None
+            except TypeError:
+                raise InputError(f"{spec.name} cannot be {given!r}: {spec.metadata['help']}") from None
             object.__setattr__(self, spec.name, value)
 
     @classmethod
@@ -65,11 +71,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
 def integer(minimum: int) -> Check:
     def check(value: Any) -> int:
         try:
-            number = float(value)
-        except (TypeError, ValueError):
-            number = float("nan")
-        if isinstance(value, bool) or not number.is_integer() or number < minimum:
+            # A Decimal reads "1e6", and keeps every digit of a long seed.
+            number = Decimal(str(value))
+        except InvalidOperation:
+            number = Decimal("nan")
+        if not number.is_finite() or number != number.to_integral_value() or number < minimum:
             raise ValueError(f"a whole number of at least {minimum}")
+        if number >= 2**64:
+            raise ValueError("below 2**64")
         return int(number)
 
     return check

@@ -17,7 +17,7 @@ from causaldask.options.run import RunOptions
 def links(value: Any) -> tuple[tuple[str, str], ...]:
     """From "a->b, c->*", or a list of such text or of (cause, effect) pairs."""
     pairs = []
-    for item in () if value == [] or value == () else items(value):
+    for item in items(value):
         for link in [text.split("->") for text in items(item)] if isinstance(item, str) else [items(item)]:
             if len(link) != 2:
                 raise ValueError("links such as 'sst->wind' or ('sst', 'wind')")
@@ -62,7 +62,7 @@ class DiscoverOptions(VoteOptions, InputOptions, RunOptions, ClusterOptions):
         None, blocks.block_size, "partitions of a fixed size: rows, bytes (32MB) or time (10Y)", "SIZE"
     )
     window: BlockSize | None = option(
-        None, blocks.block_size, "use only the partitions that reach into the latest SIZE", "SIZE"
+        None, blocks.block_size, "use only the latest SIZE, or the blocks that reach into it", "SIZE"
     )
     targets: tuple[str, ...] | None = option(None, names, "look only for the causes of these", "NAMES")
     forbidden: tuple[tuple[str, str], ...] = option(

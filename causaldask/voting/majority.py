@@ -76,7 +76,7 @@ def vote_over_learners(
             mean_of_known(np.where(_backers(votes), shares, np.nan)),
         )
     else:
-        kept, stability = by_partition > rule.threshold, by_partition
+        kept, stability = _carried(by_partition, rule.threshold) == YES, by_partition
     kept = (kept & possible) | required
 
     link_shares = np.stack([verdict.link_share for verdict in verdicts])
@@ -107,7 +107,8 @@ def vote_over_learners(
 
 
 def _carried(share: np.ndarray, threshold: float) -> np.ndarray:
-    return as_votes(share > threshold, ~np.isnan(share))
+    """Both sides are rounded, so that two of three ties with a threshold of 2 / 3."""
+    return as_votes(share.round(12) > np.round(threshold, 12), ~np.isnan(share))
 
 
 def _backers(votes: np.ndarray) -> np.ndarray:

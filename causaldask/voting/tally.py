@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaldask.errors import InputError
 from causaldask.learners.base import Evidence
 from causaldask.voting.findings import as_votes, at_lag, directed
 
@@ -36,6 +37,8 @@ class Ballot:
     @classmethod
     def of(cls, evidence: Evidence, usable: np.ndarray, allowed: np.ndarray) -> Ballot:
         """From evidence on the `usable` variables alone. Links that are not `allowed` are struck out."""
+        if not isinstance(evidence, Evidence) or evidence.links is None:
+            raise InputError(f"a learner must return Evidence with links, not {type(evidence).__name__}")
         ballot, among = cls.blank(allowed.shape), np.ix_(usable, usable)
         ballot.tested[among] = True
         for name in ("links", "strength", "p_value", "pair_p_value", "tested"):
@@ -43,7 +46,7 @@ class Ballot:
                 continue
             expected = (int(usable.sum()),) * 2 + getattr(ballot, name).shape[2:]
             if np.shape(given) != expected:
-                raise ValueError(f"a learner returned {name} of shape {np.shape(given)}, not {expected}")
+                raise InputError(f"a learner returned {name} of shape {np.shape(given)}, not {expected}")
             getattr(ballot, name)[among] = given
         ballot.tested[~allowed.any(axis=2)] = False
         struck = ~(allowed & ballot.tested[..., None])

@@ -53,6 +53,14 @@ def latest(parts: list[Spans], lengths: Sequence[int], rows: int) -> list[Spans]
     return [part for part in parts if any(span.stop > lengths[span.member] - rows for span in part)]
 
 
+def from_the_end(parts: list[Spans], lengths: Sequence[int], rows: int) -> list[Spans]:
+    """Move partitions of the first `rows` of each member to its last `rows`."""
+    skipped = [max(length - rows, 0) for length in lengths]
+    return [
+        tuple(Span(m, start + skipped[m], stop + skipped[m]) for m, start, stop in part) for part in parts
+    ]
+
+
 def length(spans: Sequence[Span]) -> int:
     return sum(span.stop - span.start for span in spans)
 

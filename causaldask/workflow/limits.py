@@ -15,13 +15,13 @@ def rows_needed(max_lag: int) -> int:
     return 3 * max_lag + 8
 
 
-def check_shape(variables: int, lengths: tuple[int, ...], max_lag: int) -> None:
+def check_shape(variables: int, lengths: tuple[int, ...], max_lag: int, what: str = "the input") -> None:
     if variables < 2:
         raise InputError(f"the input has {variables} variable, and a link needs two")
     usable = sum(max(length - max_lag, 0) for length in lengths) + max_lag
     if usable < rows_needed(max_lag):
         raise InputError(
-            f"the input has {max(lengths):,} rows, and max_lag {max_lag} needs at least "
+            f"{what} has {max(lengths):,} rows, and max_lag {max_lag} needs at least "
             f"{rows_needed(max_lag):,} rows: bring a longer record, or lower max_lag"
         )
     if (columns := variables * (max_lag + 1)) > MOST_COLUMNS:

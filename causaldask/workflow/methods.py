@@ -78,17 +78,17 @@ def rebuild(
 def choose_method(series: Series, options: DiscoverOptions) -> Method:
     size, name, notes = len(series.names), options.method, []
     learners = _labelled(options.learners or tuple(VOTERS))
-    if name == "auto" and not set(learners) <= set(VOTERS):
+    if name == "auto" and any(n not in VOTERS or resolve(n) != learner for n, learner in learners.items()):
         name = "paper"
         notes.append(
-            f"{', '.join(learners)} voted by majority: only {', '.join(VOTERS)} can pool their evidence"
+            f"{', '.join(learners)} voted by majority: "
+            f"only the built-in {', '.join(VOTERS)} can pool their evidence"
         )
     if name == "auto":
         check_auto_options(options)
     elif not options.learners:
         learners = {known: resolve(spec) for known, spec in PAPER_LEARNERS.items()}
     max_lag = options.max_lag or (PAPER_LAG if name == "paper" else 1)
-    limits.check_shape(size, series.lengths, max_lag)
     parts = _partitions(series, options, name == "paper", max_lag)
     if not (options.cluster or options.scheduler):
         longest, total = max(map(layout.length, parts)), sum(map(layout.length, parts))
@@ -98,6 +98,8 @@ def choose_method(series: Series, options: DiscoverOptions) -> Method:
         (series.label(*part[0][:2]), series.label(part[-1].member, part[-1].stop - 1), layout.length(part))
         for part in parts
     ]
+    if (rows := sum(period[2] for period in periods)) < sum(series.lengths):
+        notes.append(f"the window holds {rows:,} rows, from {periods[0][0]} to {periods[-1][1]}")
     return Method(name, options, Question.of(series.names, options), learners, parts, periods, notes)
 
 
@@ -122,32 +124,41 @@ def _rule(options: VoteOptions) -> Rule:
 
 
 def _partitions(series: Series, options: DiscoverOptions, alone: bool, max_lag: int) -> list[Spans]:
-    """With `alone`, each partition must hold enough rows to find the graph by itself."""
+    """Blocks that stay in place as rows are appended, or else equal parts of the window.
+
+    With `alone`, each partition must hold enough rows to find the graph by itself.
+    """
     lengths, size = series.lengths, len(series.names)
     window = layout.rows_in(options.window, series) if options.window else max(lengths)
-    total = sum(min(length, window) for length in lengths)
+    kept = tuple(min(length, window) for length in lengths)
+    limits.check_shape(size, kept, max_lag, "the input" if kept == lengths else "the window")
+    total = sum(kept)
     fewest = max(5000, 20 * size * max_lag) if alone else max(60, 10 * max_lag)
+
+    def equal_parts(count: int) -> list[Spans]:
+        limits.check_partitions(count)
+        return layout.from_the_end(layout.equal_parts(kept, max(count, 1)), lengths, window)
+
     if options.partitions:
-        limits.check_partitions(options.partitions)
-        parts = layout.equal_parts(lengths, options.partitions)
-    elif options.block_size:
-        parts = _blocks(lengths, layout.rows_in(options.block_size, series))
-    elif len(lengths) >= 5 or (alone and max(lengths) < fewest):
-        by_member = layout.equal_parts(lengths, max(min(total // fewest, len(lengths), 48), 1))
-        too_long = alone and max(map(layout.length, by_member)) > 2**22 // size
-        parts = _blocks(lengths, layout.power_of_two(max(2**21 // size, fewest))) if too_long else by_member
+        return equal_parts(options.partitions)
+    if options.block_size:
+        rows = layout.rows_in(options.block_size, series)
+    elif len(lengths) >= 5 or (alone and max(kept) < fewest):
+        by_member = equal_parts(min(total // fewest, len(lengths), 48))
+        if not alone or max(map(layout.length, by_member)) <= 2**22 // size:
+            return by_member
+        rows = layout.power_of_two(max(2**21 // size, fewest))
     elif alone:
-        parts = _blocks(lengths, layout.power_of_two(max(min(total / 64, 2**22 // size), fewest)))
+        rows = layout.power_of_two(max(min(total / 64, 2**22 // size), fewest))
     elif options.window or total > auto.sample_rows(size, options.max_lag):
-        parts = _blocks(lengths, layout.power_of_two(max(total / 16, fewest)))
+        rows = layout.power_of_two(max(total / 16, fewest))
     else:
-        parts = layout.equal_parts(lengths, max(min(total // fewest, 12), 1))
-    return layout.latest(parts, lengths, window)
-
-
-def _blocks(lengths: Sequence[int], rows: int) -> list[Spans]:
+        return equal_parts(min(total // fewest, 12))
+    if kept != lengths and not options.block_size and window < 4 * rows:
+        # Whole blocks would reach far behind so short a window.
+        return equal_parts(total // rows)
     limits.check_partitions(sum(lengths) // rows)
-    return [(span,) for span in layout.blocks(lengths, rows)]
+    return layout.latest([(span,) for span in layout.blocks(lengths, rows)], lengths, window)
 
 
 def _labelled(specs: tuple[object, ...]) -> dict[str, Learner]:

@@ -89,7 +89,7 @@ def cast_ballots(
         for name in costly_first:
             poll.ballots[name][number] = graph.task(
                 f"learn-{name}",
-                partial(_learn, learners[name], scored),
+                partial(_learn, learners[name], scored, f"learner {name} on partition {number + 1}"),
                 loaded,
                 settings=(identities[name], scored),
                 keep=Keep(Ballot, f"ballot/{name}/{number}"),
@@ -183,7 +183,7 @@ def _facts(loaded: Loaded) -> Facts:
     return loaded.facts
 
 
-def _learn(learner: Learner, scored: bool, loaded: Loaded) -> Ballot:
+def _learn(learner: Learner, scored: bool, job: str, loaded: Loaded) -> Ballot:
     partition, usable = loaded.partition, loaded.facts.screening.usable
     if usable.sum() < 2:
         return Ballot.blank(loaded.allowed.shape, "fewer than two variables are usable")
@@ -191,6 +191,9 @@ def _learn(learner: Learner, scored: bool, loaded: Loaded) -> Ballot:
         ballot = Ballot.of(learner.learn(partition), usable, loaded.allowed)
     except Untestable as reason:
         return Ballot.blank(loaded.allowed.shape, str(reason) or "it gave no reason")
+    except Exception as error:
+        error.add_note(f"This came from the {job}.")
+        raise
     if not scored:
         return ballot
     parents = ballot.links[np.ix_(usable, usable)]
@@ -241,7 +244,8 @@ def _conclude(
     for learner, verdict in zip(learners, verdicts, strict=True):
         if reasons := verdict.tally.reasons:
             trouble.append(f"{learner} abstained{where(len(reasons))}: {reasons[min(reasons)]}")
-    if (findings.verdicts == ABSTAINS)[:, ~np.eye(len(question.names), dtype=bool)].all():
+    asked = question.possible & ~np.eye(len(question.names), dtype=bool)
+    if asked.any() and (findings.verdicts[:, asked] == ABSTAINS).all():
         raise InputError("; ".join(["no link can be tested", *trouble]))
     used = f"{counted(summary.samples, 'complete sample')} in {counted(total, 'partition')}"
     return Conclusion(findings, [*summary.cleaning.describe(question.names), *trouble, used])

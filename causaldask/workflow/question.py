@@ -27,6 +27,11 @@ class Question:
 
     @classmethod
     def of(cls, names: tuple[str, ...], options: DiscoverOptions) -> Question:
+        for cause, effect in (*options.forbidden, *options.required):
+            if isinstance(index := position(names, cause), int) and index == position(names, effect):
+                raise InputError(
+                    f"cannot forbid or require {cause}->{effect}: a variable's own past is always tested"
+                )
         cross = ~np.eye(len(names), dtype=bool)
         forbidden, required = (
             _marked(names, pairs) & cross for pairs in (options.forbidden, options.required)
