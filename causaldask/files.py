@@ -44,7 +44,7 @@ def atomic(path: PathLike) -> Iterator[Path]:
     target = Path(path).expanduser().resolve()
     scratch = Path(tempfile.mkdtemp(prefix=".writing-", dir=target.parent))
     try:
-        draft = scratch / target.name
+        draft = scratch / Path(path).name
         yield draft
         if draft.is_dir() and target.exists():
             previous = target.rename(scratch / f"{target.name}.previous")

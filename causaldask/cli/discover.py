@@ -16,5 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from causaldask.studies.discovery import discover
 
-    graphs.check_outputs(arguments, arguments.inputs)
+    kept = [f"{arguments.store}/{name}" for name in ("store.json", "runs")] if arguments.store else []
+    graphs.check_outputs(arguments, [*arguments.inputs, *kept, *filter(None, [arguments.scheduler])])
     graphs.deliver(discover(arguments.inputs, **keywords(arguments, DiscoverOptions)), arguments)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from glob import glob
 from typing import TYPE_CHECKING
 
+from causaldask.cli import outputs
 from causaldask.cli.arguments import add_options, add_outputs, keywords
 from causaldask.cli.screen import note
-from causaldask.files import check_output
 from causaldask.options.figures import FigureOptions
 
 if TYPE_CHECKING:
@@ -28,13 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
+    from causaldask.result.accuracy import read_pairs
     from causaldask.result.result import SUFFIXES
 
     FigureOptions.of(keywords(arguments, FigureOptions))
-    named = [*inputs, *filter(None, [arguments.truth])]
-    sources = [path for pattern in named for path in (pattern, *glob(pattern))]
-    for output in arguments.output:
-        check_output(output, SUFFIXES, sources)
+    outputs.check_outputs(arguments.output, SUFFIXES, [*inputs, *filter(None, [arguments.truth])])
+    if arguments.truth:
+        read_pairs(arguments.truth)
 
 
 def deliver(result: Result, arguments: argparse.Namespace) -> None:

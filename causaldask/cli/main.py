@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import io
+import os
+import re
 import sys
 from importlib import import_module
 
@@ -45,17 +48,35 @@ def _show_job_script(arguments: argparse.Namespace) -> None:
     print(job_script(ClusterOptions.of(keywords(arguments, ClusterOptions))))
 
 
+def _with_negative_values(argv: list[str]) -> list[str]:
+    """argparse would take the value in `--missing -999,-888` for a flag."""
+    words: list[str] = []
+    for word in argv:
+        if words and re.fullmatch(r"--[a-z-]+", words[-1]) and re.match(r"-\.?\d", word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    arguments = build_parser(argv[0] if argv else None).parse_args(argv)
+    arguments = build_parser(argv[0] if argv else None).parse_args(_with_negative_values(argv))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     from causaldask.cli.screen import notes_on_screen
 
     try:
         with notes_on_screen():
             (_show_job_script if getattr(arguments, "dry_run", False) else arguments.action)(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python flushes once more at exit, which must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (InputError, ClusterError, OSError) as error:
-        print(f"causaldask: {error}", file=sys.stderr)
+        print(f"causaldask: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("causaldask: interrupted", file=sys.stderr)

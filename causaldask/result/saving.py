@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import xarray as xr
@@ -12,6 +13,8 @@ import xarray as xr
 from causaldask.errors import InputError
 from causaldask.files import PathLike
 from causaldask.result.labelling import FORMAT
+
+_ZARR: dict[str, Any] = {"engine": "zarr", "consolidated": False}
 
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
@@ -28,18 +31,25 @@ def read_dataset(path: PathLike) -> xr.Dataset:
     if not source.exists():
         raise InputError(f"'{path}' does not exist")
     try:
-        dataset = xr.load_dataset(source, engine="zarr" if source.is_dir() else "netcdf4").drop_encoding()
+        with xr.open_dataset(source, **_ZARR if source.is_dir() else {"engine": "netcdf4"}) as opened:
+            _check_is_result(opened, path)
+            dataset = opened.load().drop_encoding()
+    except InputError:
+        raise
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"'{path}' is not a readable result, which is a .nc or .zarr file: {error}"
         ) from None
-    version = dataset.attrs.get("causaldask_format")
-    if version is None:
-        raise InputError(f"'{path}' is not a saved result: to analyse it, use discover")
-    if version > FORMAT:
-        raise InputError(f"'{path}' has format {version}: upgrade causaldask to open it")
     text = [name for name, array in dataset.coords.items() if array.dtype.kind in "UT"]
     return dataset.assign_coords({name: dataset[name].astype(object) for name in text})
+
+
+def _check_is_result(dataset: xr.Dataset, path: PathLike) -> None:
+    version = dataset.attrs.get("causaldask_format")
+    if version is not None and version > FORMAT:
+        raise InputError(f"'{path}' has format {version}: upgrade causaldask to open it")
+    if version is None or not {"cause", "effect", "ballot"} <= set(dataset.variables):
+        raise InputError(f"'{path}' is not a saved result: to analyse it, use discover")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:

@@ -8,6 +8,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from causaldask.errors import InputError
+from causaldask.options.base import integer
+from causaldask.result.times import time_key
 from causaldask.voting.findings import ABSTAINS, YES, ratio, share_in_favour
 
 MEASURES = ("strength", "low", "high", "p_value", "votes", "stability")
@@ -46,7 +49,10 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     """By period, the share of ballots for each pair that is kept, or that carries some period."""
     ballots, names = _values(dataset, "ballot"), _values(dataset, "cause")
     starts, ends = _values(dataset, "partition_start"), _values(dataset, "partition_end")
-    groups = np.array_split(np.arange(len(starts)), min(periods, len(starts)))
+    # Members share their times, so a period is a range of starts and not of partitions.
+    distinct = sorted(set(starts), key=time_key)
+    ranges = np.array_split(np.array(distinct, object), min(_count("periods", periods), len(distinct)))
+    groups = [pd.Index(starts).isin(times) for times in ranges]
     shares = np.stack(
         [share_in_favour(ballots[:, group].reshape(-1, *ballots.shape[2:])) for group in groups]
     )
@@ -55,7 +61,9 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     return pd.DataFrame(
         shares[:, causes, effects].T,
         index=pd.MultiIndex.from_arrays([names[causes], names[effects]], names=["cause", "effect"]),
-        columns=[f"{starts[group[0]]} to {ends[group[-1]]}" for group in groups],
+        columns=[
+            f"{min(starts[group], key=time_key)} to {max(ends[group], key=time_key)}" for group in groups
+        ],
     ).sort_index()
 
 
@@ -73,9 +81,16 @@ def diverse(overlap: pd.DataFrame, count: int) -> list[str]:
     """Start from the most typical learner, then add whichever is least like those already chosen."""
     overlap = overlap.sort_index().sort_index(axis=1)
     chosen = [overlap.sum().idxmax()]
-    while len(chosen) < min(count, len(overlap)):
+    while len(chosen) < min(_count("count", count), len(overlap)):
         chosen.append(overlap.drop(index=chosen)[chosen].max(axis=1).idxmin())
     return chosen
+
+
+def _count(name: str, value: int) -> int:
+    try:
+        return integer(1)(value)
+    except ValueError as error:
+        raise InputError(f"{name} must be {error}, not {value!r}") from None
 
 
 def _values(dataset: xr.Dataset, name: str) -> np.ndarray:

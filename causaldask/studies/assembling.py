@@ -8,10 +8,12 @@ from typing import Any
 
 from causaldask.errors import InputError
 from causaldask.files import PathLike
+from causaldask.learners.registry import label, resolve
 from causaldask.options.base import suggest
 from causaldask.options.discover import AssembleOptions, DiscoverOptions, VoteOptions
 from causaldask.result.labelling import Labels
 from causaldask.result.result import Result
+from causaldask.result.times import time_key
 from causaldask.studies.common import provenance, takes
 from causaldask.studies.discovery import Run
 from causaldask.workflow.graph import Graph
@@ -31,7 +33,9 @@ def assemble(store: PathLike, **options: Any) -> Result:
     name, run = _chosen_run(opened, asked.run)
     labels, before = Labels(**run["labels"]), run["attributes"]["settings"]
     changed = {f.name: getattr(asked, f.name) for f in fields(VoteOptions) if options.get(f.name) is not None}
-    voting = VoteOptions(**{spec.name: before[spec.name] for spec in fields(VoteOptions)} | changed)
+    as_run = {spec.name: before[spec.name] for spec in fields(VoteOptions)} | {"learners": labels.learners}
+    voting = VoteOptions.of(as_run | changed)
+    specs = dict(zip(labels.learners, before["learners"], strict=True))
     if run["method"] == "auto":
         check_auto_options(voting)
     elif voting.alpha != before["alpha"]:
@@ -46,9 +50,9 @@ def assemble(store: PathLike, **options: Any) -> Result:
     )
     periods = [labels.partitions[number] for number in numbers]
     note = f"assembled from run {name}, on its partitions from {periods[0][0]} to {periods[-1][1]}"
-    repeat = provenance("assemble", store, replace(asked, run=name))["command"]
+    repeat = provenance("assemble", store, replace(asked, run=name), stated=changed)["command"]
     attributes = run["attributes"] | {
-        "settings": before | changed | {"learners": learners},
+        "settings": before | changed | {"learners": [specs.get(learner, learner) for learner in learners]},
         "account": [*run["attributes"]["account"], note],
         "command": repeat,
     }
@@ -68,28 +72,29 @@ def _chosen_run(store: RunStore, name: str | None) -> tuple[str, dict[str, Any]]
 
 
 def _learners(voting: VoteOptions, stored: list[str]) -> list[str]:
-    learners = list(dict.fromkeys(map(str, voting.learners or stored)))
+    names = (spec if isinstance(spec, str) else label(resolve(spec)) for spec in voting.learners or stored)
+    learners = list(dict.fromkeys(names))
     for learner in learners:
         if learner not in stored:
             raise InputError(f"this run has no votes of {learner!r}{suggest(learner, stored)}")
     return learners
 
 
+def _limit(time: str, example: str) -> tuple[float, ...]:
+    """Where the run has dates, 19790315 is one too."""
+    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)?", time.strip()) if len(time_key(example)) > 1 else None
+    if key := time_key("-".join(filter(None, compact.groups())) if compact else time):
+        return key
+    raise InputError(f"cannot read the time {time!r}: write it as the run does, such as {example}")
+
+
 def _within(periods: list[Period], start: str | None, end: str | None) -> list[int]:
     """A limit such as 1990 takes in the whole of that year."""
-
-    def parts(time: str) -> tuple[float, ...]:
-        if not re.fullmatch(r"-?\d+(\.\d+)?|-?\d{4,}([-/T :.]\d+)+", time.strip()):
-            raise InputError(
-                f"cannot read the time {time!r}: write it as the run does, such as {periods[0][0]}"
-            )
-        return tuple(map(float, re.findall(r"(?:^-)?\d+(?:\.\d+)?", time.strip())))
-
-    low, high = (parts(limit) if limit else () for limit in (start, end))
+    low, high = (_limit(time, periods[0][0]) if time else () for time in (start, end))
     numbers = [
         number
         for number, (first, last, _) in enumerate(periods)
-        if (not low or (*parts(first), 1, 1) >= low) and (not high or parts(last)[: len(high)] <= high)
+        if (*time_key(first), 1, 1) >= low and time_key(last)[: len(high)] <= high
     ]
     if not numbers:
         covered = f"{len(periods)} partitions from {periods[0][0]} to {periods[-1][1]}"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import Field, fields
 from functools import cache
 from importlib.metadata import version
 from inspect import Parameter, signature
+from itertools import chain
 from typing import Any, TypeVar
 
 from causaldask import __version__
@@ -61,21 +62,28 @@ def place(options: ClusterOptions, graph: Graph, inputs: Iterable[str]) -> Abstr
     return connect(options, [*inputs, *([str(graph.store.root)] if graph.store else [])])
 
 
-def provenance(command: str, data: object, options: Options) -> dict[str, Any]:
-    """The attributes that let a reader repeat a run."""
-    given = {name: value for name, value in options.given().items() if name not in INCIDENTAL}
-    sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    flags = [_flags(name, value) for name, value in given.items()]
-    if all(isinstance(source, str | os.PathLike) for source in sources) and None not in flags:
-        paths = [without_credentials(os.fspath(source)) for source in sources]
-        repeat = shlex.join(["causaldask", command, *paths, *(word for flag in flags for word in flag or ())])
+def provenance(command: str, data: object, options: Options, stated: Collection[str] = ()) -> dict[str, Any]:
+    """The attributes that let a reader repeat a run. The `stated` options are spelt out even at default."""
+    specs = [spec for spec in fields(options) if spec.name not in INCIDENTAL]
+    settings = {spec.name: _literal(getattr(options, spec.name)) for spec in specs}
+    shown = {*options.given(), *stated}
+    flags = {spec.name: _flags(spec, getattr(options, spec.name)) for spec in specs if spec.name in shown}
+    paths = _paths(data)
+    if paths and all(flags.values()):
+        repeat = shlex.join(["causaldask", command, *paths, *chain.from_iterable(flags.values())])
     else:
-        keywords = "".join(f", {name}={_literal(value)!r}" for name, value in given.items())
-        repeat = f"causaldask.{command}(data{keywords})"
-    settings = {
-        f.name: _literal(getattr(options, f.name)) for f in fields(options) if f.name not in INCIDENTAL
-    }
+        source = repr(paths[0] if len(paths) == 1 else paths) if paths else "data"
+        repeat = f"causaldask.{command}({source}{''.join(f', {name}={settings[name]!r}' for name in flags)})"
     return {"settings": settings, "command": repeat, "versions": _versions()}
+
+
+def _paths(data: object) -> list[str]:
+    """Empty unless all of the data are files."""
+    sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        return []
+    paths = (without_credentials(os.fspath(source)) for source in sources)
+    return [f"./{path}" if path.startswith("-") else path for path in paths]
 
 
 def _literal(value: Any) -> Any:
@@ -83,16 +91,19 @@ def _literal(value: Any) -> Any:
     return str(value) if isinstance(value, tuple) and type(value) is not tuple else value
 
 
-def _flags(name: str, value: Any) -> list[str] | None:
-    """None for a value that cannot be typed, such as a learner object."""
-    flag, value = name.replace("_", "-"), _literal(value)
+def _flags(spec: Field[Any], value: Any) -> list[str]:
+    """Empty for a value that cannot be typed, such as a learner object or a name with a comma."""
+    flag, repeats = spec.name.replace("_", "-"), spec.metadata["repeat"]
     if isinstance(value, bool):
         return [f"--{flag}" if value else f"--no-{flag}"]
-    items = value if isinstance(value, tuple) else (value,)
-    items = tuple("->".join(item) if isinstance(item, tuple) else item for item in items)
-    if not all(isinstance(item, str | int | float) for item in items):
-        return None
-    texts = items if name in ("region", "select") else [",".join(map(str, items))]
+    items = value if type(value) is tuple else (value,)
+    words = ["->".join(item) if type(item) is tuple else str(item) for item in items]
+    texts = words if repeats else [",".join(words)]
+    try:
+        if spec.metadata["check"](texts if repeats else texts[0]) != value:
+            return []
+    except ValueError:
+        return []
     return [
         w for text in texts for w in ([f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text])
     ]

@@ -9,6 +9,8 @@ from typing import Any
 
 from dask.delayed import Delayed
 
+from causaldask.errors import InputError
+from causaldask.learners import registry
 from causaldask.options.discover import DiscoverOptions
 from causaldask.result.labelling import Labels, label
 from causaldask.result.result import Result
@@ -41,6 +43,10 @@ def discover(data: Any, **options: Any) -> Result:
 def delayed(data: Any, **options: Any) -> Delayed:
     """The task graph of `discover`, to visualize, or to compute later for the Result."""
     settings = DiscoverOptions.of(options)
+    if settings.cluster or settings.scheduler or settings.workers:
+        raise InputError(
+            "a delayed graph runs where it is computed: call compute() inside causaldask.cluster"
+        )
     series = open_series(data, settings)
     return lazy(*build(data, series, choose_method(series, settings), new_graph(settings, series.paths)))
 
@@ -68,7 +74,7 @@ def build(data: Any, series: Series, method: Method, graph: Graph) -> tuple[Grap
     attributes = provenance("discover", data, method.options)
     attributes["settings"] |= {
         "method": method.name,
-        "learners": list(method.learners),
+        "learners": [registry.label(learner) for learner in method.learners.values()],
         "anomalies": method.question.anomalies,
     }
     attributes |= {"account": [*series.account, *method.notes], "inputs": list(series.paths)}

@@ -27,7 +27,7 @@ class Inventory:
 
 def list_store(store: PathLike) -> Inventory:
     opened = RunStore.open(store)
-    sizes = {path.name: path.stat().st_size for path in opened.root.glob("entries/[!.]*")}
+    sizes = {path.name: path.stat().st_size for path in opened.files("entries")}
     runs, rows = opened.runs(), []
     for name, run in runs.items():
         keys, finished = set(run["entries"].values()), datetime.fromisoformat(run["finished"])
@@ -55,7 +55,8 @@ def prune_store(store: PathLike, forget: str | Iterable[str] = ()) -> Inventory:
     for name in doomed:
         (opened.root / "runs" / f"{name}.json").unlink()
     inventory = list_store(store)
-    for path in inventory.unused:
+    # No run lists its stamps, so they go with the last run.
+    for path in [*inventory.unused, *(opened.files("stamps") if inventory.runs.empty else ())]:
         path.unlink(missing_ok=True)
     for abandoned in opened.root.glob("*/.writing-*"):
         if abandoned.stat().st_mtime < datetime.now().timestamp() - 3600:

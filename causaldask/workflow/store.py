@@ -25,6 +25,7 @@ from causaldask.errors import InputError
 from causaldask.files import PathLike, atomic
 
 FORMAT = 1
+KEY_LENGTH = 40
 FOLDERS = ("entries", "stamps", "runs")
 Record = TypeVar("Record")
 
@@ -38,7 +39,7 @@ def digest(*parts: object) -> str:
             hasher.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
         else:
             hasher.update(f"{part!r}\0".encode())
-    return hasher.hexdigest()[:40]
+    return hasher.hexdigest()[:KEY_LENGTH]
 
 
 @dataclass(frozen=True)
@@ -51,23 +52,27 @@ class RunStore:
         root = Path(path).expanduser().resolve()
         if root.is_file():
             raise InputError(f"the store '{path}' is a file: name a folder")
-        found = [item.name for item in root.iterdir()] if root.is_dir() else []
-        if "store.json" not in found:
-            if any(name not in FOLDERS and not name.startswith(".") for name in found):
-                raise InputError(f"'{path}' holds other files: give the store a new or empty folder")
+        try:
             root.mkdir(parents=True, exist_ok=True)
-            _write(root / "store.json", json.dumps({"format": FORMAT}).encode())
-        store = cls.open(path)
-        for folder in FOLDERS:
-            (root / folder).mkdir(exist_ok=True)
+            # Listed first: a run that makes the store meanwhile writes store.json before all else.
+            is_empty = not any(root.glob("[!.]*"))
+            if not (root / "store.json").exists():
+                if not is_empty:
+                    raise InputError(f"'{path}' holds other files: give the store a new or empty folder")
+                _write(root / "store.json", json.dumps({"format": FORMAT}).encode())
+            store = cls.open(path)
+            for folder in FOLDERS:
+                (root / folder).mkdir(exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the store '{path}': {error.strerror}") from None
         return store
 
     @classmethod
     def open(cls, path: PathLike) -> RunStore:
         root = Path(path).expanduser().resolve()
         try:
-            version = json.loads((root / "store.json").read_bytes())["format"]
-        except (OSError, ValueError, KeyError):
+            version = int(json.loads((root / "store.json").read_bytes())["format"])
+        except (OSError, ValueError, KeyError, TypeError):
             raise InputError(f"'{path}' is not a run store: it has no readable store.json") from None
         if version > FORMAT:
             raise InputError(f"the store '{path}' has format {version}: upgrade causaldask to open it")
@@ -78,9 +83,12 @@ class RunStore:
         self._put("entries", key, safetensors.numpy.save(as_arrays(record), {"format": str(FORMAT)}))
 
     def get(self, key: str, kind: type[Record]) -> Record | None:
-        """None if the entry is absent or damaged."""
+        """None if the entry is absent, damaged, or holds another kind of record."""
         payload = self._get("entries", key)
-        return None if payload is None else from_arrays(kind, safetensors.numpy.load(payload))
+        try:
+            return None if payload is None else from_arrays(kind, safetensors.numpy.load(payload))
+        except (KeyError, safetensors.SafetensorError):
+            return None
 
     def remember(self, stamp: str, key: str) -> None:
         self._put("stamps", stamp, key.encode())
@@ -95,12 +103,19 @@ class RunStore:
     def runs(self) -> dict[str, dict[str, Any]]:
         """Finished runs by name, oldest first."""
         runs = {}
-        for file in self.root.glob("runs/*.json"):
+        for file in self.root.glob("runs/[!.]*.json"):
             try:
-                runs[file.stem] = json.loads(file.read_bytes())
+                run = json.loads(file.read_bytes())
             except ValueError:
-                raise InputError(f"'{file}' is damaged: delete it, and repeat that run") from None
+                run = None
+            if not (isinstance(run, dict) and run.keys() >= {"kind", "finished", "entries", "attributes"}):
+                raise InputError(f"'{file}' is damaged: delete it, and repeat that run")
+            runs[file.stem] = run
         return dict(sorted(runs.items(), key=lambda item: item[1]["finished"]))
+
+    def files(self, folder: str) -> list[Path]:
+        """The entries or the stamps: only files that are named by a key."""
+        return sorted(self.root.glob(f"{folder}/{'[0-9a-f]' * KEY_LENGTH}"))
 
     def _put(self, folder: str, key: str, payload: bytes) -> None:
         _write(self.root / folder / key, payload + _checksum(key, payload))
