@@ -55,6 +55,7 @@ def modes(field: Any, **options: Any) -> Modes:
     attributes["account"] = [
         *opened.account,
         *describe_cells(bands, len(projection.cells), projection.cleaning),
+        *["removed any straight trend and annual cycle that was left in a cell"] * anomalies,
         f"{settings.modes} rotated modes hold {rotated.explained.sum():.0%} of the area-weighted variance",
         *(line for line in result.account if line not in series.account),
     ]

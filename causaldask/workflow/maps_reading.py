@@ -41,13 +41,13 @@ class _Tile(NamedTuple):
 
 
 class Bands:
-    """A plan for reading the chosen cells. With `by_step`, reads must follow time whatever the chunks say."""
+    """A plan for reading the chosen cells."""
 
-    def __init__(self, field: Field, chosen: np.ndarray, by_step: bool = False) -> None:
+    def __init__(self, field: Field, chosen: np.ndarray) -> None:
         self.field, self.chosen = field, chosen
         steps, cells = sum(field.lengths), len(chosen)
         self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), MOST_VALUES)
-        by_step |= len(field.paths) > 4 * len(field.lengths)
+        by_step = len(field.paths) > 4 * len(field.lengths)
         strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
         self.regrouped = strip * steps > MOST_VALUES
         cuts = [*range(0, cells, strip * max(2 * self.values // (strip * steps), 1)), cells]

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from causaldask.series import Cleaning, Field
+from causaldask.series.fitting import harmonics, powers
 from causaldask.workflow.graph import FAN_IN, Keep, Node
 from causaldask.workflow.maps import cleaning_settings
 from causaldask.workflow.maps_reading import (
@@ -86,6 +87,8 @@ def _weighted(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> 
     area = np.zeros(len(raw))
     for columns, values, cleaning in cleaned(field, raw, weights > 0, job.anomalies):
         present = ~np.isnan(values)
+        if job.anomalies:
+            _flatten(field, values)
         blocks.append(np.where(present, centred(values, season), 0) * np.sqrt(weights[columns]))
         area += present @ weights[columns]
         kept.append(columns)
@@ -95,6 +98,18 @@ def _weighted(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> 
     return values, Projection(
         np.concatenate(kept), empty, empty, area, squares, merge(nothing_cleaned(), *cleanings)
     )
+
+
+def _flatten(field: Field, values: np.ndarray) -> None:
+    """Take a line and two annual harmonics out of every cell: too faint to find there, they add up."""
+    year = field.whole.timing.steps_per_year
+    for own in np.split(values, np.cumsum(field.lengths)[:-1]):
+        rows = np.arange(len(own))
+        terms = [powers(rows, len(own), 1)]
+        if 4 < year <= len(own) / 2:
+            terms.append(harmonics(rows, year, 2))
+        basis = np.linalg.qr(np.hstack(terms))[0]
+        own -= basis @ (basis.T @ np.nan_to_num(centred(own)))
 
 
 def _leading(job: _Job, values: np.ndarray) -> Sketch:

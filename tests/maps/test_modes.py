@@ -114,4 +114,5 @@ def test_a_cycle_and_trend_too_faint_for_one_cell_link_no_modes(seed):
     patches = np.repeat(0.15 * random.standard_normal((480, 1, 3)), 20, axis=2)
     shared = 0.4 * months / 480 + 0.15 * np.sin(months * np.pi / 6)
     field = as_field(random.standard_normal((480, 20, 60)) + patches + shared[:, None, None])
-    assert links(cd.modes(field, modes=3)) == set()
+    found = cd.modes(field, modes=3)
+    assert links(found) == set() and found.result.undirected.empty
