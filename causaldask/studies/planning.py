@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 import psutil
 from dask.system import CPU_COUNT
 
+from causaldask.errors import InputError
 from causaldask.options.discover import DiscoverOptions
 from causaldask.series import Series, Span, open_series
 from causaldask.studies.common import takes
@@ -114,7 +116,8 @@ def _extrapolate(series: Series, method: Method, rows: int, longest: int) -> dic
     is_long = rows > auto.sample_rows(size, method.options.max_lag)
     wanted = min(longest, TRIAL_VALUES // few) if paper else min(rows, 2 * auto.stretch_rows(size))
     values = _first_rows(series, wanted)[:, np.linspace(0, size - 1, few).astype(int)]
-    _trial(method, values[:300, :3])  # imports and caches
+    with suppress(InputError):
+        _timed(method, values[:300, :3])  # imports and caches
     seconds = _trial(method, values)
     if few < size:
         for kind, half in _trial(method, values[:, ::2]).items():
@@ -134,6 +137,14 @@ def _first_rows(series: Series, count: int) -> np.ndarray:
 
 
 def _trial(method: Method, values: np.ndarray) -> dict[str, float]:
+    """Noise stands in for first rows that cannot be tested, as where a record starts late."""
+    try:
+        return _timed(method, values)
+    except InputError:
+        return _timed(method, np.random.default_rng(0).normal(size=values.shape))
+
+
+def _timed(method: Method, values: np.ndarray) -> dict[str, float]:
     asked = method.options
     options = DiscoverOptions(
         method=method.name,

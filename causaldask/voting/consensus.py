@@ -33,7 +33,8 @@ class Consensus:
 def decide(panel: Panel) -> Consensus:
     tests = LaggedTests.of(panel)
     lagged_p, same_p = _adjust_together(tests.by_pair, same_step_p_values(panel))
-    lagged, same = Lagged.of(panel, tests, lagged_p), WithinStep.of(panel, same_p)
+    lagged = Lagged.of(panel, tests, lagged_p)
+    same = WithinStep.of(panel, same_p, lagged.significant)
     links, led = _links(panel, lagged, same, same_p), lagged.stability[panel.lead]
     kept = (lagged.kept | same.oriented | panel.prior.required) & panel.cross
     within = (same.oriented | same.undirected) & ~lagged.kept
@@ -46,7 +47,7 @@ def decide(panel: Panel) -> Consensus:
         strength=at_lag(links.strength, lag),
         low=at_lag(links.low, lag),
         high=at_lag(links.high, lag),
-        p_value=np.where(same.oriented, np.fmin(same_p, lagged_p), lagged_p),
+        p_value=np.where(lag == 0, same_p, lagged_p),
         votes=(verdicts == YES).sum(axis=0),
         stability=np.where(
             within, links.stability[..., 0], share_in_favour(led.ballots, panel.weights[panel.lead])

@@ -32,9 +32,9 @@ class Doubt:
         sampling, (spare, curvature) = np.ones((size, size)), np.zeros((2, size))
         for target, fit in network.fits.items():
             sampling[:, target], spare[target], curvature[target] = fit.inflation, fit.spare, fit.curvature
-        # Between two random walks, a t-ratio has about 1.5 times its usual variance.
+        # Between two random walks, a t-ratio has tails as if its variance were 1.75 times the usual.
         wandering = np.clip(1.5 - spare * (1 - memory) / 30, 0, 1)
-        sampling *= 1 + 0.5 * np.outer(wandering, wandering) * ~np.eye(size, dtype=bool)
+        sampling *= 1 + 0.75 * np.outer(wandering, wandering) * ~np.eye(size, dtype=bool)
         slack = np.minimum(SLACK * (curvature + coupling.shared), MOST_SLACK)
         shared_slack = np.minimum(SLACK * np.minimum.outer(coupling.shared, coupling.shared), MOST_SLACK) / 2
         return cls(sampling, sampling + spare * slack, coupling.inflation + spare * shared_slack)

@@ -41,7 +41,8 @@ class WithinStep:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, panel: Panel, adjusted_p: np.ndarray) -> WithinStep:
+    def of(cls, panel: Panel, adjusted_p: np.ndarray, leads: np.ndarray) -> WithinStep:
+        """`leads` marks the pairs with a significant lagged effect, vetoed or not."""
         voter, coupling = VOTER if VOTER in panel.readings else panel.lead, panel.network.coupling
         whole, significant = panel.readings[voter][WHOLE], adjusted_p <= panel.alpha
         z_scores = np.where(np.isnan(adjusted_p), np.nan, panel.by_partition(voter, "same_step"))
@@ -52,7 +53,7 @@ class WithinStep:
         strength = np.where(coupling.neighbours, (partial + partial.T) / 2, coupling.correlation)
         return cls(
             coupled=coupled,
-            oriented=_oriented(coupled, panel),
+            oriented=_oriented(coupled, leads, panel),
             strength=np.where(np.isnan(adjusted_p), np.nan, strength),
             by_partition=signed_correlation(z_scores, panel.by_partition(voter, "spare")[:, None]),
             stability=stability,
@@ -64,16 +65,19 @@ class WithinStep:
         return self.coupled & ~self.oriented & ~self.oriented.T
 
 
-def _oriented(coupled: np.ndarray, panel: Panel) -> np.ndarray:
+def _oriented(coupled: np.ndarray, leads: np.ndarray, panel: Panel) -> np.ndarray:
     """Less is asked of one pair's evidence when the record's same-step links as a whole look direct.
 
-    More is asked of a faint link, for which a hidden driver is the likelier story.
+    More is asked of a faint link, for which a hidden driver is the likelier story. Little is asked where
+    one variable also leads the other, and nothing where the other direction is forbidden.
     """
     coupling, prior = panel.network.coupling, panel.prior
     directness = coupling.directness[np.triu(coupled)].clip(max=10)
     credit = directness.sum() / (len(directness) + 2)
     needed = np.clip(SURE_DIRECTION - 3 * credit, LIKELY_DIRECTION, SURE_DIRECTION)
     needed = needed + ratio(np.array(FAINT), coupling.correlation) ** 2
-    shown = coupled & (coupling.direction > needed) & (coupling.directness + max(credit, 0) > -1)
+    needed = np.where(leads & ~leads.T, LIKELY_DIRECTION, needed)
+    direct = coupled & (coupling.directness + max(credit, 0) > -1)
+    shown = direct & ((coupling.direction > needed) | prior.forbidden.T)
     known = coupled & prior.required & ~prior.required.T
     return (known | (shown & ~known.T)) & prior.possible

@@ -36,7 +36,7 @@ from causaldask.workflow.preparing import merge
 from causaldask.workflow.question import Question
 from causaldask.workflow.reading import Reader
 from causaldask.workflow.store import digest
-from causaldask.workflow.survey import Batch, Pooled, Recipe, Survey, pool_batch, take_survey
+from causaldask.workflow.survey import Batch, Pooled, Recipe, Survey, pool_batch, prior_of, take_survey
 
 SURVEYED = 4  # batches that the sample of a long series comes from
 TARGETS_PER_TASK = 32
@@ -234,8 +234,7 @@ def _groups(variables: int) -> list[range]:
 
 
 def _prior(question: Question, alpha: float, survey: Survey) -> Prior:
-    among = np.ix_(survey.recipe.used, survey.recipe.used)
-    return Prior.of(question.possible[among], question.required[among], alpha)
+    return prior_of(question, survey.recipe.used, alpha)
 
 
 def _sample(numbers: list[int], survey: Survey) -> Sample:

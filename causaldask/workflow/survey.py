@@ -115,12 +115,14 @@ def take_survey(
             for v, holes in zip(stretch.values, stretch.missing, strict=True)
         ]
     )
-    among = np.ix_(used, used)
-    max_lag = max_lag or choose_max_lag(
-        stretch, curves, Prior.of(question.possible[among], question.required[among], alpha)
-    )
+    max_lag = max_lag or choose_max_lag(stretch, curves, prior_of(question, used, alpha))
     recipe = Recipe(used, logarithms, standards, Terms(len(used), max_lag, curves, np.empty((0, 3), int)))
     return Survey(recipe, screening, stretch, Treatment(rows.cleaning, spikes))
+
+
+def prior_of(question: Question, used: np.ndarray, alpha: float) -> Prior:
+    among = np.ix_(used, used)
+    return Prior.of(question.possible[among], question.forbidden[among], question.required[among], alpha)
 
 
 def pool_batch(batch: Batch, anomalies: bool, series: Series, recipe: Recipe, *raw: np.ndarray) -> Pooled:

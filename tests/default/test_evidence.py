@@ -101,3 +101,10 @@ def test_diagnostics_name_a_dense_graph():
     hidden, *errors = noise(0, 4000, 7)
     data = np.column_stack([lagged(red(hidden, 0.7), i % 3) + error for i, error in enumerate(errors)])
     assert any(line.startswith("Dense graph") for line in cd.discover(data, max_lag=3).diagnostics)
+
+
+def test_only_lone_far_values_count_as_spikes():
+    frame = chain(2000)
+    frame.loc[[300, 900, 1500], "d"] = 40, -35, 30
+    frame.loc[1200:1209, "d"] = 5 + 0.1 * np.arange(10)
+    assert "left out isolated spikes: 3 in d" in cd.discover(frame, max_lag=2).account

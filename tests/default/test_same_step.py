@@ -59,4 +59,15 @@ def test_knowledge_settles_a_direction():
     a, error = noise(0, 2000, 2)
     data = pd.DataFrame({"a": a, "b": 0.6 * a + error})
     assert same_step(cd.discover(data, required="b->a")) == {("b", "a")}
+    assert same_step(cd.discover(data, forbidden="b->a")) == {("a", "b")}
+    assert cd.discover(data, targets="b").edges.empty
     assert cd.discover(data, same_step=False).undirected.empty
+
+
+def test_a_slow_cause_that_acts_within_the_step_is_an_edge():
+    def found(seed):
+        cause, error = noise(seed, 400, 2)
+        cause = red(cause, 0.92)
+        return cd.discover(pd.DataFrame({"a": cause, "b": red(0.17 * cause + error, 0.6)}), max_lag=3)
+
+    assert np.mean([pairs(found(seed).edges) == {("a", "b")} for seed in range(20)]) >= 0.85

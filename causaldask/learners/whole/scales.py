@@ -8,6 +8,7 @@ import numpy as np
 
 GLANCE = 8192  # rows that decide whether a variable is skewed
 SPIKE_FENCE = 3.5  # robust standard deviations
+SPIKE_JUMP = 1.5  # and this far from the values on both sides
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Logarithms:
 
 @dataclass(frozen=True)
 class Standards:
-    """By variable. Standardised values beyond `fence` are spikes. `memory` is the lag-1 correlation."""
+    """By variable. Lone standardised values beyond `fence` are spikes. `memory` is the lag-1 correlation."""
 
     centre: np.ndarray
     spread: np.ndarray
@@ -52,8 +53,10 @@ class Standards:
         )
         standard *= 1 / self.spread[:, None]
         for v in np.flatnonzero(np.isfinite(self.fence)):
-            far = np.abs(standard[v]) > self.fence[v]
-            standard[v, far], spikes[v] = np.nan, far.sum()
+            far = np.flatnonzero(np.abs(standard[v]) > self.fence[v])
+            beside = np.pad(standard[v], 1)[[far, far + 2],]
+            far = far[~(np.abs(beside - standard[v, far]) < SPIKE_JUMP).any(axis=0)]
+            standard[v, far], spikes[v] = np.nan, len(far)
         return standard, spikes
 
     def fill(self, standard: np.ndarray, missing: np.ndarray) -> None:

@@ -20,19 +20,20 @@ REACH = 6.0
 
 @dataclass(frozen=True)
 class Prior:
-    """Which (cause, effect) may be linked, which must be, and the p-value at which a pair earns a term."""
+    """Which (cause, effect) may be linked, must be or cannot be; and the p-value that earns a term."""
 
     possible: np.ndarray
+    forbidden: np.ndarray
     required: np.ndarray
     level: float
     own_penalty: float = 2.0  # Akaike's: leaving out a variable's own past is what makes false links
 
     @classmethod
-    def of(cls, possible: np.ndarray, required: np.ndarray, alpha: float) -> Prior:
+    def of(cls, possible: np.ndarray, forbidden: np.ndarray, required: np.ndarray, alpha: float) -> Prior:
         """The search is a little more generous than the false discovery rate will be."""
         cross = ~np.eye(len(possible), dtype=bool)
         causes = (possible & cross).sum() / max((possible & cross).any(axis=0).sum(), 1)
-        return cls(possible | ~cross, required, min(max(alpha, 0.05) * REACH / (causes + 1), 0.5))
+        return cls(possible | ~cross, forbidden, required, min(max(alpha, 0.05) * REACH / (causes + 1), 0.5))
 
     def penalties(self, terms: Terms, target: int, rows: np.ndarray | None = None) -> np.ndarray:
         """What each term must add to twice the log-likelihood. Infinite for those that are ruled out."""
