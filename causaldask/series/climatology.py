@@ -103,9 +103,9 @@ def _with_swing(fitted: Climatology, anomalies: np.ndarray, gappy: bool) -> Clim
     turns = block_means(anomalies[: count * steps].reshape(count, -1), group, gappy).reshape(
         -1, steps, len(cyclic)
     )
-    absent = np.isnan(turns)
-    counts = steps - np.ones((1, steps)) @ absent
-    amplitudes = 2 * basis.T @ np.where(absent, 0, turns) / np.where(2 * counts > steps, counts, np.nan)
+    counts = steps - np.ones((1, steps)) @ np.isnan(turns) if gappy else np.array(steps)
+    known = np.nan_to_num(turns) if gappy else turns
+    amplitudes = 2 * basis.T @ known / np.where(2 * counts > steps, counts, np.nan)
     amplitudes, varies = amplitudes.reshape(len(turns), -1), np.tile(cyclic, basis.shape[1])
     year = fitted.periods[0] / steps / group
     cycle = fit_cycle(amplitudes, year, varies, gappy)

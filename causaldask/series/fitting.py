@@ -46,7 +46,8 @@ class _Regression:
 
     def _apply(self, matrices: np.ndarray, columns: np.ndarray) -> np.ndarray:
         result = matrices[0] @ columns
-        result[:, self.gappy] = np.einsum("vij,jv->iv", matrices[1:], columns[:, self.gappy])
+        if len(self.gappy):
+            result[:, self.gappy] = np.einsum("vij,jv->iv", matrices[1:], columns[:, self.gappy])
         return result
 
     def scores(self, values: np.ndarray) -> np.ndarray:
@@ -80,14 +81,16 @@ def _middles(length: int, size: int) -> np.ndarray:
 
 
 def _centred(values: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A copy of some columns less their means, with zeros in the gaps; where they have values; the means."""
-    chosen = values.take(columns, axis=1)
+    """A copy of some columns less their means, with zeros in the gaps; where they have values; the means.
+
+    Without gaps, one column says where all have values.
+    """
+    chosen = values if len(columns) == values.shape[1] else values.take(columns, axis=1)
+    means = np.ones(len(chosen)) @ chosen / max(len(chosen), 1)
+    if not np.isnan(means).any():
+        return chosen - means, np.ones((len(chosen), 1), bool), means
     present = ~np.isnan(chosen)
-    if present.all():
-        means = np.ones(len(chosen)) @ chosen / max(len(chosen), 1)
-        chosen -= means
-        return chosen, present, means
-    chosen[~present] = 0
+    chosen = np.where(present, chosen, 0)
     means = chosen.sum(0) / np.maximum(present.sum(0), 1)
     return (chosen - means) * present, present, means
 
@@ -195,12 +198,15 @@ def fit_trend(values: np.ndarray, varies: np.ndarray, gappy: bool, jointly: bool
 def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray, margin: float) -> np.ndarray:
     """Regress each value on the one before, and ask how much a polynomial in time adds."""
     pairs = present[1:] & present[:-1]
-    now, before, count = data[1:] * pairs, data[:-1] * pairs, pairs.sum(0)
+    now, before = (rows if pairs.all() else rows * pairs for rows in (data[1:], data[:-1]))
+    count, now_square = pairs.sum(0), _products(now, now)
     regression = _Regression(basis[1:], pairs)
     a, b = regression.scores(now), regression.scores(before)
-    tiny = 1e-12 * _products(now, now) + 1e-300
-    yy, xx = (np.maximum(_products(x, x) - np.cumsum(s**2, 0), tiny) for x, s in ((now, a), (before, b)))
-    xy = _products(now, before) - np.cumsum(a * b, 0)
+    tiny = 1e-12 * now_square + 1e-300
+    up_to = np.tri(len(a))
+    yy = np.maximum(now_square - up_to @ a**2, tiny)
+    xx = np.maximum(_products(before, before) - up_to @ b**2, tiny)
+    xy = _products(now, before) - up_to @ (a * b)
     unexplained = np.maximum(yy - xy / xx * xy, tiny)
     degrees = np.arange(len(a))[:, None]
     gain = (count - degrees - 2) * np.log(unexplained[0] / unexplained)
@@ -208,12 +214,14 @@ def _trend_degree(data: np.ndarray, present: np.ndarray, basis: np.ndarray, marg
     # It stays low for a line or a parabola: a few decades of warming look much like a walk.
     persistence = np.clip(1.3 - count * (1 - xy[0] / xx[0]) / 30, 0, 1)
     bar = 6.5 + margin + 2.7 * degrees + 2.5 * persistence * np.maximum(degrees - 2, 0)
-    steps = now - before
+    changes = now - before
+    travel, travel_square = changes.sum(0), _products(changes, changes)
     # Steps that follow each other, as in any smooth random swing, are fewer witnesses than they seem.
-    changes = (steps - steps.sum(0) / np.maximum(count, 1)) * pairs
+    changes -= travel / np.maximum(count, 1)
+    changes[:, regression.gappy] *= pairs[:, regression.gappy]
     momentum = np.clip(_products(changes[1:], changes[:-1]) / (_products(changes, changes) + tiny), 0, 0.7)
     repeats = (1 + momentum) / (1 - momentum)
-    drifts = steps.sum(0) ** 2 > 14 * repeats * _products(steps, steps)
+    drifts = travel**2 > 14 * repeats * travel_square
     found = ((gain > bar * repeats).any(0) | drifts) & (count >= 9)
     allowed = np.where(degrees <= (count + 1) // 10, gain - 3 * degrees, -np.inf)
     return np.where(found, np.maximum(allowed.argmax(0), 1), 0)

@@ -24,7 +24,7 @@ from causaldask.workflow.methods import PAPER_LAG, Method, choose_method, task_b
 from causaldask.workflow.running import seconds_by_kind, tasks_by_kind
 
 TRIAL_VALUES = 2**20
-TRIAL_VARIABLES = 64
+TRIAL_VARIABLES = 96
 PER_BATCH = ("cut", "moments", "merge")  # the default method's tasks that grow with a long series
 THREAD_GAIN = 0.75  # n threads do the work of n to this power: part of each task holds Python's lock
 SECONDS_PER_CORE = 300  # a core is worth asking for if it gets this much work
@@ -85,8 +85,11 @@ def plan(data: Any, **options: Any) -> Plan:
     size, cores = len(series.names), settings.workers or CPU_COUNT
     seconds = _extrapolate(series, method, rows, longest)
     seconds["read"], chunk_bytes = _reading(series, rows)
-    lanes = {kind: min(tasks.get(kind, 1), cores) ** THREAD_GAIN for kind in seconds}
     paper = method.name == "paper"
+    shared = [kind for kind in seconds if paper or kind in ("read", "propose", *PER_BATCH)]
+    lanes = dict.fromkeys(seconds, 1) | {
+        kind: min(tasks.get(kind, 1), cores) ** THREAD_GAIN for kind in shared
+    }
     largest = task_bytes(method.name, size, settings.max_lag or PAPER_LAG, longest if paper else rows)
     at_once = min(cores, len(method.parts)) * (largest if paper else 0) or largest
     return Plan(

@@ -20,7 +20,8 @@ from causaldask.workflow.graph import Graph, Node
 from causaldask.workflow.preparing import merge
 from causaldask.workflow.store import digest
 
-BAND_VALUES = 1 << 21  # 16 MB; twice this where a band is read straight from the input
+# Twice this where a band is read straight from the input. That is under the 32 MB that malloc will reuse.
+BAND_VALUES = 1_900_000
 MOST_VALUES = 1 << 24  # in a band that follows stored chunks
 _MOST_BANDS = 512  # beyond this they grow instead, since each takes a piece of every scratch file
 _CACHE_VALUES = 1 << 19
@@ -118,13 +119,26 @@ def cleaned(
     Each cell is cleaned on its own evidence, so it does not matter which share a block.
     """
     size, members = max(_CACHE_VALUES // len(raw), 8), np.split(raw, np.cumsum(field.lengths)[:-1])
-    usable = np.flatnonzero(chosen & (np.fmax.reduce(raw) > np.fmin.reduce(raw)))
+    usable = np.flatnonzero(chosen & _varying(raw))
     for columns in (usable[at : at + size] for at in range(0, len(usable), size)):
         own = zip(members, whole_members(field), strict=True)
-        pieces = [field.whole.clean(rows.take(columns, axis=1), span, anomalies) for rows, span in own]
+        pieces = [field.whole.clean(_copy_of(rows, columns), span, anomalies) for rows, span in own]
         values, cleanings = zip(*pieces, strict=True)
         joined = np.concatenate([centred(rows) for rows in values]) if len(values) > 1 else values[0]
         yield columns, joined, merge(*cleanings).summed()
+
+
+def _varying(raw: np.ndarray) -> np.ndarray:
+    """By column. A few rows settle it for most."""
+    varies = np.fmax.reduce(raw[:8]) > np.fmin.reduce(raw[:8])
+    rest = raw if varies.mean() < 0.8 else raw[:, ~varies]
+    varies[slice(None) if rest is raw else ~varies] = np.fmax.reduce(rest) > np.fmin.reduce(rest)
+    return varies
+
+
+def _copy_of(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    run = rows[:, columns[0] : columns[-1] + 1]
+    return run.copy() if run.shape[1] == len(columns) else rows.take(columns, axis=1)
 
 
 def centred(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:

@@ -15,6 +15,7 @@ PER_ROUND = 6
 FEWEST_SAMPLES = 30
 FACTORS = 36  # products are sought among this many lagged values per target, so the cost stays near linear
 LENIENCY = 0.6  # a proposal needs this share of the penalty that the search will ask
+CURVE_VALUES = 2**21  # held at once
 FEWEST_SWINGS = 8
 SLOW_GAIN = 6.5  # per target, in twice the log-likelihood; chance gives about 3
 NOTABLE = 4.0  # a chi-square below which no term is worth pricing
@@ -35,26 +36,28 @@ def propose(sample: Sample, prior: Prior, targets: Sequence[int]) -> np.ndarray:
         sample = sample.extended(np.array(fresh, int).reshape(-1, 3))
         refits = {t: search_target(sample.gram, sample.terms, prior, t) for t in offers if len(offers[t])}
         changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
+        models = models | changed
         if not changed:
             break
-        models = models | changed
-    return _with_running_means(sample, prior, models)
+    used = np.unique(np.concatenate([model.columns for model in models.values()]))
+    taken = sample.terms.rows[used[used >= sample.terms.linear]]
+    return np.vstack([taken, _running_means(sample, prior, models)])
 
 
-def _with_running_means(sample: Sample, prior: Prior, models: dict[int, Model]) -> np.ndarray:
-    """The extras and, if that makes the models plainly better, the targets' running means.
+def _running_means(sample: Sample, prior: Prior, models: dict[int, Model]) -> np.ndarray:
+    """The targets' running means, if they make the models plainly better.
 
     They are kept out otherwise, since a slow cause's mean could take the place of its link.
     """
-    plain, size = sample.terms.extras, sample.terms.variables
+    size = sample.terms.variables
+    means = np.array([(size + target, size + target, shape) for target in models for shape in RUNNING_MEANS])
     if sample.gram.count < FEWEST_SWINGS * -min(RUNNING_MEANS):
-        return plain
-    sample = sample.extended(np.array([(size + t, size + t, n) for t in models for n in RUNNING_MEANS]))
-    gain = 0.0
+        return means[:0]
+    sample, gain = sample.extended(means), 0.0
     for target, model in models.items():
         penalties, start = prior.penalties(sample.terms, target), list(model.columns[1:])
         gain += model.cost - stepwise(sample.gram, target, penalties, list(model.columns[:1]), start).cost
-    return sample.terms.extras if gain > SLOW_GAIN * (len(models) + 1.5) else plain
+    return means if gain > SLOW_GAIN * (len(models) + 1.5) else means[:0]
 
 
 class _Scanner:
@@ -62,12 +65,7 @@ class _Scanner:
 
     def __init__(self, sample: Sample, prior: Prior) -> None:
         self.terms, self.prior, self.sampled = sample.terms, prior, sample.sampled
-        size, values = self.terms.variables, sample.values.astype(np.float32)
-        mixtures = self.terms.curves.astype(np.float32)
-        self.curves = np.vstack(
-            [mixture @ plain_curves(x) for mixture, x in zip(mixtures, values, strict=True)]
-        )
-        self.squares = self.curves**2
+        size, self.values = self.terms.variables, sample.values.astype(np.float32)
         self.past = sample.lagged[size : size * self.terms.depth].astype(np.float32)
         self.sizes = np.abs(self.past) if len(self.past) > FACTORS else self.past[:, :0]
         self.size_spread = np.maximum(self.sizes.std(axis=1), 1e-9) if self.sizes.size else np.ones(0)
@@ -90,16 +88,16 @@ class _Scanner:
 
     def _curve_scores(self, errors: np.ndarray) -> np.ndarray:
         """By (target, lag from 1, variable, curve). The errors are moved back, and the curves stay."""
-        terms, steps = self.terms, len(self.sampled)
-        in_time = np.zeros((len(errors), steps), np.float32)
-        in_time[:, self.sampled] = errors
-        scores, squared = [], in_time**2
+        terms = self.terms
+        moved = np.zeros((len(errors), terms.max_lag, self.values.shape[1]), np.float32)
         for lag in range(1, terms.depth):
-            then = slice(terms.depth - lag, terms.depth - lag + steps)
-            scores.append(
-                _self_normalised(in_time @ self.curves[:, then].T, squared @ self.squares[:, then].T)
-            )
-        return np.stack(scores, axis=1).reshape(len(errors), terms.max_lag, terms.variables, CURVES)
+            moved[:, lag - 1, terms.depth - lag + np.flatnonzero(self.sampled)] = errors
+        moved, mixtures = moved.reshape(-1, moved.shape[2]), terms.curves.astype(np.float32)
+        squared, scores, step = moved**2, [], max(CURVE_VALUES // CURVES // moved.shape[1], 4)
+        for some in (range(at, min(at + step, terms.variables)) for at in range(0, terms.variables, step)):
+            curves = np.vstack([mixtures[v] @ plain_curves(self.values[v]) for v in some])
+            scores.append(_self_normalised(moved @ curves.T, squared @ np.square(curves, out=curves).T))
+        return np.hstack(scores).reshape(len(errors), terms.max_lag, terms.variables, CURVES)
 
     def _volatility(self, errors: np.ndarray) -> np.ndarray:
         """How much larger the errors are when a value is large, as for each factor of a missed product."""

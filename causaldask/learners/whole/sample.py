@@ -100,7 +100,7 @@ class Sample:
             self, terms=terms, curved=curved, gram=replace(self.gram, extra=np.vstack([earlier, rows]))
         )
 
-    def columns(self, columns: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+    def columns(self, columns: np.ndarray, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         width = len(self.lagged)
         return np.array(
             [self.lagged[c, rows] if c < width else self.curved[c - width, rows] for c in columns]
@@ -120,8 +120,13 @@ class Sample:
             else slice(*np.searchsorted(self.partition, [partition, partition + 1]))
         )
         complete = self.complete(needed, rows)
-        if partition == WHOLE and (complete is None or complete.all()):
-            return Scatter(self.gram.rows(columns)[:, columns], self.gram.count)
+        lost = np.empty(0, int) if complete is None else np.flatnonzero(~complete)
+        if partition == WHOLE and 2 * len(lost) < self.gram.count:
+            matrix, count = self.gram.rows(columns)[:, columns], self.gram.count - len(lost)
+            if len(lost):
+                values = self.columns(columns, lost)
+                matrix -= values @ values.T + np.outer(*[values.sum(axis=1)] * 2) / count
+            return Scatter(matrix, count)
         values = self.columns(columns, rows)
         moments = Moments.of((values if complete is None else values.compress(complete, axis=1)).T)
         return Scatter(moments.scatter, moments.count)
