@@ -37,13 +37,18 @@ def lazy(graph: Graph, last: Node) -> Delayed:
 def compute(graph: Graph, last: Node, progress: bool = False) -> Any:
     tasks = _needed(graph.tasks, [last.name])
     # A few tasks in a row are quicker without a pool of threads.
-    scheduler = get_scheduler() or (dask.threaded.get if _work_in(tasks) > 10 else dask.local.get_sync)
+    scheduler = _chosen_scheduler() or (dask.threaded.get if _work_in(tasks) > 10 else dask.local.get_sync)
     with _progress_bar(_work_in(tasks), progress) as tick:
         if client := getattr(scheduler, "__self__", None):
             for stage in graph.stages:
                 _run_stage(client, tasks, [node.name for node in stage if node.name in tasks], tick)
             tasks, scheduler = _needed(tasks, [last.name]), dask.threaded.get
         return _run_locally(scheduler, tasks, last, after=lambda *_: tick(1))
+
+
+def _chosen_scheduler() -> Callable[..., Any] | None:
+    """Asking Dask imports distributed, which takes as long as a small job."""
+    return get_scheduler() if "distributed" in sys.modules or dask.config.get("scheduler", None) else None
 
 
 def compute_here(graph: Graph, last: Node) -> Any:

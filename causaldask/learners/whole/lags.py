@@ -24,8 +24,7 @@ def choose_max_lag(stretch: Stretch, curves: np.ndarray, prior: Prior) -> int:
     longest = min(LONGEST, samples // 20, MOST_COLUMNS // size)
     if longest <= shortest:
         return shortest
-    first = slice(MOST_STEPS + int(np.argmax(stretch.partition >= 0)))
-    glance = Stretch(stretch.values[:, first], stretch.missing[:, first], stretch.partition[first])
+    glance = stretch[: MOST_STEPS + int(np.argmax(stretch.partition >= 0))]
     strict = replace(prior, level=0.005 / size**2, required=np.zeros_like(prior.required), own_penalty=20.0)
     sample = Sample.of(glance, Terms(size, longest, curves, np.empty((0, 3), int)))
     sample = sample.extended(propose(sample, strict, range(size)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,11 +25,10 @@ class Pool:
 
     @classmethod
     def of(cls, stretch: Stretch, terms: Terms) -> Pool:
-        sampled, partition = stretch.sampled(terms), stretch.partition[terms.depth :]
         layers = [
-            (number, absent, _moments(stretch.values, terms, rows))
-            for number in np.flatnonzero(np.bincount(partition[sampled]))
-            for absent, rows in _layers(stretch.missing, terms, sampled & (partition == number))
+            (number, absent, _moments(part.values, terms, rows))
+            for number, part in _parts(stretch, terms.depth)
+            for absent, rows in _layers(part.missing, terms, part.sampled(terms))
         ]
         width = len(terms.rows)
         return cls(
@@ -49,15 +49,25 @@ class Pool:
         return Pool(keys[:, 0], keys[:, 1:].astype(bool), counts, scatters)
 
 
+def _parts(stretch: Stretch, depth: int) -> Iterator[tuple[int, Stretch]]:
+    """Each partition's steps, after the `depth` steps that lead up to them."""
+    steps = np.flatnonzero(stretch.partition >= 0)
+    for own in np.split(steps, np.flatnonzero(np.diff(stretch.partition[steps])) + 1) if len(steps) else ():
+        yield stretch.partition[own[0]], stretch[max(own[0] - depth, 0) : own[-1] + 1]
+
+
 def _layers(missing: np.ndarray, terms: Terms, wanted: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """The complete samples; then those that lack only variables so patchy that they would starve the rest."""
     absent = np.zeros(terms.variables, bool)
-    if not missing.any():
-        return [(absent, wanted)]
+    if not (missing.any() and wanted.any()):
+        return [(absent, wanted)] if wanted.any() else []
     lacking = terms.lagged(missing).reshape(terms.depth + 1, terms.variables, -1).any(axis=0) & wanted
     patchiest = np.argsort(-lacking.sum(axis=1), kind="stable")
     # Row k: the samples that are complete without the k patchiest variables.
-    complete = wanted & ~np.logical_or.accumulate(lacking[patchiest[::-1]], axis=0)[::-1]
+    last_lacking = (lacking[patchiest] * np.arange(1, terms.variables + 1, dtype=np.int16)[:, None]).max(
+        axis=0
+    )
+    complete = wanted & (last_lacking <= np.arange(terms.variables)[:, None])
     dropped = int(np.argmax(complete.sum(axis=1) * 0.8 ** np.arange(terms.variables)))
     layers = [
         (absent, complete[0]),

@@ -24,6 +24,9 @@ class Stretch:
     missing: np.ndarray
     partition: np.ndarray
 
+    def __getitem__(self, steps: slice) -> Stretch:
+        return Stretch(self.values[:, steps], self.missing[:, steps], self.partition[steps])
+
     def sampled(self, terms: Terms) -> np.ndarray:
         """From step `depth` on: whether a step is wanted, and it and the one before have any value."""
         voids = terms.lagged(np.array([self.missing.all(axis=0)]))[:2]
