@@ -83,6 +83,18 @@ def pyagrum(values: np.ndarray, folder: Path, lags: int) -> tuple[float, str]:
     return timed(learner.learnDAG), "BIC hill climb on bins already loaded"
 
 
+def xeofs(values: np.ndarray, folder: Path, lags: int) -> tuple[float, str]:
+    import xarray
+    from xeofs.single import EOF, EOFRotator
+
+    def modes() -> None:
+        months = xarray.load_dataarray(folder / "field.zarr").groupby("time.month")
+        fitted = EOF(n_modes=10, use_coslat=True).fit((months - months.mean()).drop_vars("month"), "time")
+        EOFRotator(n_modes=10, max_iter=5000).fit(fitted).scores()
+
+    return timed(modes), "the rotated EOFs of monthly anomalies alone"
+
+
 if __name__ == "__main__":
     peer, folder, lags = sys.argv[1:]
     job = globals()[peer.lower().replace("-", "_").replace(" ", "_")]

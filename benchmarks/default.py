@@ -56,8 +56,12 @@ def shapes() -> Iterator[Figure]:
     yield faster(
         "20 x 20,000, 3% missing (none for the peer)", timed(np.where(gaps, np.nan, values)), *peer, "2x"
     )
-    members = xr.Dataset({f"x{i}": (("member", "time"), x.reshape(100, -1)) for i, x in enumerate(values.T)})
-    yield faster("20 x 200, 100 members (end to end for the peer)", timed(members), *peer, "2x")
+    for values, count in ((sparse_var(20, 20_000), 100), (sparse_var(5, 2_000_000), 1000)):
+        members = xr.DataArray(
+            values.reshape(count, -1, values.shape[1]), dims=("member", "time", "variable")
+        )
+        job = f"{values.shape[1]} x {len(values) // count:,}, {count:,} members (end to end for the peer)"
+        yield faster(job, timed(members), *tigramite_pcmci(values), "2x")
 
 
 def start_up(folder: Path) -> Iterator[Figure]:

@@ -6,16 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
+import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import xarray as xr
 
+import causaldask as cd
 from benchmarks.harness import Figure, seconds, within
 from causaldask.options.inputs import InputOptions
 from causaldask.series import Span, open_field, open_series
+from causaldask.statistics.screening import screen
 from causaldask.studies.conversion import convert
+from causaldask.workflow.layout import equal_parts
 
 TARGET = "3x"
 XARRAY = "xarray's load"
@@ -24,10 +28,10 @@ XARRAY = "xarray's load"
 def measure(quick: bool = False) -> list[Figure]:
     rows = 20_000 if quick else 10_000_000
     figures = []
-    for job in (stores, files, members, text, field):
+    for job in (stores, files, members, text, field, checking):
         with tempfile.TemporaryDirectory() as folder:
             figures += job(Path(folder), rows)
-    return [*figures, *cleaning(2_000 if quick else 131_072)]
+    return figures
 
 
 def system(rows: int, freq: str = "min") -> xr.Dataset:
@@ -123,16 +127,16 @@ def field(folder: Path, rows: int) -> Iterator[Figure]:
     )
 
 
-def cleaning(rows: int) -> Iterator[Figure]:
-    plain, hours = system(rows, "h"), xr.DataArray(np.arange(rows), dims="time")
-    forced = plain + np.sin(hours * np.pi / 12) + np.sin(hours * np.pi / 4383) + hours / rows
-    jobs = (
-        ("Check", plain, False),
-        ("Anomalies of", plain, True),
-        ("Anomalies, with cycles, of", forced, True),
-    )
-    for job, data, anomalies in jobs:
-        series, span = open_series(data, InputOptions()), Span(0, 0, rows)
-        copies = [series.read(span) for _ in range(9)]
-        best = seconds(lambda: series.clean(copies.pop(), span, anomalies), len(copies))  # noqa: B023
-        yield Figure(f"{job} {rows:,} x 5 hourly rows", f"{best * 1e3:.2g} ms")
+def checking(folder: Path, rows: int) -> Iterator[Figure]:
+    """All in one thread: opening the store and its time axis, seeking flags, and screening each partition."""
+    time = pd.date_range("2000", periods=rows, freq="min", unit="s")
+    data = cd.simulate("paper-linear", rows=rows).data.assign_coords(time=time)
+    path = write(data, folder / "in.zarr", 250_000)
+    with dask.config.set(scheduler="sync"):
+        run = seconds(lambda: cd.discover(path, method="paper", partitions=48), 2)
+    checks, series = seconds(lambda: open_series(path, InputOptions())), open_series(path, InputOptions())
+    for (span,) in equal_parts(series.lengths, 48):
+        values = series.read(span)
+        checks += seconds(lambda v=values, s=span: screen(series.clean(v, s, False)[0], np.arange(5)), 1)
+    job = f"All checking in the paper's method, {rows:,} x 5 with dates"
+    yield within(job, checks, "the rest of the run", run - checks, "0.25x")

@@ -1,4 +1,8 @@
-"""Teleconnection maps and EOF modes, beside a statsmodels loop and one read of the field."""
+"""Teleconnection maps, beside a statsmodels loop and one read of the field.
+
+The loop gets values in memory, and removes no cycle. The files are in the page cache, so a plain one reads
+at the speed of memory. A map's time goes in near equal parts to reading, cleaning each cell and testing it.
+"""
 
 import tempfile
 from functools import partial
@@ -69,8 +73,6 @@ def measure(quick: bool = False) -> list[Figure]:
             ]
         if not quick:
             figures += _whole_processes(folder, size)
-        ours = seconds(partial(cd.modes, path, modes=10, method="paper", learners=["granger"]), 1)
-        figures.append(within(f"10 modes and their Granger graph, {size}, {layout}", ours, "one read", read))
     return figures
 
 

@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import Figure, faster
+import causaldask as cd
+from benchmarks.harness import Figure, faster, seconds
 from benchmarks.learners import LAGS, SHAPES, lagged_table, ours, pcmci_tests, sparse_var
+from benchmarks.maps import make_field, write
 from causaldask.statistics.binned import equal_width_bins
 
 ENVIRONMENT = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "causaldask", "peers")
@@ -21,6 +23,8 @@ PACKAGES = [
     "pyagrum==3.3.1",
     "pymvgc==1.0.0",
     "tigramite-fast==5.2.10.1",
+    "xeofs==3.0.6",
+    "zarr",
 ]
 PEERS = {
     "pymvgc": "granger",
@@ -39,6 +43,23 @@ def peer_python() -> Path:
     return python
 
 
+def run_peer(python: Path, peer: str, folder: str, **environment: str) -> tuple[float, str]:
+    words = [python, Path(__file__).with_name("_peer_jobs.py"), peer, folder, str(LAGS)]
+    printed = subprocess.run(words, env=os.environ | environment, check=True, stdout=subprocess.PIPE).stdout
+    return json.loads(printed.splitlines()[-1])
+
+
+def against_xeofs(python: Path) -> Figure:
+    field, _ = make_field(900, 181, 360)
+    with tempfile.TemporaryDirectory() as folder:
+        write(field, path := Path(folder, "field.zarr"))
+        np.save(Path(folder, "values.npy"), np.empty(0))
+        elapsed, how = run_peer(python, "xeofs", folder)
+        taken = seconds(lambda: cd.modes(path, modes=10), 2)
+    job = f"10 modes and their graph, {field[0].size:,} cells x {len(field)} months"
+    return faster(job, taken, f"xeofs, {how}", elapsed, "2x")
+
+
 def against_peer(python: Path, peer: str, variables: int, rows: int, target: str = "2x") -> Figure:
     values = sparse_var(variables, rows)
     with tempfile.TemporaryDirectory() as folder:
@@ -47,10 +68,7 @@ def against_peer(python: Path, peer: str, variables: int, rows: int, target: str
             lagged_table(equal_width_bins(values, 5).T).to_csv(Path(folder, "bins.csv"), index=False)
         if PEERS[peer] == "pcmci":
             Path(folder, "tests.json").write_text(json.dumps(pcmci_tests(values)))
-        words = [python, Path(__file__).with_name("_peer_jobs.py"), peer, folder, str(LAGS)]
-        one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        printed = subprocess.run(words, env=one_thread, check=True, stdout=subprocess.PIPE).stdout
-    elapsed, how = json.loads(printed.splitlines()[-1])
+        elapsed, how = run_peer(python, peer, folder, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     job = f"{PEERS[peer]}, {variables} x {rows:,}"
     return faster(job, ours(values, PEERS[peer]), f"{peer}, {how}", elapsed, target)
 
@@ -60,4 +78,4 @@ def measure(quick: bool = False) -> list[Figure]:
         return [against_peer(Path(sys.executable), "tigramite-fast", 3, 500)]
     python = peer_python()
     linear = [against_peer(python, peer, *shape) for peer in list(PEERS)[:-1] for shape in SHAPES]
-    return [*linear, against_peer(python, "causalts RCoT", 5, 20_000, "20x")]
+    return [*linear, against_peer(python, "causalts RCoT", 5, 20_000, "20x"), against_xeofs(python)]

@@ -17,7 +17,7 @@ import numpy as np
 
 from causaldask.series import Cleaning, Field, Series, Span
 from causaldask.workflow.graph import Graph, Node
-from causaldask.workflow.preparing import merge
+from causaldask.workflow.preparing import column_means, merge
 from causaldask.workflow.store import digest
 
 # Twice this where a band is read straight from the input. That is under the 32 MB that malloc will reuse.
@@ -143,8 +143,7 @@ def _copy_of(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 def centred(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
     """Each column less its mean over some rows."""
-    present = ~np.isnan(values[rows])
-    return values - values[rows].sum(axis=0, where=present) / np.maximum(present.sum(axis=0), 1)
+    return values - column_means(values[rows])
 
 
 def nothing_cleaned() -> Cleaning:

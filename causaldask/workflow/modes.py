@@ -86,11 +86,14 @@ def _weighted(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> 
     season, blocks, kept, cleanings = in_season(field), [np.empty((len(raw), 0))], [np.empty(0, int)], []
     area = np.zeros(len(raw))
     for columns, values, cleaning in cleaned(field, raw, weights > 0, job.anomalies):
-        present = ~np.isnan(values)
+        absent = np.isnan(values)
         if job.anomalies:
             _flatten(field, values)
-        blocks.append(np.where(present, centred(values, season), 0) * np.sqrt(weights[columns]))
-        area += present @ weights[columns]
+        values = centred(values, slice(None) if season.all() else season)
+        values *= np.sqrt(weights[columns])
+        values[absent] = 0
+        blocks.append(values)
+        area += ~absent @ weights[columns] if absent.any() else weights[columns].sum()
         kept.append(columns)
         cleanings.append(cleaning)
     values, empty = np.hstack(blocks), np.empty(0)
@@ -109,7 +112,9 @@ def _flatten(field: Field, values: np.ndarray) -> None:
         if 4 < year <= len(own) / 2:
             terms.append(harmonics(rows, year, 2))
         basis = np.linalg.qr(np.hstack(terms))[0]
-        own -= basis @ (basis.T @ np.nan_to_num(centred(own)))
+        known = centred(own)
+        known[np.isnan(known)] = 0
+        own -= basis @ (basis.T @ known)
 
 
 def _leading(job: _Job, values: np.ndarray) -> Sketch:
@@ -118,8 +123,11 @@ def _leading(job: _Job, values: np.ndarray) -> Sketch:
     if not values.size:
         return Sketch(np.empty((len(values), 0)))
     rank = min(job.rank, *values.shape)
-    series, sizes, _ = randomized_svd(values, rank, n_iter=3, random_state=job.seed % 2**32)
-    return Sketch(series * sizes)
+    # Single precision finds the span well enough, and the second pass measures within it exactly.
+    series, sizes, _ = randomized_svd(
+        values.astype(np.float32), rank, n_iter=3, random_state=job.seed % 2**32
+    )
+    return Sketch(np.multiply(series, sizes, dtype=float))
 
 
 def _sketch(job: _Job, weights: np.ndarray, field: Field, raw: np.ndarray) -> Sketch:

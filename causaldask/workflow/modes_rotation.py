@@ -23,11 +23,12 @@ class Rotated(NamedTuple):
 
 def varimax(loadings: np.ndarray) -> np.ndarray:
     """Kaiser's (1958) rotation. That of statsmodels builds a cells-by-cells matrix, which is too large."""
-    rotation = np.eye(loadings.shape[1])
+    rotation, rows = np.eye(loadings.shape[1]), np.ascontiguousarray(loadings.T)
+    turned, squares = np.empty_like(rows), np.empty_like(rows)
     for _ in range(_MOST_TURNS):
-        turned = loadings @ rotation
-        squares = turned**2
-        left, _, right = np.linalg.svd(loadings.T @ (turned * (squares - squares.mean(axis=0))))
+        np.square(np.matmul(rotation.T, rows, out=turned), out=squares)
+        squares -= squares.mean(axis=1, keepdims=True)
+        left, _, right = np.linalg.svd(rows @ np.multiply(turned, squares, out=turned).T)
         rotation, before = left @ right, rotation
         if np.abs(rotation - before).max() < 1e-6:
             break
