@@ -17,7 +17,7 @@ from causaldask.options.discover import DiscoverOptions
 from causaldask.series import Series, Span, open_series
 from causaldask.studies.common import takes
 from causaldask.studies.discovery import build
-from causaldask.workflow import auto, layout, limits
+from causaldask.workflow import batches, layout, limits
 from causaldask.workflow.conclusion import counted
 from causaldask.workflow.graph import Graph
 from causaldask.workflow.methods import PAPER_LAG, Method, choose_method, task_bytes
@@ -116,8 +116,8 @@ def _extrapolate(series: Series, method: Method, rows: int, longest: int) -> dic
     """Seconds by kind of task. Each kind grows with the variables at its own measured rate."""
     size, paper = len(series.names), method.name == "paper"
     few = min(size, TRIAL_VARIABLES)
-    is_long = rows > auto.sample_rows(size, method.options.max_lag)
-    wanted = min(longest, TRIAL_VALUES // few) if paper else min(rows, 2 * auto.stretch_rows(size))
+    is_long = rows > batches.sample_rows(size, method.options.max_lag)
+    wanted = min(longest, TRIAL_VALUES // few) if paper else min(rows, 2 * batches.stretch_rows(size))
     values = _first_rows(series, wanted)[:, np.linspace(0, size - 1, few).astype(int)]
     with suppress(InputError):
         _timed(method, values[:300, :3])  # imports and caches

@@ -7,11 +7,9 @@ those, a task per (voter, partition) tests it, and the readings are reduced to o
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -24,10 +22,10 @@ from causaldask.learners.whole.sample import WHOLE, Sample
 from causaldask.learners.whole.search import Prior
 from causaldask.learners.whole.table import Table
 from causaldask.learners.whole.voters import Network, Reading, read
-from causaldask.series import Span
 from causaldask.voting.consensus import decide
 from causaldask.voting.panel import Panel
 from causaldask.workflow import layout
+from causaldask.workflow.batches import Batch, cut, sample_rows, surveyed
 from causaldask.workflow.conclusion import Conclusion
 from causaldask.workflow.explaining import account_of, diagnostics_of
 from causaldask.workflow.graph import Graph, Keep, Node
@@ -36,9 +34,8 @@ from causaldask.workflow.preparing import merge
 from causaldask.workflow.question import Question
 from causaldask.workflow.reading import Reader
 from causaldask.workflow.store import digest
-from causaldask.workflow.survey import Batch, Pooled, Recipe, Survey, pool_batch, prior_of, take_survey
+from causaldask.workflow.survey import Pooled, Recipe, Survey, pool_batch, prior_of, take_survey
 
-SURVEYED = 4  # batches that the sample of a long series comes from
 TARGETS_PER_TASK = 32
 GATHERED_VALUES = 2**24  # of cross-products, that the driver takes back from a cluster
 
@@ -66,52 +63,8 @@ class Statistics:
     pools: dict[int, Node]
 
 
-def stretch_rows(variables: int) -> int:
-    return max(layout.power_of_two(2**19 / variables), 8192)
-
-
-def sample_rows(variables: int, max_lag: int | None) -> int:
-    return int(np.clip(2**24 // (variables * ((max_lag or 3) + 2)), 8192, 65_536))
-
-
-def cut(
-    parts: Sequence[Spans], lengths: Sequence[int], variables: int
-) -> tuple[list[Batch], list[list[int]]]:
-    """Batches of stretches, and the partition of each of their atoms: negative if it is in none."""
-    limit = stretch_rows(variables)
-    pieces = sorted((span, number) for number, part in enumerate(parts) for span in part)
-    starts = [span[:2] for span, _ in pieces]
-    batches: list[Batch] = []
-    numbers: list[list[int]] = []
-    for span in layout.blocks(lengths, limit):
-        first, last = bisect_right(starts, span[:2]) - 1, bisect_right(starts, (span.member, span.stop - 1))
-        inside = [
-            (p, n) for p, n in pieces[max(first, 0) : last] if p.member == span.member and p.stop > span.start
-        ]
-        if not inside:
-            continue
-        edges = sorted({span.start, span.stop, *(max(piece.start, span.start) for piece, _ in inside)})
-        atoms = tuple(Span(span.member, *ends) for ends in pairwise(edges))
-        if not batches or layout.length((*batches[-1].spans, span)) > limit:
-            batches.append(Batch((), ()))
-            numbers.append([])
-        batches[-1] = Batch((*batches[-1].spans, span), batches[-1].atoms + atoms)
-        numbers[-1] += [-1] * (len(atoms) - len(inside)) + [number for _, number in inside]
-    return batches, numbers
-
-
-def surveyed(batches: Sequence[Batch], variables: int) -> list[int]:
-    """The batches whose place in time is roundest, so that the choice seldom changes as rows are appended."""
-
-    def roundness(index: int) -> tuple[int, int]:
-        place = batches[index].spans[0].start // stretch_rows(variables) or index
-        return -(place & -place or 2**62), index
-
-    return sorted(sorted(range(max(len(batches) - 1, min(len(batches), SURVEYED))), key=roundness)[:SURVEYED])
-
-
 def gather(
-    reader: Reader, parts: Sequence[Spans], question: Question, max_lag: int | None, alpha: float
+    reader: Reader, parts: Sequence[Spans], question: Question, max_lag: int | None
 ) -> tuple[Statistics, Cuts]:
     graph, series, size = reader.graph, reader.series, len(question.names)
     batches, numbers = cut(parts, series.lengths, size)
@@ -129,11 +82,11 @@ def gather(
     most_rows = sample_rows(size, max_lag) if is_long else None
     survey = graph.task(
         "survey",
-        partial(take_survey, sources, most_rows, max_lag, alpha),
+        partial(take_survey, sources, most_rows, max_lag),
         reader.series_node,
         asked,
         *(reader.rows(span) for batch in sources for span in batch.spans),
-        settings=([timing(batch) for batch in sources], most_rows, max_lag, max(alpha, 0.05)),
+        settings=([timing(batch) for batch in sources], most_rows, max_lag),
         keep=Keep(Survey, "survey"),
     )
     sample = graph.task(
@@ -142,7 +95,7 @@ def gather(
     proposals = [
         graph.task(
             "propose",
-            partial(_propose, group, alpha),
+            partial(_propose, group),
             survey,
             sample,
             asked,
@@ -242,9 +195,9 @@ def _sample(numbers: list[int], survey: Survey) -> Sample:
     return Sample.of(replace(survey.stretch, partition=partition), survey.recipe.terms)
 
 
-def _propose(group: range, alpha: float, survey: Survey, sample: Sample, question: Question) -> Proposal:
+def _propose(group: range, survey: Survey, sample: Sample, question: Question) -> Proposal:
     targets = [target for target in group if target < sample.terms.variables]
-    return Proposal(propose(sample, _prior(question, alpha, survey), targets))
+    return Proposal(propose(sample, prior_of(question, survey.recipe.used), targets))
 
 
 def _recipe(survey: Survey, *proposals: Proposal) -> Recipe:

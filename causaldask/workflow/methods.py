@@ -14,7 +14,7 @@ from causaldask.learners.whole.voters import VOTERS
 from causaldask.options.discover import DiscoverOptions, VoteOptions
 from causaldask.series import Series
 from causaldask.voting.majority import Rule
-from causaldask.workflow import auto, layout, limits, paper
+from causaldask.workflow import auto, batches, layout, limits, paper
 from causaldask.workflow.graph import Graph, Node
 from causaldask.workflow.layout import Spans
 from causaldask.workflow.question import Question
@@ -42,7 +42,7 @@ class Method:
         """The node of a Conclusion; and what `rebuild` needs to know, as JSON."""
         options, graph, question = self.options, reader.graph, self.question
         if self.name == "auto":
-            statistics, cuts = auto.gather(reader, self.parts, question, options.max_lag, options.alpha)
+            statistics, cuts = auto.gather(reader, self.parts, question, options.max_lag)
             voting = list(self.learners), self.periods, options.alpha, options.heuristic
             return auto.conclude(graph, statistics, cuts, question, *voting), asdict(cuts)
         scored = options.heuristic != "equal" or options.store is not None
@@ -64,11 +64,11 @@ def rebuild(
         poll = paper.recall_ballots(graph, run["entries"], learners, numbers)
         return paper.count_ballots(graph, poll, question, _rule(options))
     renumbered = {old: new for new, old in enumerate(numbers)}
-    surveyed, *batches = (
+    surveyed, *pooled = (
         [renumbered.get(old, -1) for old in atoms]
         for atoms in (run["cuts"]["surveyed"], *run["cuts"]["batches"])
     )
-    cuts, periods = auto.Cuts(surveyed, batches), [run["labels"]["partitions"][number] for number in numbers]
+    cuts, periods = auto.Cuts(surveyed, pooled), [run["labels"]["partitions"][number] for number in numbers]
     statistics = auto.recall(graph, run["entries"], cuts)
     return auto.conclude(
         graph, statistics, cuts, question, learners, periods, options.alpha, options.heuristic
@@ -107,8 +107,8 @@ def task_bytes(method: str, variables: int, max_lag: int, rows: int) -> float:
     """The most that one task holds. `rows` are a partition's for "paper", and the series' for "auto"."""
     if method == "paper":
         return 8 * (3 * rows * variables + 3 * (variables * (2 * max_lag + 1)) ** 2)
-    columns, sampled = variables * (max_lag + 2), auto.sample_rows(variables, max_lag)
-    grams, stretch = (1.2, 0) if rows <= sampled else (30, 6 * auto.stretch_rows(variables) * variables)
+    columns, sampled = variables * (max_lag + 2), batches.sample_rows(variables, max_lag)
+    grams, stretch = (1.2, 0) if rows <= sampled else (30, 6 * batches.stretch_rows(variables) * variables)
     return 8 * (2 * columns * min(rows, sampled) + grams * columns**2 + stretch) + 1500 * variables**2
 
 
@@ -150,7 +150,7 @@ def _partitions(series: Series, options: DiscoverOptions, alone: bool, max_lag: 
         rows = layout.power_of_two(max(2**21 // size, fewest))
     elif alone:
         rows = layout.power_of_two(max(min(total / 64, 2**22 // size), fewest))
-    elif options.window or total > auto.sample_rows(size, options.max_lag):
+    elif options.window or total > batches.sample_rows(size, options.max_lag):
         rows = layout.power_of_two(max(total / 16, fewest))
     else:
         return equal_parts(min(total // fewest, 12))

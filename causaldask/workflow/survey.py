@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +16,11 @@ from causaldask.learners.whole.search import Prior
 from causaldask.learners.whole.terms import Terms, fit_curves
 from causaldask.series import Cleaning, Series, Span
 from causaldask.statistics.screening import DEPENDENT, Screening, screen
+from causaldask.workflow.batches import Batch
 from causaldask.workflow.preparing import Rows, end_to_end, join, prepare
 from causaldask.workflow.question import Question
 
 WINDOWS = 8
-
-
-class Batch(NamedTuple):
-    """Stretches that one task cleans. `atoms` are their pieces that lie in one partition each."""
-
-    spans: tuple[Span, ...]
-    atoms: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -76,7 +69,6 @@ def take_survey(
     batches: Sequence[Batch],
     most_rows: int | None,
     max_lag: int | None,
-    alpha: float,
     series: Series,
     question: Question,
     *raw: np.ndarray,
@@ -115,12 +107,13 @@ def take_survey(
             for v, holes in zip(stretch.values, stretch.missing, strict=True)
         ]
     )
-    max_lag = max_lag or choose_max_lag(stretch, curves, prior_of(question, used, alpha))
+    max_lag = max_lag or choose_max_lag(stretch, curves, prior_of(question, used))
     recipe = Recipe(used, logarithms, standards, Terms(len(used), max_lag, curves, np.empty((0, 3), int)))
     return Survey(recipe, screening, stretch, Treatment(rows.cleaning, spikes))
 
 
-def prior_of(question: Question, used: np.ndarray, alpha: float) -> Prior:
+def prior_of(question: Question, used: np.ndarray, alpha: float = 0.05) -> Prior:
+    """Lags and terms are proposed at the usual rate, so that what a store keeps serves any `alpha`."""
     among = np.ix_(used, used)
     return Prior.of(question.possible[among], question.forbidden[among], question.required[among], alpha)
 

@@ -89,10 +89,10 @@ class _Scanner:
     def _curve_scores(self, errors: np.ndarray) -> np.ndarray:
         """By (target, lag from 1, variable, curve). The errors are moved back, and the curves stay."""
         terms = self.terms
-        moved = np.zeros((len(errors), terms.max_lag, self.values.shape[1]), np.float32)
+        by_lag = np.zeros((len(errors), terms.max_lag, self.values.shape[1]), np.float32)
         for lag in range(1, terms.depth):
-            moved[:, lag - 1, terms.depth - lag + np.flatnonzero(self.sampled)] = errors
-        moved, mixtures = moved.reshape(-1, moved.shape[2]), terms.curves.astype(np.float32)
+            by_lag[:, lag - 1, terms.depth - lag + np.flatnonzero(self.sampled)] = errors
+        moved, mixtures = by_lag.reshape(-1, by_lag.shape[2]), terms.curves.astype(np.float32)
         squared, scores, step = moved**2, [], max(CURVE_VALUES // CURVES // moved.shape[1], 4)
         for some in (range(at, min(at + step, terms.variables)) for at in range(0, terms.variables, step)):
             curves = np.vstack([mixtures[v] @ plain_curves(self.values[v]) for v in some])

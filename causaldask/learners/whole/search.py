@@ -65,7 +65,9 @@ def search_target(gram: Gram, terms: Terms, prior: Prior, target: int) -> Model:
     penalties, size = prior.penalties(terms, target), terms.variables
     fixed = [target + size]
     everyone = np.setdiff1d(size + np.flatnonzero(np.isfinite(penalties[size : 2 * size])), fixed).tolist()
-    starts = [[], everyone] if 1 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    starts: list[list[int]] = (
+        [[], everyone] if 1 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    )
     model = min(
         (stepwise(gram, target, penalties, fixed, start, size) for start in starts), key=lambda m: m.cost
     )
