@@ -39,7 +39,7 @@ class LaggedProducts:
         """The matrix and its number of samples. A constant column has zeros throughout."""
         moments = self.moments(columns)
         variance, floor = moments.scatter.diagonal(), NEGLIGIBLE * self._products.diagonal()[columns]
-        scale = np.where(variance > floor, variance, np.inf) ** -0.5
+        scale = np.where(variance > np.abs(floor), variance, np.inf) ** -0.5
         return moments.scatter * scale * scale[:, None], moments.count
 
     def _over(self, chosen: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

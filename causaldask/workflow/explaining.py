@@ -39,6 +39,9 @@ def account_of(
     if (table.terms.causes[table.terms.linear :] < 0).any():
         lines.append("allowed for slow swings that the variables may share, through their running means")
     tested, reasons = {used[target] for target in network.fits}, survey.screening.reasons(names)
+    reasons |= {
+        used[v]: "is only a cycle or trend" for v in np.flatnonzero(np.isinf(recipe.standards.spread))
+    }
     lines += [
         f"left out {name}, which {reasons.get(name, 'has too few values')}"
         for name in names

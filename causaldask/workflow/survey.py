@@ -21,6 +21,7 @@ from causaldask.workflow.preparing import Rows, end_to_end, join, prepare
 from causaldask.workflow.question import Question
 
 WINDOWS = 8
+ROUNDING = 1e-9  # of a variable's range: all that is left of a pure cycle or trend
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,9 @@ def take_survey(
     )
     rows, atoms = _clean(series, batch, raw, logarithms, question.anomalies, gap)
     values = sampled(rows.values)[:, used]
-    standards = Standards.fit(values)
+    before = sampled(given.values)[:, used]
+    reach = np.where(logarithms.side[used], 1, np.fmax.reduce(before) - np.fmin.reduce(before))
+    standards = Standards.fit(values, ROUNDING * reach)
     stretch, spikes = _standardise(values, sampled(atoms, -1), standards)
     curves = np.stack(
         [

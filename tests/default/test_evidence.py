@@ -108,3 +108,10 @@ def test_only_lone_far_values_count_as_spikes():
     frame.loc[[300, 900, 1500], "d"] = 40, -35, 30
     frame.loc[1200:1209, "d"] = 5 + 0.1 * np.arange(10)
     assert "left out isolated spikes: 3 in d" in cd.discover(frame, max_lag=2).account
+
+
+@pytest.mark.parametrize("rows", [3000, LONG])
+def test_a_counter_among_the_variables_is_left_out(rows):
+    result = cd.discover(chain(rows).assign(ramp=0.1 * np.arange(rows), weekday=np.arange(rows) % 7))
+    assert pairs(result.edges) == CHAIN
+    assert "left out ramp, which is only a cycle or trend" in result.account

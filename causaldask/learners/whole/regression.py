@@ -60,7 +60,10 @@ class Regression:
 
     @property
     def z_scores(self) -> np.ndarray:
-        return self.slopes * np.sqrt(self.spare / (self.unexplained * self.inverse.diagonal()))
+        inflation = self.inverse.diagonal()  # rounding can make that of a redundant column negative
+        return self.slopes * np.sqrt(
+            self.spare / (self.unexplained * np.where(inflation > 0, inflation, np.inf))
+        )
 
     def effect(self, group: np.ndarray, direction: np.ndarray) -> Effect | None:
         """`direction` has a coefficient for every predictor. None if the group's terms are constant."""

@@ -42,8 +42,10 @@ class Standards:
     memory: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Standards:
-        return cls(*np.array([_standard(np.ascontiguousarray(x)) for x in values.T]).T)
+    def fit(cls, values: np.ndarray, floor: np.ndarray) -> Standards:
+        """A variable that spreads less than its `floor` gets an infinite spread, and so becomes constant."""
+        centre, spread, fence, memory = np.array([_standard(np.ascontiguousarray(x)) for x in values.T]).T
+        return cls(centre, np.where(spread < floor, np.inf, spread), fence, memory)
 
     def apply(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A new (variable, time) array, with NaN for spikes; and how many each variable had."""

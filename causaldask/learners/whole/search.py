@@ -106,8 +106,9 @@ def stepwise(
             break
         chosen = [column for column in chosen if column not in drop] + add
     spare = max(count - len(state.columns) - 2, 0)
-    z_scores = state.cross * np.sqrt(spare / (state.spread * max(state.unexplained, 1e-300)))
-    cost = count * np.log(max(state.unexplained, 1e-300)) + penalties[state.columns[kept:]].sum()
+    unexplained = max(state.unexplained, 1e-100)
+    z_scores = state.cross * np.sqrt(spare / (state.spread * unexplained))
+    cost = count * np.log(unexplained) + penalties[state.columns[kept:]].sum()
     return Model(state.columns, state.slopes, z_scores, cost)
 
 
@@ -136,6 +137,7 @@ class _State:
         cross, slopes = with_target - with_target[columns] @ loadings, loadings[:, target]
         unexplained = spread[target] + floor[target]
         spread = np.where(spread > floor, spread, np.inf)
+        spread[columns] = np.inf
         return cls(columns, slopes, inverse.diagonal(), rows, loadings, spread, cross, unexplained, floor)
 
     def _gain(self, count: int, explained: np.ndarray) -> np.ndarray:
