@@ -42,7 +42,7 @@ class Standards:
     memory: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, floor: np.ndarray) -> Standards:
+    def fit(cls, values: np.ndarray, floor: np.ndarray | float = 0) -> Standards:
         """A variable that spreads less than its `floor` gets an infinite spread, and so becomes constant."""
         centre, spread, fence, memory = np.array([_standard(np.ascontiguousarray(x)) for x in values.T]).T
         return cls(centre, np.where(spread < floor, np.inf, spread), fence, memory)
