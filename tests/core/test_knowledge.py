@@ -7,7 +7,10 @@ import causaldask as cd
 from tests.core.support import LONG, PLANTED, chain, pairs
 
 
-@pytest.fixture(params=[("paper", 3000), ("auto", 3000), ("auto", LONG)], ids=str)
+@pytest.fixture(
+    params=[("paper", 3000), ("auto", 3000), ("auto", LONG)],
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
+)
 def discover(request):
     method, rows = request.param
     return lambda **options: cd.discover(chain(rows), method=method, max_lag=2, alpha=0.001, **options)
@@ -25,7 +28,7 @@ def discover(request):
         ({"required": [("z", "a")]}, PLANTED | {("z", "a")}),
         ({"required": "z->a", "targets": "c"}, {("b", "c"), ("z", "a")}),
     ],
-    ids=str,
+    ids=lambda value: str(sorted(value) if isinstance(value, set) else value),
 )
 def test_knowledge_shapes_edges_and_links(discover, options, expected):
     result = discover(**options)
