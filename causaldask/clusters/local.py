@@ -17,7 +17,7 @@ from pathlib import Path
 from distributed import Client
 from distributed.deploy.spec import ProcessInterface
 
-from causaldask.clusters import worker
+from causaldask.clusters import tether, worker
 from causaldask.clusters.dashboard import PrivateScheduler
 from causaldask.clusters.private import private_folder, write_keys
 from causaldask.clusters.supervised import Supervised, client_of
@@ -33,7 +33,7 @@ class WorkerProcess(ProcessInterface):
             *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", scheduler, "--name", name),
             *("--host", "127.0.0.1", "--protocol", "tls", "--nthreads", "1", "--no-nanny"),
             *("--memory-limit", "0", "--death-timeout", "60", "--local-directory", str(folder)),
-            *worker.safety_flags(folder),
+            *("--preload", tether.__name__, *worker.safety_flags(folder)),
         ]
 
     async def start(self) -> None:
@@ -44,7 +44,7 @@ class WorkerProcess(ProcessInterface):
             self.process = subprocess.Popen(
                 self.command,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -53,7 +53,7 @@ class WorkerProcess(ProcessInterface):
 
     async def close(self) -> None:
         self.process.kill()
-        await asyncio.to_thread(self.process.wait)
+        await asyncio.to_thread(self.process.communicate)
         await super().close()
 
     async def last_words(self) -> str:

@@ -132,8 +132,11 @@ from beside import double
 
 print("started", flush=True)
 with cluster(workers=1) as client:
-    print(client.submit(double, 21).result(), flush=True)
-    client.submit(time.sleep, 600).result()
+    answer, endless = client.submit(double, 21).result(), client.submit(time.sleep, 600)
+    while not any(client.call_stack().values()):
+        time.sleep(0.05)
+    print(answer, flush=True)
+    endless.result()
 """
 
 
