@@ -24,7 +24,7 @@ LEARNERS = "granger,pcmci-rcot,dbn"
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    rows, partitions, repeats = (4000, 2, 1) if quick else (ROWS, 48, 2)
+    rows, partitions, repeats = (4000, 2, 1) if quick else (ROWS, 48, 3)
     size = f"nonlinear paper system, {rows:,} rows, {partitions} partitions"
     with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as name:
         folder = Path(name)
