@@ -38,20 +38,20 @@ def by_partitions(count: int) -> Iterator[Figure]:
     """The partitions are so small that the time goes to the tasks themselves."""
     data = cd.simulate("var", rows=10 * count * PARTITION_ROWS, variables=3).data
     options = {"method": "paper", "learners": "granger", "max_lag": 1, "block_size": PARTITION_ROWS}
-    inputs = data.isel(time=slice(count * PARTITION_ROWS)), data
+    tenth = data.isel(time=slice(count * PARTITION_ROWS))
     tasks = len(cd.delayed(data, **options).dask)
 
-    def compared(job: str, call: object) -> Figure:
-        small, large = (
-            seconds(partial(call, own, **options), 2 if call is cd.delayed else 1) for own in inputs
-        )
+    def compared(job: str, call: object, tries: int = 3) -> Figure:
+        # The mean of a few small runs, since any one may miss a pass of the garbage collector.
+        small = seconds(lambda: [call(tenth, **options) for _ in range(tries)], 1) / tries
+        large = seconds(partial(call, data, **options), 1)
         figure = within(
             f"{job}, {10 * count:,} partitions, {tasks:,} tasks", large, f"{count:,}", small, "10x"
         )
         return figure._replace(ours=f"{figure.ours}, {large / tasks * 1e3:.2g} ms a task")
 
-    yield compared("Build the graph", cd.delayed)
+    yield compared("Build the graph", cd.delayed, 10)
     yield compared("Build and run it on threads", cd.discover)
     with cd.cluster(workers=2):
-        cd.discover(inputs[0].isel(time=slice(20 * PARTITION_ROWS)), **options)  # the workers' imports
+        cd.discover(tenth.isel(time=slice(20 * PARTITION_ROWS)), **options)  # the workers' imports
         yield compared("Build and run it on a cluster", cd.discover)
