@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from causaldask.errors import InputError
 
@@ -57,3 +58,10 @@ def atomic(path: PathLike) -> Iterator[Path]:
             draft.replace(target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def zarr_folder(path: PathLike, read_only: bool = False) -> Any:
+    """Given a plain path, Zarr takes it for a URL and cuts it at any ";", "?" or "#"."""
+    from zarr.storage import LocalStore
+
+    return LocalStore(Path(path), read_only=read_only)

@@ -5,22 +5,19 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.files import PathLike
+from causaldask.files import PathLike, zarr_folder
 from causaldask.result.labelling import FORMAT
-
-_ZARR: dict[str, Any] = {"engine": "zarr", "consolidated": False}
 
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
     if path.suffix.lower() == ".zarr":
         # Format 2 has a stable type for text.
-        dataset.to_zarr(path, zarr_format=2, consolidated=True, write_empty_chunks=True)
+        dataset.to_zarr(zarr_folder(path), zarr_format=2, consolidated=True, write_empty_chunks=True)
     else:
         numeric = {name: {"zlib": True} for name, array in dataset.data_vars.items() if array.size > 10_000}
         dataset.to_netcdf(path, engine="netcdf4", encoding=numeric)
@@ -31,7 +28,7 @@ def read_dataset(path: PathLike) -> xr.Dataset:
     if not source.exists():
         raise InputError(f"'{path}' does not exist")
     try:
-        with xr.open_dataset(source, **_ZARR if source.is_dir() else {"engine": "netcdf4"}) as opened:
+        with _open(source) as opened:
             _check_is_result(opened, path)
             dataset = opened.load().drop_encoding()
     except InputError:
@@ -42,6 +39,12 @@ def read_dataset(path: PathLike) -> xr.Dataset:
         ) from None
     text = [name for name, array in dataset.coords.items() if array.dtype.kind in "UT"]
     return dataset.assign_coords({name: dataset[name].astype(object) for name in text})
+
+
+def _open(source: Path) -> xr.Dataset:
+    if source.is_dir():
+        return xr.open_dataset(zarr_folder(source, read_only=True), engine="zarr", consolidated=False)
+    return xr.open_dataset(source, engine="netcdf4")
 
 
 def _check_is_result(dataset: xr.Dataset, path: PathLike) -> None:

@@ -18,6 +18,7 @@ import zarr
 from zarr.codecs import BloscCodec, Crc32cCodec
 
 from causaldask.errors import InputError
+from causaldask.files import zarr_folder
 from causaldask.series.cleaning import Cleaning
 from causaldask.series.field import Field
 from causaldask.series.series import Series, Span
@@ -40,13 +41,13 @@ def write_store(path: Path, series: Sequence[Series], fields: Sequence[Field]) -
         lines += store.add_field(field).summed().describe([field.name])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # that Zarr 3 has no standard for this yet; xarray looks for it
-        zarr.consolidate_metadata(path)
+        zarr.consolidate_metadata(zarr_folder(path))
     return lines
 
 
 class _Store:
     def __init__(self, path: Path, like: Series) -> None:
-        self.group = zarr.create_group(path, attributes={"causaldask_format": FORMAT_VERSION})
+        self.group = zarr.create_group(zarr_folder(path), attributes={"causaldask_format": FORMAT_VERSION})
         self.first = min(member.first for member in like.members)
         self.rows = max(member.stop for member in like.members) - self.first
         self.members = len(like.members)

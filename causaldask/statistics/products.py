@@ -95,7 +95,7 @@ def _present_with_past(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
     place, lag = np.ogrid[:fold, : depth + 1]
     forward, earlier = np.divmod(place - lag, fold)
     by_lag = products.reshape(-1, fold, size, fold, size)[-forward, place, :, earlier].sum(axis=0)
-    return sums.reshape(fold, size).sum(axis=0), np.hstack(by_lag)
+    return sums.reshape(fold, size).sum(axis=0), np.concatenate(by_lag, axis=1)
 
 
 def _folded_blocks(series: LaggedSeries, fold: int, reach: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -12,7 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.files import PathLike, atomic, check_output
+from causaldask.files import PathLike, atomic, check_output, zarr_folder
 from causaldask.options.base import suggest
 from causaldask.options.simulate import SYSTEMS, SimulateOptions
 from causaldask.simulation import systems
@@ -92,11 +92,11 @@ def _chunks(
 def _to_zarr(chunk: xr.Dataset, path: Path, first: bool) -> None:
     if first:
         encoding = {name: {"chunks": (chunk.sizes["time"],)} for name in chunk.variables}
-        chunk.to_zarr(path, encoding=encoding, consolidated=False)
+        chunk.to_zarr(zarr_folder(path), encoding=encoding, consolidated=False)
         return
     import zarr
 
-    group = zarr.open_group(path)
+    group = zarr.open_group(zarr_folder(path))
     for name, variable in chunk.variables.items():
         group[str(name)].append(variable.values)  # type: ignore[union-attr]
 

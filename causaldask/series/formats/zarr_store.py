@@ -15,6 +15,7 @@ import numpy as np
 import zarr
 
 from causaldask.errors import InputError
+from causaldask.files import zarr_folder
 from causaldask.series.formats.stored import Dataset, Request, Stored
 from causaldask.series.source import file_identity
 
@@ -84,10 +85,11 @@ def _place(item: tuple[str, Any]) -> tuple[int, str]:
 
 
 def _open_local(path: str) -> Any:
+    store = zarr_folder(path, read_only=True)
     try:
-        return zarr.open_group(path, mode="r", use_consolidated=False)
+        return zarr.open_group(store, mode="r", use_consolidated=False)
     except (OSError, ValueError):
-        return zarr.open_array(path, mode="r")
+        return zarr.open_array(store, mode="r")
 
 
 def _describe(name: str, array: Any) -> Stored:
