@@ -12,6 +12,7 @@ from pathlib import Path
 
 from distributed import Security
 
+from causaldask.clusters.tls import SteadySecurity
 from causaldask.errors import ClusterError
 
 PREFIX = "causaldask-"
@@ -43,7 +44,7 @@ def write_keys(folder: Path) -> Security:
     cert, key = str(folder / "cert.pem"), str(folder / "key.pem")
     files = {f"tls_{role}_cert": cert for role in ("client", "scheduler", "worker")}
     files |= {f"tls_{role}_key": key for role in ("client", "scheduler", "worker")}
-    return Security(require_encryption=True, tls_ca_file=cert, **files)
+    return SteadySecurity(require_encryption=True, tls_ca_file=cert, **files)
 
 
 @contextmanager
