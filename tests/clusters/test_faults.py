@@ -26,11 +26,10 @@ from tests.clusters.support import (
 pytestmark = pytest.mark.usefixtures("slurm")
 
 DRIVER = """
-import signal, sys
+import sys
 from pathlib import Path
 from tests.clusters.support import Held, study
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
 data, folder, profile = map(Path, sys.argv[1:])
 study(data, Held(folder), cluster=profile, store=folder / "store")
 """
