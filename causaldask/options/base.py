@@ -24,6 +24,15 @@ def option(default: Any, check: Check, text: str, metavar: str | None = None, re
     )
 
 
+def checked(name: str, check: Check, given: Any) -> Any:
+    try:
+        return check(given)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{name} must be {error}, not {given!r}") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """Checked settings. None stands for an option's default."""
@@ -35,11 +44,7 @@ class Options:
                 spec.default == () and isinstance(given, list | tuple) and not given
             )
             try:
-                value = spec.default if is_default else spec.metadata["check"](given)
-            except InputError:
-                raise
-            except ValueError as error:
-                raise InputError(f"{spec.name} must be {error}, not {given!r}") from None
+                value = spec.default if is_default else checked(spec.name, spec.metadata["check"], given)
             except TypeError:
                 raise InputError(f"{spec.name} cannot be {given!r}: {spec.metadata['help']}") from None
             object.__setattr__(self, spec.name, value)

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from causaldask.errors import InputError
-from causaldask.options.base import integer
+from causaldask.options.base import checked, integer
 from causaldask.result.times import time_key
 from causaldask.voting.findings import ABSTAINS, YES, ratio, share_in_favour
 
@@ -51,7 +50,8 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     starts, ends = _values(dataset, "partition_start"), _values(dataset, "partition_end")
     # Members share their times, so a period is a range of starts and not of partitions.
     distinct = sorted(set(starts), key=time_key)
-    ranges = np.array_split(np.array(distinct, object), min(_count("periods", periods), len(distinct)))
+    periods = checked("periods", integer(1), periods)
+    ranges = np.array_split(np.array(distinct, object), min(periods, len(distinct)))
     groups = [pd.Index(starts).isin(times) for times in ranges]
     shares = np.stack(
         [share_in_favour(ballots[:, group].reshape(-1, *ballots.shape[2:])) for group in groups]
@@ -80,17 +80,10 @@ def agreement(dataset: xr.Dataset) -> pd.DataFrame:
 def diverse(overlap: pd.DataFrame, count: int) -> list[str]:
     """Start from the most typical learner, then add whichever is least like those already chosen."""
     overlap = overlap.sort_index().sort_index(axis=1)
-    chosen = [overlap.sum().idxmax()]
-    while len(chosen) < min(_count("count", count), len(overlap)):
+    chosen, count = [overlap.sum().idxmax()], checked("count", integer(1), count)
+    while len(chosen) < min(count, len(overlap)):
         chosen.append(overlap.drop(index=chosen)[chosen].max(axis=1).idxmin())
     return chosen
-
-
-def _count(name: str, value: int) -> int:
-    try:
-        return integer(1)(value)
-    except ValueError as error:
-        raise InputError(f"{name} must be {error}, not {value!r}") from None
 
 
 def _values(dataset: xr.Dataset, name: str) -> np.ndarray:

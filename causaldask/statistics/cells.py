@@ -15,6 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.statistics.lagged import SPARE_SAMPLES
+from causaldask.statistics.moments import column_means
 
 LEAST_DEPTH = 3
 _DEEPER = (10, 34)  # own lags added for the cells that need them
@@ -90,8 +91,5 @@ class CellTest:
 def _centred(rows: np.ndarray) -> np.ndarray:
     """A C-ordered copy."""
     rows = np.array(rows, np.float64, order="C")
-    means = rows.mean(axis=1)
-    gappy = np.isnan(means)
-    means[gappy] = np.nansum(rows[gappy], axis=1) / np.maximum((~np.isnan(rows[gappy])).sum(axis=1), 1)
-    rows -= means[:, None]
+    rows -= column_means(rows.T)[:, None]
     return rows

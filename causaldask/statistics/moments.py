@@ -7,6 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 
+def column_means(values: np.ndarray) -> np.ndarray:
+    """Of the values that there are; zero for an empty column."""
+    means = np.ones(len(values)) @ values / max(len(values), 1)
+    gappy = values[:, np.isnan(means)]
+    means[np.isnan(means)] = np.nansum(gappy, axis=0) / np.maximum((~np.isnan(gappy)).sum(axis=0), 1)
+    return means
+
+
 @dataclass(frozen=True)
 class Moments:
     """Of `count` samples: the mean of each column, and the sums of products about those means."""

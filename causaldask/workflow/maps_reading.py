@@ -16,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.series import Cleaning, Field, Series, Span
+from causaldask.statistics.moments import column_means
 from causaldask.workflow.graph import Graph, Node
-from causaldask.workflow.preparing import column_means, merge
+from causaldask.workflow.preparing import merge
 from causaldask.workflow.store import digest
 
 # Twice this where a band is read straight from the input. That is under the 32 MB that malloc will reuse.
@@ -129,10 +130,15 @@ def cleaned(
 
 
 def _varying(raw: np.ndarray) -> np.ndarray:
-    """By column. A few rows settle it for most."""
-    varies = np.fmax.reduce(raw[:8]) > np.fmin.reduce(raw[:8])
-    rest = raw if varies.mean() < 0.8 else raw[:, ~varies]
-    varies[slice(None) if rest is raw else ~varies] = np.fmax.reduce(rest) > np.fmin.reduce(rest)
+    """By column. A few rows settle it for most; the others are copied out only if they are few."""
+
+    def differ(rows: np.ndarray) -> np.ndarray:
+        return np.fmax.reduce(rows) > np.fmin.reduce(rows)
+
+    varies = differ(raw[:8])
+    if varies.mean() < 0.8:
+        return differ(raw)
+    varies[~varies] = differ(raw[:, ~varies])
     return varies
 
 

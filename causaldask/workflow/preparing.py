@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from causaldask.series import Cleaning, Series, Span
+from causaldask.statistics.moments import column_means
 
 Mergeable = TypeVar("Mergeable", bound=Any)
 
@@ -34,14 +35,6 @@ def prepare(series: Series, span: Span, raw: np.ndarray, anomalies: bool) -> Row
     if len(series.lengths) > 1:
         values -= column_means(values)
     return Rows(values, series.in_season(span), cleaning)
-
-
-def column_means(values: np.ndarray) -> np.ndarray:
-    """Of the values that there are; zero for an empty column."""
-    means = np.ones(len(values)) @ values / max(len(values), 1)
-    gappy = values[:, np.isnan(means)]
-    means[np.isnan(means)] = np.nansum(gappy, axis=0) / np.maximum((~np.isnan(gappy)).sum(axis=0), 1)
-    return means
 
 
 def end_to_end(arrays: Sequence[np.ndarray], gap: int, filler: float = np.nan) -> np.ndarray:

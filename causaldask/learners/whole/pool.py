@@ -59,14 +59,15 @@ def _parts(stretch: Stretch, depth: int) -> Iterator[tuple[int, Stretch]]:
 def _layers(missing: np.ndarray, terms: Terms, wanted: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """The complete samples; then those that lack only variables so patchy that they would starve the rest."""
     absent = np.zeros(terms.variables, bool)
-    if not (missing.any() and wanted.any()):
-        return [(absent, wanted)] if wanted.any() else []
+    if not wanted.any():
+        return []
+    if not missing.any():
+        return [(absent, wanted)]
     lacking = terms.lagged(missing).reshape(terms.depth + 1, terms.variables, -1).any(axis=0) & wanted
     patchiest = np.argsort(-lacking.sum(axis=1), kind="stable")
+    ranks = np.arange(1, terms.variables + 1, dtype=np.int16)[:, None]
+    last_lacking = (lacking[patchiest] * ranks).max(axis=0)
     # Row k: the samples that are complete without the k patchiest variables.
-    last_lacking = (lacking[patchiest] * np.arange(1, terms.variables + 1, dtype=np.int16)[:, None]).max(
-        axis=0
-    )
     complete = wanted & (last_lacking <= np.arange(terms.variables)[:, None])
     dropped = int(np.argmax(complete.sum(axis=1) * 0.8 ** np.arange(terms.variables)))
     layers = [
