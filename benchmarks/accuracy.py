@@ -13,7 +13,7 @@ from benchmarks._peer_graphs import graphs
 from benchmarks.harness import Figure
 from benchmarks.systems import fresh, tuned
 from benchmarks.systems.case import Case
-from causaldask.result.accuracy import accuracy
+from causaldask.discovery.accuracy import accuracy
 
 OURS = {
     "default": {},

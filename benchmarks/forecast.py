@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestRegressor
 
 import causaldask as cd
 from benchmarks.harness import Figure, faster
-from causaldask.models.trees import FOREST_DEPTH, FOREST_SIZE, LEAF_ROWS
+from causaldask.forecasting.models.trees import FOREST_DEPTH, FOREST_SIZE, LEAF_ROWS
 from workflows import block_experiment
 
 TARGET, LAGS = "x4", 3  # the variable with the most parents

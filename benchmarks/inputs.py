@@ -15,11 +15,11 @@ import xarray as xr
 
 import causaldask as cd
 from benchmarks.harness import Figure, seconds, within
+from causaldask.conversion.study import convert
+from causaldask.execution.layout import equal_parts
+from causaldask.io import Span, open_field, open_series
 from causaldask.options.inputs import InputOptions
-from causaldask.series import Span, open_field, open_series
-from causaldask.statistics.screening import screen
-from causaldask.studies.conversion import convert
-from causaldask.workflow.layout import equal_parts
+from causaldask.stats.screening import screen
 
 TARGET = "3x"
 XARRAY = "xarray's load"

@@ -16,7 +16,7 @@ from causaldask.learners.base import Partition
 from causaldask.learners.pcmci import Tester
 from causaldask.learners.same_step import FastTest
 from causaldask.learners.with_pgmpy import greedy_search
-from causaldask.statistics.binned import equal_width_bins
+from causaldask.stats.binned import equal_width_bins
 
 LAGS = 3
 SHAPES = [(5, 300_000), (20, 5_000), (100, 2_000)]  # variables, rows

@@ -14,7 +14,7 @@ import causaldask as cd
 from benchmarks.harness import Figure, faster, seconds
 from benchmarks.learners import LAGS, SHAPES, lagged_table, ours, pcmci_tests, sparse_var
 from benchmarks.maps import make_field, write
-from causaldask.statistics.binned import equal_width_bins
+from causaldask.stats.binned import equal_width_bins
 
 ENVIRONMENT = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "causaldask", "peers")
 PACKAGES = [

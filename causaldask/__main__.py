@@ -1,7 +1,7 @@
 import atexit
 import gc
 
-from causaldask.cli.main import main
+from causaldask.cli import main
 
 
 def program() -> int:

@@ -5,13 +5,13 @@ from dataclasses import fields
 from inspect import get_annotations
 from pathlib import Path
 
+from causaldask.discovery.options import AssembleOptions, DiscoverOptions
+from causaldask.forecasting.options import ForecastOptions, TuneOptions
 from causaldask.options.base import switch
-from causaldask.options.discover import AssembleOptions, DiscoverOptions
 from causaldask.options.figures import FigureOptions
-from causaldask.options.forecast import ForecastOptions, TuneOptions
 from causaldask.options.inputs import ReadOptions
-from causaldask.options.maps import MapOptions, ModesOptions
-from causaldask.options.simulate import SimulateOptions
+from causaldask.simulation.options import SimulateOptions
+from causaldask.spatial.options import MapOptions, ModesOptions
 
 PAGE = Path(__file__).with_name("reference.md")
 MARKER = "<!-- The rest is written by write_reference.py. -->\n"

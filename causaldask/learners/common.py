@@ -9,7 +9,7 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.learners.base import Evidence, Partition, Untestable
-from causaldask.statistics.lagged import LaggedSeries
+from causaldask.stats.lagged import LaggedSeries
 
 MOST_BINS = 50
 

@@ -16,8 +16,8 @@ from causaldask.learners.common import (
     lagged_series,
     testable_links,
 )
-from causaldask.statistics.binned import BinnedSeries
-from causaldask.statistics.lagged import LaggedSeries
+from causaldask.stats.binned import BinnedSeries
+from causaldask.stats.lagged import LaggedSeries
 
 SAMPLES_NEEDED = 20
 

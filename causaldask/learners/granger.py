@@ -12,9 +12,9 @@ import numpy as np
 from causaldask.learners.base import Evidence, Partition
 from causaldask.learners.common import allowed_links
 from causaldask.learners.windows import Window, windows
-from causaldask.statistics.lagged import SPARE_SAMPLES, LaggedSeries
-from causaldask.statistics.parcorr import correlation_p_value
-from causaldask.statistics.products import NEGLIGIBLE, LaggedProducts
+from causaldask.stats.lagged import SPARE_SAMPLES, LaggedSeries
+from causaldask.stats.parcorr import correlation_p_value
+from causaldask.stats.products import NEGLIGIBLE, LaggedProducts
 
 
 class Tests(NamedTuple):

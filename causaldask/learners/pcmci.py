@@ -17,10 +17,10 @@ from causaldask.learners.common import (
     lagged_series,
     too_few,
 )
-from causaldask.statistics.curvature import is_curved
-from causaldask.statistics.lagged import SPARE_SAMPLES, LaggedSeries
-from causaldask.statistics.parcorr import PartialCorrelation
-from causaldask.statistics.rcot import FEWEST_SAMPLES, RCoT
+from causaldask.stats.curvature import is_curved
+from causaldask.stats.lagged import SPARE_SAMPLES, LaggedSeries
+from causaldask.stats.parcorr import PartialCorrelation
+from causaldask.stats.rcot import FEWEST_SAMPLES, RCoT
 
 SAMPLES_NEEDED = {"parcorr": SPARE_SAMPLES + 2, "rcot": FEWEST_SAMPLES}
 NONE = -1  # pads a row of conditions

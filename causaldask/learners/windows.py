@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.learners.common import too_few
-from causaldask.statistics.lagged import LaggedSeries
+from causaldask.stats.lagged import LaggedSeries
 
 AMPLE_SAMPLES_PER_TERM = 10
 

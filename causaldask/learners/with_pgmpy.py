@@ -13,8 +13,8 @@ from causaldask.learners.base import Evidence, Partition
 from causaldask.learners.common import allowed_links, check_bins, check_choice, in_content_order
 from causaldask.learners.dbn import SAMPLES_NEEDED
 from causaldask.learners.windows import Window, windows
-from causaldask.statistics.binned import equal_width_bins
-from causaldask.statistics.lagged import TIE, LaggedSeries
+from causaldask.stats.binned import equal_width_bins
+from causaldask.stats.lagged import TIE, LaggedSeries
 
 if TYPE_CHECKING:
     import pandas as pd

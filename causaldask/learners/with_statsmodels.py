@@ -11,8 +11,8 @@ import numpy as np
 from causaldask.learners.base import Evidence, Partition, Untestable
 from causaldask.learners.granger import Tests, granger_evidence
 from causaldask.learners.windows import Window
-from causaldask.statistics.lagged import LaggedSeries
-from causaldask.statistics.products import NEGLIGIBLE
+from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.products import NEGLIGIBLE
 
 MOST_VAR_COEFFICIENTS = 2000  # `test_causality` builds the covariance of them all for every test
 

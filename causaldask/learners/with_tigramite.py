@@ -20,7 +20,7 @@ from causaldask.learners.common import (
     lagged_series,
     testable_links,
 )
-from causaldask.statistics.binned import equal_width_bins
+from causaldask.stats.binned import equal_width_bins
 
 SAMPLES_NEEDED = 20
 MISSING = 1e30  # tigramite wants a number for NaN, and no standardised value reaches this one

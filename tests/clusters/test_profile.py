@@ -7,11 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from causaldask.cli.main import main
-from causaldask.clusters import cluster, job_script
-from causaldask.clusters.profile import read_profile
-from causaldask.clusters.script import lifetime
+from causaldask.cli import main
 from causaldask.errors import ClusterError, InputError
+from causaldask.execution.clusters import cluster, job_script
+from causaldask.execution.clusters.profile import read_profile
+from causaldask.execution.clusters.script import lifetime
 from tests.clusters.support import CLUSTER
 
 PLAIN = "cores: 4\nmemory: 8GB\n"

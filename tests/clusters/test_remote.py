@@ -12,8 +12,8 @@ import dask
 import pytest
 from distributed import Client, LocalCluster, as_completed
 
-from causaldask.clusters import cluster, connect, watchdog
 from causaldask.errors import ClusterError
+from causaldask.execution.clusters import cluster, connect, watchdog
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import PATIENCE, answer, blas_threads, older_library, wait_until
 

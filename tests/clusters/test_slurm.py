@@ -8,9 +8,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from causaldask.clusters import cluster, connect
-from causaldask.clusters.supervised import TICK
 from causaldask.errors import ClusterError
+from causaldask.execution.clusters import cluster, connect
+from causaldask.execution.clusters.supervised import TICK
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import (
     PATIENCE,

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from causaldask.clusters.private import write_keys
+from causaldask.execution.clusters.private import write_keys
 
 
 def connected(security):

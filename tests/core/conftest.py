@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from causaldask.cli.main import main
+from causaldask.cli import main
 
 
 @pytest.fixture(autouse=True)

@@ -11,9 +11,9 @@ import xarray as xr
 from dask.callbacks import Callback
 
 import causaldask as cd
-from causaldask.series import Series
-from causaldask.workflow.graph import kind_of
-from causaldask.workflow.store import RunStore
+from causaldask.execution.graph import kind_of
+from causaldask.execution.store import RunStore
+from causaldask.io import Series
 
 METHODS = ("auto", "paper")
 PLANTED = {("a", "b"), ("b", "c")}
@@ -86,8 +86,8 @@ def counting():
 def reading_by(rows):
     """Read `chain` in pieces this small. Otherwise neighbouring chunks are read as one."""
     with (
-        patch("causaldask.series.series.BLOCK_VALUES", 4 * rows),
-        patch("causaldask.series.formats.slabs.BLOCK_VALUES", 4 * rows),
+        patch("causaldask.io.series.BLOCK_VALUES", 4 * rows),
+        patch("causaldask.io.formats.slabs.BLOCK_VALUES", 4 * rows),
     ):
         yield
 

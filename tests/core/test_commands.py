@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.cli.main import COMMANDS
+from causaldask.cli import COMMANDS
 from tests.core.support import METHODS, PLANTED, assert_same, chain, monthly, pairs, write
 
 

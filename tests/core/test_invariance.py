@@ -81,8 +81,8 @@ def test_column_order(method, rows, columns):
 def test_thread_count_and_shape_of_the_merge_tree(method, rows, threads, fan_in):
     with (
         dask.config.set(scheduler="threads", num_workers=threads),
-        patch("causaldask.workflow.graph.FAN_IN", fan_in),
-        patch("causaldask.workflow.paper.FAN_IN", fan_in),
+        patch("causaldask.execution.graph.FAN_IN", fan_in),
+        patch("causaldask.ensemble.paper.FAN_IN", fan_in),
     ):
         result = discover(gappy(rows), method)
     assert_same(result, reference(method, rows))

@@ -8,7 +8,7 @@ from scipy.stats import combine_pvalues
 from statsmodels.tsa.api import VAR
 
 import causaldask as cd
-from causaldask.workflow.graph import kind_of
+from causaldask.execution.graph import kind_of
 from tests.core.support import METHODS, PLANTED, assert_same, chain, counting, pairs, write
 
 LEARNERS = ("granger", "pcmci", "dbn")

@@ -6,8 +6,8 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.options.simulate import SYSTEMS
-from causaldask.studies.simulating import BURN_IN
+from causaldask.simulation.options import SYSTEMS
+from causaldask.simulation.study import BURN_IN
 
 ROOT2 = np.sqrt(2)
 
@@ -68,7 +68,7 @@ def test_least_squares_finds_a_random_systems_truth():
 @pytest.mark.parametrize("name", ["a.b.zarr", "a.b.nc", "a.b.csv"])
 def test_chunks_and_formats_change_no_value(system, name, run, monkeypatch):
     data, truth = cd.simulate(system, rows=400, seed=2)
-    monkeypatch.setattr("causaldask.studies.simulating.CHUNK_VALUES", 5 * 100)
+    monkeypatch.setattr("causaldask.simulation.study.CHUNK_VALUES", 5 * 100)
     shown = run(f"simulate {system} --rows 301 --seed 2 -o {name}")
     if name.endswith(".csv"):
         written = pd.read_csv(name, index_col="time").to_xarray()

@@ -12,8 +12,8 @@ import safetensors.numpy
 from dask.callbacks import Callback
 
 import causaldask as cd
-from causaldask.voting.tally import Ballot, Total
-from causaldask.workflow.store import RunStore
+from causaldask.ensemble.tally import Ballot, Total
+from causaldask.execution.store import RunStore
 from tests.core.support import LONG, METHODS, assert_same, chain, counting, monthly, pairs, write
 
 cases = pytest.mark.parametrize(("method", "rows"), [("paper", 1200), ("auto", 1200), ("auto", LONG)])

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causaldask as cd
-from causaldask.voting.majority import Rule, vote_over_partitions
-from causaldask.voting.tally import Ballot, Tally
-from causaldask.voting.weights import weigh
+from causaldask.ensemble.majority import Rule, vote_over_partitions
+from causaldask.ensemble.tally import Ballot, Tally
+from causaldask.ensemble.weights import weigh
 from tests.core.support import PLANTED, Scripted, chain, numbered, pairs, vote
 
 

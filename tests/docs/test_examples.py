@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.cli.main import build_parser, main
+from causaldask.cli import build_parser, main
 from tests.docs.pages import PAGES, tokens
 
 # The commands of the other pages are on a reader's own files, so they are only parsed.

@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 import causaldask as cd
-from causaldask.cli.main import COMMANDS, main
+from causaldask.cli import COMMANDS, main
 from tests.docs.pages import PAGES, ROOT, tokens
 
 REFERENCE = (ROOT / "docs/reference.md").read_text(encoding="utf-8")

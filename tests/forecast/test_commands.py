@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 
 from causaldask import InputError
-from causaldask.cli.main import main
-from causaldask.studies.forecasting import forecast
-from causaldask.studies.tuning import tune
+from causaldask.cli import main
+from causaldask.forecasting.study import forecast
+from causaldask.forecasting.tuning import tune
 
 QUICK = {"target": "y", "features": "lags", "max_lag": 2, "models": "linear,tree"}
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression
 
 from causaldask import InputError
-from causaldask.studies.forecasting import forecast
-from causaldask.workflow.store import as_arrays
+from causaldask.execution.store import as_arrays
+from causaldask.forecasting.study import forecast
 
 LINEAR = {"target": "y", "models": "linear", "baseline_rows": 0}
 

@@ -12,10 +12,10 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from causaldask import InputError
-from causaldask.models.layers import Layers, fit_linear
-from causaldask.models.training import deal, train
-from causaldask.models.trees import Trees
-from causaldask.options.forecast import KINDS, model_mix, shares
+from causaldask.forecasting.models.layers import Layers, fit_linear
+from causaldask.forecasting.models.training import deal, train
+from causaldask.forecasting.models.trees import Trees
+from causaldask.forecasting.options import KINDS, model_mix, shares
 
 RNG = np.random.default_rng(0)
 X, NEW = RNG.normal(size=(2, 1200, 4)).astype(np.float32)

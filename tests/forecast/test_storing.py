@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causaldask as cd
-from causaldask.result.forecasts import saving
-from causaldask.result.forecasts.forecast import load_forecast
-from causaldask.studies.forecasting import forecast
-from causaldask.workflow.forecasts import training
-from causaldask.workflow.store import RunStore
+from causaldask.execution.store import RunStore
+from causaldask.forecasting import saving
+from causaldask.forecasting.result import load_forecast
+from causaldask.forecasting.study import forecast
+from causaldask.forecasting.tasks import training
 
 MIXED = {"target": "y", "features": "lags", "models": "linear,network,forest,tree", "block_size": 300}
 

@@ -8,7 +8,7 @@ from causaldask.learners.base import Partition
 from causaldask.learners.common import allowed_links
 from causaldask.learners.dbn import DBN
 from causaldask.learners.registry import resolve
-from causaldask.statistics.lagged import LaggedSeries
+from causaldask.stats.lagged import LaggedSeries
 from tests.learners.cases import assert_same, chain, with_gaps
 
 

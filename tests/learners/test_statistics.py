@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from causaldask.learners.base import Partition
 from causaldask.learners.registry import resolve
-from causaldask.statistics.binned import equal_width_bins
-from causaldask.statistics.lagged import LaggedSeries
-from causaldask.statistics.products import LaggedProducts
-from causaldask.statistics.rcot import RCoT
+from causaldask.stats.binned import equal_width_bins
+from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.products import LaggedProducts
+from causaldask.stats.rcot import RCoT
 from tests.learners.cases import cross_links, with_gaps
 
 

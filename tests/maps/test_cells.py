@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from scipy.stats import f
 
-from causaldask.statistics.cells import CellTest, Indices
-from causaldask.statistics.fdr import adjusted
+from causaldask.spatial.maps.cell_test import CellTest, Indices
+from causaldask.stats.fdr import adjusted
 from tests.maps.fields import red
 
 

@@ -6,7 +6,7 @@ import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import causaldask as cd
-from causaldask.result.maps.coasts import _shores
+from causaldask.spatial.figures.coasts import _shores
 from tests.maps.fields import planted, with_modes
 
 

@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.cli.main import main
+from causaldask.cli import main
 from tests.maps.fields import as_field, assert_finds_planted, planted, red
 
 

@@ -6,8 +6,8 @@ import xarray as xr
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
 import causaldask as cd
-from causaldask.cli.main import main
-from causaldask.workflow.modes_rotation import varimax
+from causaldask.cli import main
+from causaldask.spatial.modes.rotation import varimax
 from tests.maps.fields import as_field, with_modes
 
 PLAIN = {"method": "paper", "learners": ["pcmci"], "partitions": 1, "alpha": 0.001}

@@ -8,9 +8,9 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.series.formats.netcdf import NetCDF
-from causaldask.workflow import maps_reading
-from causaldask.workflow.store import RunStore
+from causaldask.execution.store import RunStore
+from causaldask.io.formats.netcdf import NetCDF
+from causaldask.spatial import bands as maps_reading
 from tests.maps.fields import as_field, planted, with_modes
 
 
@@ -73,7 +73,7 @@ def test_regrouping_keeps_double_precision(tmp_path, expected, small_bands):
 def test_memory_stays_far_below_the_field(tmp_path, monkeypatch, expected):
     monkeypatch.setattr(maps_reading, "BAND_VALUES", 100_000)
     monkeypatch.setattr(maps_reading, "MOST_VALUES", 400_000)
-    monkeypatch.setattr("causaldask.series.series.BLOCK_VALUES", 100_000)
+    monkeypatch.setattr("causaldask.io.series.BLOCK_VALUES", 100_000)
     field = as_field(np.random.default_rng(0).standard_normal((600, 100, 100)))
     field.to_netcdf(tmp_path / "sst.nc", encoding={"sst": {"chunksizes": (1, 100, 100)}})
     tracemalloc.start()

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from causaldask.result.labelling import Labels, label
-from causaldask.result.result import Result
-from causaldask.voting.findings import Estimates, Findings, at_lag
+from causaldask.discovery.labelling import Labels, label
+from causaldask.discovery.result import Result
+from causaldask.ensemble.findings import Estimates, Findings, at_lag
 
 LEARNERS = ["granger", "pcmci", "dbn"]
 AWKWARD = [

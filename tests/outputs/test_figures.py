@@ -15,11 +15,11 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 import causaldask as cd
+from causaldask.discovery.figures.graph import draw_graph
+from causaldask.discovery.figures.lettering import fitted
+from causaldask.discovery.figures.routing import Boxes, place_labels
 from causaldask.options.figures import KINDS
-from causaldask.result.figures.graph import draw_graph
-from causaldask.result.figures.lettering import fitted
-from causaldask.result.figures.routing import Boxes, place_labels
-from causaldask.result.figures.style import NEGATIVE, POSITIVE, UNSIGNED
+from causaldask.output.style import NEGATIVE, POSITIVE, UNSIGNED
 from tests.outputs.cases import AWKWARD, long_names, numbered, planted, varied
 
 CASES = {

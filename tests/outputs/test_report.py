@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import causaldask as cd
-from causaldask.cli.main import main
-from causaldask.result.text import printable
+from causaldask.cli import main
+from causaldask.discovery.text import printable
 from tests.outputs.cases import AWKWARD, long_names, numbered, planted, varied
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from causaldask.learners.whole.sample import Stretch, at_steps
 from causaldask.learners.whole.terms import Terms
-from causaldask.statistics.moments import Moments
+from causaldask.stats.moments import Moments
 
 BLOCK_VALUES = 2**19  # stays in the processor's cache
 

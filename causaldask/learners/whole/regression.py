@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaldask.statistics.lagged import SPARE_SAMPLES
+from causaldask.stats.lagged import SPARE_SAMPLES
 
 NEGLIGIBLE = 1e-10  # a share of a column's variance that rounding alone can produce
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causaldask.learners.whole.regression import Scatter
 from causaldask.learners.whole.terms import Terms
-from causaldask.statistics.moments import Moments
+from causaldask.stats.moments import Moments
 
 WHOLE = -1  # in place of a partition's number
 

@@ -11,7 +11,7 @@ from causaldask.learners.whole.pool import Pool
 from causaldask.learners.whole.regression import Regression, Scatter
 from causaldask.learners.whole.sample import WHOLE, Gram, Sample
 from causaldask.learners.whole.terms import Terms
-from causaldask.statistics.lagged import SPARE_SAMPLES
+from causaldask.stats.lagged import SPARE_SAMPLES
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import causaldask as cd
-from causaldask.result.labelling import FORMAT as RESULT_FORMAT
-from causaldask.workflow.store import FORMAT as STORE_FORMAT
+from causaldask.discovery.labelling import FORMAT as RESULT_FORMAT
+from causaldask.execution.store import FORMAT as STORE_FORMAT
 
 HERE = Path(__file__).parent
 
@@ -23,7 +23,7 @@ def main():
         for method in ("auto", "paper"):
             cd.discover(data, method=method, **options).save(HERE / f"result-{RESULT_FORMAT}-{method}.nc")
         # A long series is stored in another way. With a small sample, this one counts as long.
-        with patch("causaldask.workflow.auto.sample_rows", return_value=800):
+        with patch("causaldask.ensemble.auto.sample_rows", return_value=800):
             cd.discover(data, **options | {"partitions": 3})
         with zipfile.ZipFile(HERE / f"store-{STORE_FORMAT}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(Path(folder).rglob("*")):

@@ -1,1 +1,0 @@
-"""The command line: one module per command, each with `configure(parser)` and `run(arguments)`."""

@@ -1,5 +1,0 @@
-"""Where a study runs: local processes, SLURM jobs, or a Dask cluster that is already up."""
-
-from causaldask.clusters.entry import cluster, connect, job_script
-
-__all__ = ["cluster", "connect", "job_script"]

@@ -1,0 +1,1 @@
+"""What the commands share: flags from options, outputs, and the screen."""

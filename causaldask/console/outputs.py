@@ -1,0 +1,28 @@
+"""Check the files that a command will write, and write them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from glob import glob
+from os.path import expanduser
+from typing import Any
+
+from causaldask.console.screen import note
+from causaldask.files import check_output
+
+
+def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterable[str]) -> None:
+    """Before any work is done. `inputs` are paths or patterns."""
+    sources = [path for pattern in inputs for path in (pattern, *glob(expanduser(pattern), recursive=True))]
+    for output in outputs:
+        check_output(output, suffixes, sources)
+
+
+def deliver(result: Any, outputs: list[str]) -> None:
+    from causaldask.discovery.text import printable
+
+    note(*map(printable, result.account), "")
+    for output in outputs:
+        result.save(output)
+    print(result)
+    note(*(f"Wrote {name}" for name in outputs))

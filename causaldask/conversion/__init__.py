@@ -1,0 +1,1 @@
+"""Write any input as a Zarr store: `convert`."""

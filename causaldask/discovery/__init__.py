@@ -1,0 +1,1 @@
+"""Find which variables drive which: `discover`, `plan` and `assemble`."""

@@ -1,0 +1,1 @@
+"""Task graphs, the run store, and where they run."""

@@ -1,0 +1,166 @@
+"""A Dask task graph whose finished pieces can be kept in a run store.
+
+A piece of data is keyed by its content, and a piece of work by its settings and the keys of its inputs.
+Work that the store already holds enters the graph as a constant, so the tasks behind it never run.
+Tasks are added in the order in which they should run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+from dask.task_spec import DataNode, Task, TaskRef
+
+from causaldask import __version__
+from causaldask.errors import InputError
+from causaldask.execution.store import RunStore, digest
+
+FAN_IN = 8
+TaskName = tuple[str, int]
+
+
+class Node(NamedTuple):
+    """A task, and its store key where that is known before anything runs."""
+
+    name: TaskName
+    key: str | None = None
+
+
+class Keep(NamedTuple):
+    """Store a task's value, a dataclass of type `kind`, and list it in the run under `label`."""
+
+    kind: type
+    label: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A task's value, its key, and the stored entries that went into it, by label."""
+
+    value: Any
+    key: str | None
+    entries: dict[str, str]
+
+    def __sizeof__(self) -> int:
+        from dask.sizeof import sizeof
+
+        return sizeof(getattr(self.value, "__dict__", self.value))
+
+
+class Graph:
+    def __init__(self, store: RunStore | None = None) -> None:
+        self.store = store
+        self.tasks: dict[TaskName, Task | DataNode] = {}
+        self.stages: list[list[Node]] = []
+        self._token = uuid4().hex
+
+    def constant(self, value: object, key: str | None = None, entries: dict[str, str] | None = None) -> Node:
+        name = self._name("constant")
+        self.tasks[name] = DataNode(name, Outcome(value, key, entries or {}))
+        return Node(name, key)
+
+    def recall(self, entries: dict[str, str], keep: Keep) -> Node:
+        """A value that a finished run kept."""
+        key = entries.get(keep.label)
+        value = self.store.get(key, keep.kind) if self.store and key else None
+        if value is None:
+            raise InputError(
+                f"the store's entry for {keep.label} is missing or damaged: repeat the run to mend it"
+            )
+        return self.constant(value, key)
+
+    def source(self, title: str, function: Callable[..., Any], *inputs: Node, stamp: str | None) -> Node:
+        """A task that returns an array of data. `stamp` changes whenever that array may have."""
+        if self.store is None:
+            return self.task(title, function, *inputs)
+        stamp = stamp and digest(stamp, __version__)
+        key = self.store.recall(stamp) if stamp else None
+        return Node(self._add(title, partial(_read, self.store, stamp, function), inputs), key)
+
+    def task(
+        self,
+        title: str,
+        function: Callable[..., Any],
+        *inputs: Node,
+        settings: object = None,
+        keep: Keep | None = None,
+    ) -> Node:
+        """Call `function` on the values of `inputs`.
+
+        The repr of `settings` must cover all else that shapes the value. Without settings a task has no
+        key, and neither it nor the tasks after it can be kept.
+        """
+        recipe = None if self.store is None or settings is None else digest(title, settings, __version__)
+        key = _key(recipe, inputs)
+        if self.store and keep and key and (value := self.store.get(key, keep.kind)) is not None:
+            return self.constant(value, key, {keep.label: key})
+        return Node(self._add(title, partial(_work, self.store, recipe, keep, function), inputs), key)
+
+    def reduce(self, title: str, merge: Callable[..., Any], nodes: Sequence[Node], to: int = 1) -> list[Node]:
+        """Merge neighbours, level by level, until at most `to` nodes are left."""
+        while len(nodes) > to:
+            groups = [nodes[i : i + FAN_IN] for i in range(0, len(nodes), FAN_IN)]
+            nodes = [self.task(title, merge, *group) if len(group) > 1 else group[0] for group in groups]
+        return list(nodes)
+
+    def stage(self, nodes: Sequence[Node]) -> None:
+        """On a cluster, bring these values to the driver as they finish, where no lost job can take them."""
+        self.stages.append(list(nodes))
+
+    def finish(self, title: str, function: Callable[..., Any], *inputs: Node) -> Node:
+        """The last task. `function` gets the stored entries behind `inputs`, then their values."""
+        return Node(self._add(title, partial(_finish, function), inputs))
+
+    def _add(self, title: str, function: Callable[..., Any], inputs: Sequence[Node]) -> TaskName:
+        name = self._name(title)
+        self.tasks[name] = Task(name, function, *(TaskRef(node.name) for node in inputs))
+        return name
+
+    def _name(self, title: str) -> TaskName:
+        return f"{title}-{self._token}", len(self.tasks)
+
+
+def kind_of(name: TaskName) -> str:
+    return name[0].rpartition("-")[0]
+
+
+def _key(recipe: str | None, inputs: Sequence[Node | Outcome]) -> str | None:
+    keys = [item.key for item in inputs]
+    return digest(recipe, keys) if recipe and all(keys) else None
+
+
+def _entries(inputs: Sequence[Outcome]) -> dict[str, str]:
+    return {label: key for item in inputs for label, key in item.entries.items()}
+
+
+def _read(store: RunStore, stamp: str | None, function: Callable[..., Any], *inputs: Outcome) -> Outcome:
+    values = function(*(item.value for item in inputs))
+    key = digest(values)
+    if stamp:
+        store.remember(stamp, key)
+    return Outcome(values, key, {})
+
+
+def _work(
+    store: RunStore | None,
+    recipe: str | None,
+    keep: Keep | None,
+    function: Callable[..., Any],
+    *inputs: Outcome,
+) -> Outcome:
+    key, arguments = _key(recipe, inputs), [item.value for item in inputs]
+    if not (store and keep and key):
+        return Outcome(function(*arguments), key, _entries(inputs))
+    value = store.get(key, keep.kind)
+    if value is None:
+        value = function(*arguments)
+        store.put(key, value)
+    return Outcome(value, key, {keep.label: key})
+
+
+def _finish(function: Callable[..., Any], *inputs: Outcome) -> Any:
+    return function(_entries(inputs), *(item.value for item in inputs))

@@ -1,0 +1,1 @@
+"""Predict a variable from its causes: `forecast` and `tune`."""

@@ -1,0 +1,1 @@
+"""List and prune a run store: `store`."""

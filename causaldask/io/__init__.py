@@ -1,0 +1,20 @@
+"""Open any input as one lazy, checked (time, variable) series."""
+
+from causaldask.io.field import Field, open_field
+from causaldask.io.formats.labelled import GriddedInput
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series, Span, align
+from causaldask.preprocessing.cleaning import Cleaning
+from causaldask.preprocessing.climatology import Climatology
+
+__all__ = [
+    "Cleaning",
+    "Climatology",
+    "Field",
+    "GriddedInput",
+    "Series",
+    "Span",
+    "align",
+    "open_field",
+    "open_series",
+]

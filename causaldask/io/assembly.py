@@ -1,0 +1,165 @@
+"""Put the parts of any number of inputs together as one series."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.errors import InputError
+from causaldask.io.naming import Column, name_columns
+from causaldask.io.resampling import Averaged
+from causaldask.io.series import Member, Series, Track, check_rates
+from causaldask.io.source import Chain, Part, Placed, Source, take
+from causaldask.io.time import calendars
+from causaldask.io.time.clock import NUMBER, Clock
+from causaldask.io.time.placing import Placement, place
+from causaldask.io.time.stamps import Stamps, join
+from causaldask.options.inputs import MONTHS, InputOptions
+from causaldask.wording import counted, listed
+
+MOST_EMPTY_STEPS = 20_000_000  # beyond this and 100 per row, a stamp is wrong
+
+
+class _Lane(NamedTuple):
+    """Variables that come from the same parts, on their time grid."""
+
+    title: str
+    track: Track
+    clock: Clock
+    first: int
+    stop: int
+
+
+def assemble(
+    parts: Sequence[Part], options: InputOptions, paths: tuple[str, ...], notes: list[str]
+) -> Series:
+    names, members = name_columns(parts, options, notes)
+    builder = _Builder(options, notes)
+    lanes = {label: builder.lanes(columns, names) for label, columns in members.items()}
+    clocks = [(lane.title, lane.clock) for own in lanes.values() for lane in own]
+    check_rates(clocks)
+    clock = clocks[0][1]
+    if len({other.phase for _, other in clocks}) > 1:
+        notes.append(f"the inputs are stamped at different times: aligned by periods of {clock}")
+    if options.season:
+        if clock.steps_per_year <= 1:
+            raise InputError("a season needs dates with a step shorter than a year")
+        notes.append(f"effects only in {', '.join(MONTHS[month - 1].title() for month in options.season)}")
+    built = tuple(builder.member(label, own) for label, own in lanes.items())
+    return Series(names, built, clock, paths, tuple(dict.fromkeys(notes)), options.season, options.missing)
+
+
+class _Builder:
+    def __init__(self, options: InputOptions, notes: list[str]) -> None:
+        self.options, self.notes = options, notes
+        self.placed: dict[tuple[Stamps, ...], tuple[Stamps, Placement]] = {}  # members share their stamps
+
+    def lanes(self, columns: dict[str, list[Column]], names: tuple[str, ...]) -> list[_Lane]:
+        groups: dict[tuple[Part, ...], list[int]] = defaultdict(list)
+        for number, name in enumerate(names):
+            if name in columns:
+                groups[tuple(column.part for column in columns[name])].append(number)
+        lanes = []
+        for parts, numbers in groups.items():
+            links = [
+                part.source.select([columns[names[number]][i].number for number in numbers])
+                for i, part in enumerate(parts)
+            ]
+            lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), [names[n] for n in numbers]))
+        return lanes
+
+    def _lane(
+        self, parts: tuple[Part, ...], stored: Source, numbers: tuple[int, ...], names: list[str]
+    ) -> _Lane:
+        options, key = self.options, tuple(part.stamps for part in parts)
+        title, origins = listed(names, 3), listed(dict.fromkeys(f"'{part.origin}'" for part in parts), 2)
+        if key not in self.placed:
+            stamps = join(key)
+            self.placed[key] = stamps, place(stamps, patchy_is_uneven=bool(options.resample))
+        stamps, placement = self.placed[key]
+        clock, (first, stop) = placement.clock, placement.runs.extent
+        if placement.reordered:
+            self.notes.append(f"sorted {origins} by time")
+        self._check_repeats(stored, stamps, placement, names, origins)
+        source: Source = Placed(stored, placement.runs)
+        if clock and (absent := stop - first - int(placement.runs.counts.sum())):
+            if absent > max(MOST_EMPTY_STEPS, 100 * stored.rows):
+                raise InputError(
+                    f"{origins} has {counted(stored.rows, 'row')} but runs from {clock.label(first)} to "
+                    f"{clock.label(stop - 1)} in steps of {clock}: check its first and last time stamps"
+                )
+            self.notes.append(f"{counted(absent, 'time step')} absent from {origins}: no lag crosses a gap")
+        if options.resample:
+            if stamps.unit in ("number", "row"):
+                raise InputError(f"cannot resample {origins}: it has no dates")
+            target = Clock.every(options.resample, stamps.calendar)
+            if not clock or clock.rate != target.rate:
+                source = averaged = Averaged.of(source, placement, target, stamps.calendar, options.missing)
+                self.notes.append(f"averaged {title} from {clock or 'uneven steps'} to {target}")
+                clock, first, stop = target, averaged.first, averaged.rows
+        if not clock:
+            at = int(np.argmin(np.diff(placement.ticks)))
+            raise InputError(
+                f"the time steps of {origins} are uneven, as from {_text(placement.ticks[at], stamps)} to "
+                f"{_text(placement.ticks[at + 1], stamps)}: average them to one step, such as --resample 1D, "
+                "or take a table in row order with --time none"
+            )
+        return _Lane(title, Track(source, numbers), clock, first, stop)
+
+    def _window(self, clock: Clock, first: int, stop: int) -> tuple[int, int]:
+        start, end = self.options.start, self.options.end
+        return (
+            max(first, clock.bound(start, after=False)) if start else first,
+            min(stop, clock.bound(end, after=True)) if end else stop,
+        )
+
+    def _check_repeats(
+        self, stored: Source, stamps: Stamps, placement: Placement, names: list[str], origins: str
+    ) -> None:
+        repeats, clock = placement.repeats, placement.clock
+        if clock:
+            first, stop = self._window(clock, *placement.runs.extent)
+            repeats = repeats[:, (repeats[0] >= first) & (repeats[0] < stop)]
+        for at in range(0, repeats.shape[1], 1 << 18):
+            positions, rows, kept = repeats[:, at : at + (1 << 18)]
+            again, original = take(stored, rows), take(stored, kept)
+            differs = (again != original) & ~(np.isnan(again) & np.isnan(original))
+            if differs.any():
+                row, column = np.argwhere(differs)[0]
+                position = int(positions[row])
+                when = clock.label(position) if clock else _text(placement.ticks[position], stamps)
+                raise InputError(
+                    f"{when} appears more than once in {origins} with different values of {names[column]} "
+                    f"({original[row, column]:.9g} and {again[row, column]:.9g}): remove one, or if they are "
+                    "separate runs, name the column that tells them apart with --member"
+                )
+        if repeats.size:
+            self.notes.append(f"dropped {counted(repeats.shape[1], 'identical repeated row')} of {origins}")
+
+    def member(self, label: str, lanes: list[_Lane]) -> Member:
+        clock = lanes[0].clock
+        first, stop = max(lane.first for lane in lanes), min(lane.stop for lane in lanes)
+        if len({(lane.first, lane.stop) for lane in lanes}) > 1:
+            if clock.unit == "row":
+                lengths = listed(f"{lane.title} has {lane.stop:,}" for lane in lanes)
+                raise InputError(f"inputs without a time axis need the same number of rows, but {lengths}")
+            spans = listed(f"{x.title} {clock.label(x.first)} to {clock.label(x.stop - 1)}" for x in lanes)
+            if first >= stop:
+                raise InputError(f"the variables share no time: {spans}")
+            self.notes.append(f"kept the time that the variables share, of {spans}")
+        start, end = self._window(clock, first, stop)
+        if start >= end:
+            raise InputError(
+                f"no rows lie between start and end: the input runs from {clock.label(first)} to "
+                f"{clock.label(stop - 1)}"
+            )
+        return Member(label, start, end, tuple(lane.track for lane in lanes))
+
+
+def _text(tick: int, stamps: Stamps) -> str:
+    if stamps.unit == "date":
+        return calendars.iso(int(tick), stamps.calendar).removesuffix(".000000").removesuffix("T00:00:00")
+    return Clock(stamps.unit).label(int(tick)) if stamps.unit == "month" else f"{tick / NUMBER:.12g}"

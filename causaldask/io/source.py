@@ -1,0 +1,181 @@
+"""What every reader provides: rows of numbers in stored order, with their names and time stamps."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from causaldask.errors import InputError
+from causaldask.io.time.placing import Runs
+from causaldask.io.time.stamps import Stamps
+
+BLOCK_VALUES = 1 << 20  # 8 MB of float64: the size to aim for in one read
+
+
+class Source(Protocol):
+    """Stored rows. It pickles small, unless it is data in memory."""
+
+    @property
+    def rows(self) -> int: ...
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def cost(self) -> int:
+        """The stored values behind one row."""
+
+    def cuts(self) -> np.ndarray:
+        """The rows at which stored chunks begin."""
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        """A new C-ordered float64 array."""
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        """An identity of the stored bytes, and of how they are read."""
+
+    def select(self, columns: Sequence[int]) -> Source: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The variables of one input that share a time axis, for one member. None stands for every member."""
+
+    origin: str
+    names: tuple[str, ...]
+    source: Source
+    stamps: Stamps
+    member: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Sources one after another."""
+
+    links: tuple[Source, ...]
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, links: Sequence[Source]) -> Source:
+        return links[0] if len(links) == 1 else cls(tuple(links), np.cumsum([0, *(s.rows for s in links)]))
+
+    @property
+    def rows(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def width(self) -> int:
+        return self.links[0].width
+
+    @property
+    def cost(self) -> int:
+        return self.links[0].cost
+
+    def cuts(self) -> np.ndarray:
+        return np.concatenate([link.cuts() + at for link, at in zip(self.links, self.starts, strict=False)])
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return stacked([self.links[i].read(a, b) for i, a, b in overlaps(self.starts, start, stop)])
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        return joined([self.links[i].stamp(a, b) for i, a, b in overlaps(self.starts, start, stop)])
+
+    def select(self, columns: Sequence[int]) -> Source:
+        return replace(self, links=tuple(link.select(columns) for link in self.links))
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """A source's rows at the positions that `runs` gives them, with NaN between."""
+
+    source: Source
+    runs: Runs
+
+    @property
+    def rows(self) -> int:
+        return self.runs.extent[1]
+
+    @property
+    def width(self) -> int:
+        return self.source.width
+
+    @property
+    def cost(self) -> int:
+        return self.source.cost
+
+    def cuts(self) -> np.ndarray:
+        return self.runs.positions_of(self.source.cuts())
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        runs = self.runs.within(start, stop)
+        if runs.direction > 0 and runs.counts.tolist() == [stop - start]:
+            return self.source.read(int(runs.rows[0]), int(runs.rows[0]) + stop - start)
+        positions, rows = runs.pairs()
+        values = np.full((stop - start, self.width), np.nan)
+        values[positions - start] = take(self.source, rows)
+        return values
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        runs = self.runs.within(start, stop)
+        if not len(runs.rows):
+            return "absent"
+        ends = np.append(runs.rows, runs.rows + (runs.counts - 1) * runs.direction)
+        layout = np.stack([runs.positions - start, runs.rows - ends.min(), runs.counts * runs.direction])
+        return joined([self.source.stamp(int(ends.min()), int(ends.max()) + 1), layout.tobytes().hex()])
+
+    def select(self, columns: Sequence[int]) -> Source:
+        return replace(self, source=self.source.select(columns))
+
+
+def rebuilt(source: Any, change: Callable[[Source], Source]) -> Source:
+    """The same arrangement in time, with a change to each stored source within it."""
+    if isinstance(source, Chain):
+        return replace(source, links=tuple(rebuilt(link, change) for link in source.links))
+    return (
+        replace(source, source=rebuilt(source.source, change))
+        if hasattr(source, "source")
+        else change(source)
+    )
+
+
+def take(source: Source, rows: np.ndarray) -> np.ndarray:
+    """Any rows, read a block at a time."""
+    values = np.empty((len(rows), source.width))
+    order = np.argsort(rows, kind="stable")
+    ordered = rows[order]
+    blocks = (ordered - ordered[:1]) // max(2 * BLOCK_VALUES // source.cost, 1)
+    for a, b in pairwise([*np.flatnonzero(np.diff(blocks, prepend=-1)), len(rows)]):
+        block = source.read(int(ordered[a]), int(ordered[b - 1]) + 1)
+        values[order[a:b]] = block.take(ordered[a:b] - ordered[a], axis=0)
+    return values
+
+
+def overlaps(starts: np.ndarray, start: int, stop: int) -> Iterator[tuple[int, int, int]]:
+    """Each piece that rows `start` to `stop` touch, and the rows within it."""
+    for i in range(int(np.searchsorted(starts, start, side="right")) - 1, int(np.searchsorted(starts, stop))):
+        if starts[i] < starts[i + 1]:
+            yield i, int(max(start - starts[i], 0)), int(min(stop, starts[i + 1]) - starts[i])
+
+
+def stacked(blocks: list[np.ndarray]) -> np.ndarray:
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+
+def joined(stamps: Sequence[str | None]) -> str | None:
+    known = [stamp for stamp in stamps if stamp is not None]
+    return "|".join(known) if len(known) == len(stamps) else None
+
+
+def file_identity(path: str | os.PathLike[str]) -> str:
+    """Text that changes whenever the file does."""
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise InputError(f"cannot read '{path}' on this machine: {error.strerror}") from None
+    return f"{path}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"

@@ -1,0 +1,1 @@
+"""Flags, scales, cycles and trends."""

@@ -1,1 +1,0 @@
-"""Labelled evidence, and the tables, files and figures made from it."""

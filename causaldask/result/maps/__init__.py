@@ -1,1 +1,0 @@
-"""Results on a grid: teleconnection maps and EOF modes."""

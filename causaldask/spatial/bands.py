@@ -1,0 +1,191 @@
+"""Tasks that read a field as bands of cells over all time, with each stored chunk read once.
+
+Most files hold all of space for a few steps in each chunk, so every band would need every chunk.
+A large field of that kind is read along time, and regrouped by band in scratch files.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.execution.graph import Graph, Node
+from causaldask.execution.store import digest
+from causaldask.io import Cleaning, Field, Series, Span
+from causaldask.preprocessing.preparing import merge
+from causaldask.stats.moments import column_means
+
+# Twice this where a band is read straight from the input. That is under the 32 MB that malloc will reuse.
+BAND_VALUES = 1_900_000
+MOST_VALUES = 1 << 24  # in a band that follows stored chunks
+_MOST_BANDS = 512  # beyond this they grow instead, since each takes a piece of every scratch file
+_CACHE_VALUES = 1 << 19
+
+
+class Band(NamedTuple):
+    start: int
+    stop: int
+
+
+class _Tile(NamedTuple):
+    """A scratch file: some steps of a strip of cells, band after band."""
+
+    path: Path
+    span: Span
+    first_cell: int
+    dtype: type
+
+
+class Bands:
+    """A plan for reading the chosen cells."""
+
+    def __init__(self, field: Field, chosen: np.ndarray) -> None:
+        self.field, self.chosen = field, chosen
+        steps, cells = sum(field.lengths), len(chosen)
+        self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), MOST_VALUES)
+        by_step = len(field.paths) > 4 * len(field.lengths)
+        strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
+        self.regrouped = strip * steps > MOST_VALUES
+        cuts = [*range(0, cells, strip * max(2 * self.values // (strip * steps), 1)), cells]
+        used = [start + np.flatnonzero(chosen[start:stop]) for start, stop in pairwise(cuts)]
+        self.strips = [Band(int(own[0]), int(own[-1]) + 1) for own in used if len(own)]
+
+    @property
+    def scratch_values(self) -> int:
+        return self.regrouped * sum(self.field.lengths) * sum(stop - start for start, stop in self.strips)
+
+    def split(self, strip: Band) -> list[Band]:
+        if not self.regrouped:
+            return [strip]
+        count = math.ceil((strip.stop - strip.start) * sum(self.field.lengths) / self.values)
+        cuts = np.unique(np.linspace(*strip, count + 1).astype(int)).tolist()
+        return [Band(*ends) for ends in pairwise(cuts)]
+
+    def stamp(self) -> str | None:
+        series = self.field.series(slice(None))
+        stamps = [series.stamp(span) for span in whole_members(self.field)]
+        return digest(stamps) if all(stamps) else None
+
+    def spans(self, strip: Band) -> Iterator[Span]:
+        """Runs of whole reads, each with about as many values as a band."""
+        series, rows = self.field.series(slice(*strip)), self.values // (strip.stop - strip.start)
+        for member, length in enumerate(series.lengths):
+            start = 0
+            for cut in series.read_bounds(member)[1:]:
+                if cut - start >= rows or cut == length:
+                    yield Span(member, start, cut)
+                    start = cut
+
+
+class BandReader:
+    """The tasks that follow a plan. However often the bands are read, the field is regrouped once."""
+
+    def __init__(self, graph: Graph, bands: Bands, scratch: Path | None) -> None:
+        self.graph, self.bands = graph, bands
+        self.field = graph.constant(bands.field, key="field")
+        self._stamp = bands.stamp() if graph.store else None
+        self._tiles: dict[Band, Node] = {}
+        for strip in bands.strips:
+            own = bands.split(strip)
+            stowing = [partial(_stow, scratch, own, span) for span in bands.spans(strip)] if scratch else []
+            series = graph.task("strip", partial(_strip, strip), self.field)
+            tiles = graph.task("regrouped", _gather, *(graph.task("read", f, series) for f in stowing))
+            self._tiles |= dict.fromkeys(own, tiles)
+
+    def each(self, *after: Node) -> Iterator[tuple[Band, Node]]:
+        """Each band and its raw values, with the members one after another. None is read before `after`."""
+        for band, tiles in self._tiles.items():
+            stamp = self._stamp and f"{self._stamp}{tuple(band)}"
+            yield (
+                band,
+                self.graph.source("band", partial(_read, band), self.field, tiles, *after, stamp=stamp),
+            )
+
+
+def whole_members(field: Field) -> list[Span]:
+    return [Span(member, 0, length) for member, length in enumerate(field.lengths)]
+
+
+def cleaned(
+    field: Field, raw: np.ndarray, chosen: np.ndarray, anomalies: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray, Cleaning]]:
+    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache.
+
+    Each cell is cleaned on its own evidence, so it does not matter which share a block.
+    """
+    size, members = max(_CACHE_VALUES // len(raw), 8), np.split(raw, np.cumsum(field.lengths)[:-1])
+    usable = np.flatnonzero(chosen & _varying(raw))
+    for columns in (usable[at : at + size] for at in range(0, len(usable), size)):
+        own = zip(members, whole_members(field), strict=True)
+        pieces = [field.whole.clean(_copy_of(rows, columns), span, anomalies) for rows, span in own]
+        values, cleanings = zip(*pieces, strict=True)
+        joined = np.concatenate([centred(rows) for rows in values]) if len(values) > 1 else values[0]
+        yield columns, joined, merge(*cleanings).summed()
+
+
+def _varying(raw: np.ndarray) -> np.ndarray:
+    """By column. A few rows settle it for most; the others are copied out only if they are few."""
+
+    def differ(rows: np.ndarray) -> np.ndarray:
+        return np.fmax.reduce(rows) > np.fmin.reduce(rows)
+
+    varies = differ(raw[:8])
+    if varies.mean() < 0.8:
+        return differ(raw)
+    varies[~varies] = differ(raw[:, ~varies])
+    return varies
+
+
+def _copy_of(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    run = rows[:, columns[0] : columns[-1] + 1]
+    return run.copy() if run.shape[1] == len(columns) else rows.take(columns, axis=1)
+
+
+def centred(values: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """Each column less its mean over some rows."""
+    return values - column_means(values[rows])
+
+
+def nothing_cleaned() -> Cleaning:
+    zero = np.zeros(1, np.int64)
+    return Cleaning(zero, zero, np.zeros(0), np.zeros((0, 1), np.int64), np.zeros((3, 1), np.int64))
+
+
+def _strip(strip: Band, field: Field) -> Series:
+    return field.series(slice(*strip))
+
+
+def _stow(folder: Path, bands: list[Band], span: Span, strip: Series) -> _Tile:
+    first, values = bands[0].start, strip.read(span)
+    with np.errstate(over="ignore"):
+        narrow = values.astype(np.float32)
+    if ((narrow == values) | np.isnan(narrow)).all():
+        values = narrow
+    path = folder / f"{first}-{span.member}-{span.start}"
+    with path.open("wb") as file:
+        for band in bands:
+            file.write(np.ascontiguousarray(values[:, band.start - first : band.stop - first]).data)
+    return _Tile(path, span, first, values.dtype.type)
+
+
+def _gather(*tiles: _Tile) -> tuple[_Tile, ...]:
+    return tiles
+
+
+def _read(band: Band, field: Field, tiles: tuple[_Tile, ...], *after: object) -> np.ndarray:
+    if tiles:
+        return np.concatenate([_piece(tile, band) for tile in tiles])
+    pieces = list(map(_strip(band, field).read, whole_members(field)))
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def _piece(tile: _Tile, band: Band) -> np.ndarray:
+    rows, width = tile.span.stop - tile.span.start, band.stop - band.start
+    offset = rows * (band.start - tile.first_cell) * np.dtype(tile.dtype).itemsize
+    return np.fromfile(tile.path, tile.dtype, rows * width, offset=offset).reshape(rows, width)

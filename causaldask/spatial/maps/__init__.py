@@ -1,0 +1,1 @@
+"""Find where on a grid an index acts: `map`."""

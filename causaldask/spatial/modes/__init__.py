@@ -1,0 +1,1 @@
+"""Reduce a field to rotated EOFs, and discover among them: `modes`."""

@@ -1,0 +1,131 @@
+"""Cross-products of lagged columns, taken in one pass and then shared by every linear test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.moments import Moments
+
+NEGLIGIBLE = 1e-11  # a share of a column's variance that rounding alone can produce
+BLOCK_VALUES = 65_536  # stays in the processor's cache
+FOLDED_WIDTH = 32
+
+
+class LaggedProducts:
+    """Correlations among any lagged columns, each set on the samples that it has complete."""
+
+    def __init__(self, series: LaggedSeries) -> None:
+        self.series = series
+        self._sums, self._products = _sums_and_products(series)
+
+    def moments(self, columns: np.ndarray) -> Moments:
+        series = self.series
+        count, sums, products = series.count, self._sums[columns], self._products[np.ix_(columns, columns)]
+        if series.has_gaps:
+            complete = series.complete(columns)
+            count = int(np.count_nonzero(complete))
+            if 2 * count < series.count:
+                sums, products = self._over(complete, columns)
+            else:
+                lost_sums, lost_products = self._over(series.sampled & ~complete, columns)
+                sums, products = sums - lost_sums, products - lost_products
+        mean = sums / max(count, 1)
+        return Moments(count, mean + series.mean[columns % series.variables], products - sums[:, None] * mean)
+
+    def correlation(self, columns: np.ndarray) -> tuple[np.ndarray, int]:
+        """The matrix and its number of samples. A constant column has zeros throughout."""
+        moments = self.moments(columns)
+        variance, floor = moments.scatter.diagonal(), NEGLIGIBLE * self._products.diagonal()[columns]
+        scale = np.where(variance > np.abs(floor), variance, np.inf) ** -0.5
+        return moments.scatter * scale * scale[:, None], moments.count
+
+    def _over(self, chosen: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Sums and products over the chosen steps alone, with zero in gaps."""
+        lag, variable = np.divmod(columns, self.series.variables)
+        sums, products = np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
+        steps, size = np.flatnonzero(chosen), max(BLOCK_VALUES // len(columns), 256)
+        for start in range(0, len(steps), size):
+            block = self.series.values[steps[start : start + size] - lag[:, None], variable[:, None]]
+            block -= self.series.mean[variable, None]
+            block[np.isnan(block)] = 0
+            sums += block.sum(axis=1)
+            products += np.dot(block, block.T)
+        return sums, products
+
+
+def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    """Only lag 0 is multiplied with the other lags.
+
+    Lagging both columns by one more step moves each run of samples back by one, so the product gains
+    the step before the run and loses the run's last step.
+    """
+    size = series.variables
+    width = size * (series.depth + 1)
+    sums, products = np.zeros(width), np.zeros((width, width))
+    sums[:size], products[:size] = _present_with_past(series)
+    sum_change, product_change = _change_at_run_ends(series)
+    for start in range(size, width, size):
+        here, before = slice(start, start + size), slice(start - size, start)
+        sums[here] = sums[before] + sum_change[before]
+        products[here, start:] = (
+            products[before, start - size : -size] + product_change[before, start - size :]
+        )
+    return sums, np.triu(products) + np.triu(products, 1).T
+
+
+def _present_with_past(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    """The sums of the lag 0 columns, and their products with every column.
+
+    BLAS is slow on a few long columns, so consecutive steps are folded side by side into wider rows.
+    """
+    size, depth = series.variables, series.depth
+    fold = max(FOLDED_WIDTH // size, 1)
+    reach = -(-depth // fold)  # earlier folded rows that the lags extend into
+    sums, products = np.zeros(fold * size), np.zeros((reach + 1, fold * size, fold * size))
+    for block, sampled in _folded_blocks(series, fold, reach):
+        present = block[reach:]
+        if not sampled.all():
+            present = (present.reshape(-1, size) * sampled[:, None]).reshape(present.shape)
+        sums += np.dot(np.ones(len(present)), present)
+        for back in range(reach + 1):
+            products[back] += np.dot(present.T, block[reach - back : len(block) - back])
+    place, lag = np.ogrid[:fold, : depth + 1]
+    forward, earlier = np.divmod(place - lag, fold)
+    by_lag = products.reshape(-1, fold, size, fold, size)[-forward, place, :, earlier].sum(axis=0)
+    return sums.reshape(fold, size).sum(axis=0), np.concatenate(by_lag, axis=1)
+
+
+def _folded_blocks(series: LaggedSeries, fold: int, reach: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Centred rows of `fold` steps, led by `reach` earlier rows; and which of the other steps are samples.
+
+    Gaps, and steps beyond either end, are zero.
+    """
+    size, lead = series.variables, reach * fold
+    steps, mean = fold * max(BLOCK_VALUES // (fold * size), 1024), np.tile(series.mean, fold)
+    for start in range(series.depth, series.length, steps):
+        values, sampled = series.values[max(start - lead, 0) : start + steps], series.sampled[start:][:steps]
+        before, after = max(lead - start, 0), -len(sampled) % fold
+        if before or after:
+            values = np.vstack([np.tile(series.mean, (before, 1)), values, np.tile(series.mean, (after, 1))])
+            sampled = np.append(sampled, np.zeros(after, bool))
+        block = values.reshape(-1, fold * size) - mean
+        if series.has_gaps:
+            block[np.isnan(block)] = 0
+        yield block, sampled
+
+
+def _change_at_run_ends(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
+    width = series.variables * series.depth
+    sums, products = np.zeros(width), np.zeros((width, width))
+    ends = np.flatnonzero(np.diff(series.sampled, append=False))
+    for start in range(0, len(ends), 1024):
+        steps = ends[start : start + 1024]
+        sign = np.where(series.sampled[steps], -1.0, 1.0)
+        rows = series.values[steps[:, None] - np.arange(series.depth)] - series.mean
+        rows = np.nan_to_num(rows.reshape(len(steps), width))
+        sums += sign @ rows
+        products += (rows.T * sign) @ rows
+    return sums, products

@@ -1,1 +1,0 @@
-"""The task graph and the run store."""
