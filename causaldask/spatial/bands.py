@@ -112,6 +112,12 @@ def whole_members(field: Field) -> list[Span]:
     return [Span(member, 0, length) for member, length in enumerate(field.lengths)]
 
 
+def cleaning_settings(field: Field) -> object:
+    """All that shapes the clean values, beyond the raw ones."""
+    whole = field.whole
+    return [(whole.clock(span), span.stop) for span in whole_members(field)], whole.season, whole.missing
+
+
 def cleaned(
     field: Field, raw: np.ndarray, chosen: np.ndarray, anomalies: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray, Cleaning]]:

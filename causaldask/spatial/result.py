@@ -44,6 +44,11 @@ class Gridded:
         return self._attribute("field")
 
     @property
+    def period(self) -> str:
+        """The season and the years that were used."""
+        return self._attribute("period")
+
+    @property
     def account(self) -> list[str]:
         """What the input was, and all that was dropped, aligned, masked or removed."""
         return self._attribute("account")

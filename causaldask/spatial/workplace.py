@@ -17,10 +17,12 @@ from causaldask.errors import InputError
 from causaldask.execution.graph import Graph
 from causaldask.execution.runs import place
 from causaldask.execution.store import digest
-from causaldask.io import Cleaning, Field
+from causaldask.io import Cleaning, Field, Series
 from causaldask.io.regions import parse_regions
 from causaldask.spatial.bands import BandReader, Bands
 from causaldask.spatial.options import FieldOptions
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def plan_bands(field: Field, options: FieldOptions) -> Bands:
@@ -64,6 +66,19 @@ def describe_cells(bands: Bands, used: int, cleaning: Cleaning) -> list[str]:
     if used < chosen:
         lines.append(f"skipped {chosen - used:,} of {chosen:,} cells: empty, constant or with too few values")
     return lines
+
+
+def describe_period(series: Series) -> str:
+    """The season and the years of a study, such as "DJF, 1950-01 to 2020-12"."""
+    first, stop = min(m.first for m in series.members), max(m.stop for m in series.members)
+    period = f"{series.timing.label(first)} to {series.timing.label(stop - 1)}"
+    if series.season is None:
+        return period if series.timing.dated else f"steps {period}"
+    start = next((month for month in series.season if (month - 2) % 12 + 1 not in series.season), 1)
+    months = sorted(series.season, key=lambda month: (month - start) % 12)
+    if len(months) > 1 and (months[-1] - start) % 12 == len(months) - 1:
+        return f"{''.join(_MONTHS[month - 1][0] for month in months)}, {period}"
+    return f"{'+'.join(_MONTHS[month - 1] for month in months)}, {period}"
 
 
 def record_run(graph: Graph, kind: str, entries: dict[str, str], attributes: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _SEAMS = (-180.0, 0.0, 20.0)  # where a map of the globe may be cut: 20E leaves every ocean whole
 _LEAST_SPAN = 2.0  # degrees
+_DOTS_ACROSS = 110  # of stippling: about 0.05 inches apart on a page
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,20 @@ class Cells:
         painted = PolyCollection(list(polygons), linewidths=0, antialiased=False, rasterized=True, **colours)
         painted.set_array(np.concatenate([values[chosen] for chosen in seen]))
         return ax.add_collection(painted, autolim=False)
+
+    def stipple(self, ax: Axes, marked: np.ndarray) -> Collection:
+        """Dot the marked cells. Cells that are drawn smaller than the dots' spacing share a dot."""
+        (west, east), (south, _) = ax.get_xlim(), ax.get_ylim()
+        known = np.isfinite(self.longitude + self.latitude)
+        places = np.column_stack([(self.longitude[known] - west) % 360 + west, self.latitude[known]])
+        spacing = (east - west) / _DOTS_ACROSS
+        shared = np.array(self._sizes) < spacing
+        places = np.where(
+            shared, (np.floor((places - [west, south]) / spacing) + 0.5) * spacing + [west, south], places
+        )
+        dots, dot_of_cell = np.unique(places, axis=0, return_inverse=True)
+        share = np.bincount(dot_of_cell.ravel(), marked[known]) / np.bincount(dot_of_cell.ravel())
+        return ax.scatter(*dots[share >= 0.5].T, s=0.9, c="black", linewidths=0, zorder=1.4)
 
     def _mesh(self, ax: Axes, values: np.ndarray, west: float, colours: dict[str, Any]) -> Collection:
         longitude, latitude = self.longitude, self.latitude

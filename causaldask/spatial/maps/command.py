@@ -4,7 +4,8 @@ import argparse
 
 from causaldask.console.arguments import add_options, add_outputs, keywords
 from causaldask.console.outputs import check_outputs, deliver
-from causaldask.spatial.options import MapOptions
+from causaldask.spatial.command import add_field
+from causaldask.spatial.maps.options import MapOptions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,9 +31,3 @@ def run(arguments: argparse.Namespace) -> None:
     check_outputs(arguments.output, TeleconnectionMap.suffixes, inputs)
     options = keywords(arguments, MapOptions)
     deliver(mapping.map(arguments.inputs, arguments.driver, arguments.given, **options), arguments.output)
-
-
-def add_field(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "inputs", nargs="+", metavar="FIELD", help="a gridded NetCDF or Zarr input: paths or globs"
-    )

@@ -41,7 +41,7 @@ class TeleconnectionMap(Gridded):
 
     def plot(self) -> Figure:
         """The strength and the lag of the linked cells, with coastlines."""
-        from causaldask.spatial.figures.plotting import teleconnection_figure
+        from causaldask.spatial.maps.figure import teleconnection_figure
 
         return teleconnection_figure(self)
 

@@ -16,10 +16,10 @@ from causaldask.io import Series, align, open_field
 from causaldask.preprocessing.preparing import merge
 from causaldask.spatial.maps.cell_test import CellTest
 from causaldask.spatial.maps.indices import each_index, open_index
+from causaldask.spatial.maps.options import MapOptions
 from causaldask.spatial.maps.result import TeleconnectionMap, label_map
 from causaldask.spatial.maps.tasks import build_map
-from causaldask.spatial.options import MapOptions
-from causaldask.spatial.workplace import describe_cells, plan_bands, record_run, workplace
+from causaldask.spatial.workplace import describe_cells, describe_period, plan_bands, record_run, workplace
 
 
 @takes(MapOptions)
@@ -57,6 +57,7 @@ def map(field: Any, driver: Any, given: Any = None, **options: Any) -> Teleconne
     attributes = _provenance(field, driver, given, settings)
     attributes["settings"]["anomalies"] = anomalies
     attributes |= {"field": opened.name, "driver": names[0], "given": names[1:], "inputs": inputs}
+    attributes["period"] = describe_period(whole)
     attributes["account"] = [
         *_describe_inputs(opened.account, series, whole),
         *indices.account.splitlines(),

@@ -13,7 +13,7 @@ from causaldask.execution.graph import Keep, Node
 from causaldask.execution.reading import Reader
 from causaldask.io import Cleaning, Field, Series
 from causaldask.preprocessing.preparing import join, merge, prepare
-from causaldask.spatial.bands import BandReader, cleaned, nothing_cleaned, whole_members
+from causaldask.spatial.bands import BandReader, cleaned, cleaning_settings, nothing_cleaned, whole_members
 from causaldask.spatial.maps.cell_test import CellTest, Indices
 
 
@@ -59,12 +59,6 @@ def build_map(
         tested.append(graph.task("test", work, field, indices, raw, settings=identity, keep=keep))
     graph.stage([indices, *tested])
     return [indices, *tested]
-
-
-def cleaning_settings(field: Field) -> object:
-    """All that shapes the clean values, beyond the raw ones."""
-    whole = field.whole
-    return [(whole.clock(span), span.stop) for span in whole_members(field)], whole.season, whole.missing
 
 
 def _clean_indices(

@@ -5,8 +5,8 @@ import argparse
 from causaldask.console.arguments import add_options, add_outputs, keywords
 from causaldask.console.outputs import check_outputs, deliver
 from causaldask.console.screen import note
-from causaldask.spatial.maps.command import add_field
-from causaldask.spatial.options import ModesOptions
+from causaldask.spatial.command import add_field
+from causaldask.spatial.modes.options import ModesOptions
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -52,7 +52,7 @@ class Modes(Gridded):
 
     def plot(self) -> Figure:
         """The graph on a map of the modes, above each mode's pattern."""
-        from causaldask.spatial.figures.plotting import modes_figure
+        from causaldask.spatial.modes.figure import modes_figure
 
         return modes_figure(self)
 

@@ -19,11 +19,11 @@ from causaldask.io.source import Placed
 from causaldask.io.time.placing import Runs
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.inputs import ReadOptions
+from causaldask.spatial.modes.options import ModesOptions
 from causaldask.spatial.modes.result import Modes, label_modes
 from causaldask.spatial.modes.rotation import rotate
 from causaldask.spatial.modes.tasks import build_projection, in_season
-from causaldask.spatial.options import ModesOptions
-from causaldask.spatial.workplace import describe_cells, plan_bands, record_run, workplace
+from causaldask.spatial.workplace import describe_cells, describe_period, plan_bands, record_run, workplace
 
 
 @takes(ModesOptions)
@@ -51,7 +51,11 @@ def modes(field: Any, **options: Any) -> Modes:
 
     attributes = provenance("modes", field, replace(settings, scratch=None))
     attributes["settings"] = result.settings | attributes["settings"] | _chosen(result.settings, anomalies)
-    attributes |= {"field": opened.name, "inputs": list(opened.paths)}
+    attributes |= {
+        "field": opened.name,
+        "inputs": list(opened.paths),
+        "period": describe_period(opened.whole),
+    }
     attributes["account"] = [
         *opened.account,
         *describe_cells(bands, len(projection.cells), projection.cleaning),

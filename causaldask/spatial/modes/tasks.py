@@ -20,10 +20,10 @@ from causaldask.spatial.bands import (
     BandReader,
     centred,
     cleaned,
+    cleaning_settings,
     nothing_cleaned,
     whole_members,
 )
-from causaldask.spatial.maps.tasks import cleaning_settings
 
 
 @dataclass(frozen=True)

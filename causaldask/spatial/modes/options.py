@@ -1,0 +1,24 @@
+"""The options of `modes`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from causaldask.discovery.options import DiscoverOptions
+from causaldask.errors import InputError
+from causaldask.options.base import integer, option
+from causaldask.spatial.options import FieldOptions
+
+MOST_MODES = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModesOptions(FieldOptions, DiscoverOptions):
+    """Modes."""
+
+    modes: int = option(10, integer(2), "how many modes to keep", "N")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.modes > MOST_MODES:
+            raise InputError(f"modes must be at most {MOST_MODES}, not {self.modes}")
