@@ -17,9 +17,10 @@ from dask.task_spec import DataNode, Task, TaskRef
 
 from causaldask import __version__
 from causaldask.errors import InputError
-from causaldask.execution.store import RunStore, digest
+from causaldask.execution.store import FORMAT, RunStore, digest
 
 FAN_IN = 8
+_RELEASE = (__version__, FORMAT)  # in every key, so that no run meets the entries of other code
 TaskName = tuple[str, int]
 
 
@@ -77,7 +78,7 @@ class Graph:
         """A task that returns an array of data. `stamp` changes whenever that array may have."""
         if self.store is None:
             return self.task(title, function, *inputs)
-        stamp = stamp and digest(stamp, __version__)
+        stamp = stamp and digest(stamp, *_RELEASE)
         key = self.store.recall(stamp) if stamp else None
         return Node(self._add(title, partial(_read, self.store, stamp, function), inputs), key)
 
@@ -94,7 +95,7 @@ class Graph:
         The repr of `settings` must cover all else that shapes the value. Without settings a task has no
         key, and neither it nor the tasks after it can be kept.
         """
-        recipe = None if self.store is None or settings is None else digest(title, settings, __version__)
+        recipe = None if self.store is None or settings is None else digest(title, settings, *_RELEASE)
         key = _key(recipe, inputs)
         if self.store and keep and key and (value := self.store.get(key, keep.kind)) is not None:
             return self.constant(value, key, {keep.label: key})

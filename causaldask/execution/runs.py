@@ -1,30 +1,152 @@
-"""What every study does alike: build a graph on a store, run it where asked, and say how to repeat it."""
+"""One run of a study: where it computes, what it keeps in a store, and the record that it leaves.
+
+A study opens its input, builds a graph, runs it, and labels the result::
+
+    series = open_series(data, settings)
+    run = Run("effects", data, settings, series.paths)
+    graph = run.graph()
+    [estimates] = run.compute(graph, build(Reader(graph, series)))
+    return label(estimates, run.record(account=series.account))
+"""
 
 from __future__ import annotations
 
 import os
-import shlex
-from collections.abc import Callable, Collection, Iterable
-from contextlib import AbstractContextManager
-from dataclasses import Field, fields
-from functools import cache
-from importlib.metadata import version
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import fields
+from datetime import UTC, datetime
+from functools import partial
 from inspect import Parameter, signature
-from itertools import chain
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from causaldask import __version__
 from causaldask.errors import InputError
 from causaldask.execution.clusters import connect
-from causaldask.execution.graph import Graph
-from causaldask.execution.store import RunStore
+from causaldask.execution.graph import Graph, Node
+from causaldask.execution.provenance import paths_of, provenance, without_credentials  # noqa: F401
+from causaldask.execution.running import compute, lazy
+from causaldask.execution.store import RunStore, digest
+from causaldask.files import PathLike
 from causaldask.options.base import Options
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.run import RunOptions
 
+if TYPE_CHECKING:
+    from dask.delayed import Delayed
+
 Function = TypeVar("Function", bound=Callable[..., Any])
-# These say where and how a job runs. They change no result.
-INCIDENTAL = frozenset({"store", "progress", *(spec.name for spec in fields(ClusterOptions))})
+
+
+class Run:
+    """A study at work. It holds none of the data.
+
+    Parameters
+    ----------
+    command : the study's name, as a function and as a command.
+    data : its first argument, as the user gave it.
+    options : its checked options, which are also `ClusterOptions`.
+    inputs : the files that it reads. Every worker must see them.
+    other_data : further inputs by keyword, as the user gave them, such as a map's `driver`.
+    """
+
+    def __init__(
+        self, command: str, data: object, options: RunOptions, inputs: Iterable[str], **other_data: object
+    ) -> None:
+        self.command, self.options, self.inputs = command, options, list(dict.fromkeys(inputs))
+        self.store = _open_store(options, self.inputs)
+        self.entries: dict[str, str] = {}
+        other_data = {name: value for name, value in other_data.items() if _is_given(value)}
+        self._provenance = provenance(command, data, options, other_data=other_data)
+        self._typed = [paths_of(value) for value in (data, *other_data.values())]
+        self._connected = False
+
+    def graph(self) -> Graph:
+        """An empty task graph on this run's store. A run may compute several, one after another."""
+        return Graph(self.store)
+
+    @contextmanager
+    def connected(self, *folders: PathLike) -> Iterator[None]:
+        """Keep one cluster up for all that is computed inside. Its workers must also see `folders`."""
+        if self._connected:
+            yield
+            return
+        shared = [*self.inputs, *folders, *([self.store.root] if self.store else [])]
+        with connect(cast(ClusterOptions, self.options), shared):
+            self._connected = True
+            try:
+                yield
+            finally:
+                self._connected = False
+
+    def compute(self, graph: Graph, *nodes: Node) -> list[Any]:
+        """The values of `nodes`, computed where the options say.
+
+        On a cluster, a graph with stages runs those there and the rest on the driver. One without runs
+        there whole.
+        """
+        if not graph.stages:
+            graph.stage(nodes)
+        with self.connected():
+            entries, *values = compute(
+                graph, graph.finish("collect", _collect, *nodes), self.options.progress
+            )
+        self.entries |= entries
+        return values
+
+    def delayed(self, graph: Graph, finish: Callable[..., Any], *nodes: Node) -> Delayed:
+        """`finish(run, *values)`, to be computed later. It may call `run.record`."""
+        return lazy(graph, graph.finish("result", partial(self._finish, finish), *nodes))
+
+    def record(
+        self,
+        account: Iterable[str] = (),
+        settings: Mapping[str, Any] | None = None,
+        stored: Mapping[str, Any] | None = None,
+        **attributes: Any,
+    ) -> dict[str, Any]:
+        """List the finished run in its store, if it has one, and return the attributes for its result.
+
+        Parameters
+        ----------
+        account : what was done to the data, a line each.
+        settings : the options that were left open, as they turned out.
+        stored : JSON for the store alone, such as what `assemble` needs.
+        attributes : more attributes, beside `settings`, `command`, `versions`, `inputs` and `account`.
+        """
+        settings = {**self._provenance["settings"], **(settings or {})}
+        own = {"settings": settings, "inputs": self.inputs, "account": list(account)}
+        attributes = self._provenance | own | attributes
+        if self.store:
+            # A run on the same files takes the place of the last one, whose entries can then be pruned.
+            data = (self.inputs, self._typed[1:]) if all(self._typed) else sorted(self.entries.values())
+            run = {"kind": self.command, "finished": datetime.now(UTC).isoformat(), "entries": self.entries}
+            name = digest(self.command, data, settings)[:8]
+            self.store.record_run(name, {**run, "attributes": attributes, **(stored or {})})
+        return attributes
+
+    def _finish(self, finish: Callable[..., Any], entries: dict[str, str], *values: Any) -> Any:
+        self.entries |= entries
+        return finish(self, *values)
+
+
+def _collect(*values: Any) -> tuple[Any, ...]:
+    return values
+
+
+def _is_given(value: object) -> bool:
+    return bool(value) if isinstance(value, list | tuple) else value is not None
+
+
+def _open_store(options: RunOptions, inputs: Iterable[str]) -> RunStore | None:
+    if options.store is None:
+        return None
+    root = os.path.realpath(os.path.expanduser(options.store))
+    for source in map(os.path.realpath, inputs):
+        if os.path.commonpath([root, source]) == source:
+            raise InputError(
+                f"the store '{options.store}' lies inside the input '{source}': put it elsewhere"
+            )
+    return RunStore.create(root)
 
 
 def takes(options: type[Options]) -> Callable[[Function], Function]:
@@ -44,81 +166,8 @@ def takes(options: type[Options]) -> Callable[[Function], Function]:
 
 
 def new_graph(options: RunOptions, inputs: Iterable[str]) -> Graph:
-    if options.store is None:
-        return Graph()
-    root = os.path.realpath(os.path.expanduser(options.store))
-    for source in map(os.path.realpath, inputs):
-        if os.path.commonpath([root, source]) == source:
-            raise InputError(
-                f"the store '{options.store}' lies inside the input '{source}': put it elsewhere"
-            )
-    return Graph(RunStore.create(root))
+    return Graph(_open_store(options, inputs))
 
 
 def place(options: ClusterOptions, graph: Graph, inputs: Iterable[str]) -> AbstractContextManager[Any]:
-    """Inside, `workflow.running.compute` runs where the options say."""
-    if options.dry_run:
-        raise InputError("a dry run has no result: in Python, call causaldask.job_script(profile)")
     return connect(options, [*inputs, *([str(graph.store.root)] if graph.store else [])])
-
-
-def provenance(command: str, data: object, options: Options, stated: Collection[str] = ()) -> dict[str, Any]:
-    """The attributes that let a reader repeat a run. The `stated` options are spelt out even at default."""
-    specs = [spec for spec in fields(options) if spec.name not in INCIDENTAL]
-    settings = {spec.name: _literal(getattr(options, spec.name)) for spec in specs}
-    shown = {*options.given(), *stated}
-    flags = {spec.name: _flags(spec, getattr(options, spec.name)) for spec in specs if spec.name in shown}
-    paths = _paths(data)
-    if paths and all(flags.values()):
-        repeat = shlex.join(["causaldask", command, *paths, *chain.from_iterable(flags.values())])
-    else:
-        source = repr(paths[0] if len(paths) == 1 else paths) if paths else "data"
-        repeat = f"causaldask.{command}({source}{''.join(f', {name}={settings[name]!r}' for name in flags)})"
-    return {"settings": settings, "command": repeat, "versions": _versions()}
-
-
-def _paths(data: object) -> list[str]:
-    """Empty unless all of the data are files."""
-    sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    if not all(isinstance(source, str | os.PathLike) for source in sources):
-        return []
-    paths = (without_credentials(os.fspath(source)) for source in sources)
-    return [f"./{path}" if path.startswith("-") else path for path in paths]
-
-
-def _literal(value: Any) -> Any:
-    """Tuples with their own spelling, such as a block size, become that text."""
-    return str(value) if isinstance(value, tuple) and type(value) is not tuple else value
-
-
-def _flags(spec: Field[Any], value: Any) -> list[str]:
-    """Empty for a value that cannot be typed, such as a learner object or a name with a comma."""
-    flag, repeats = spec.name.replace("_", "-"), spec.metadata["repeat"]
-    if isinstance(value, bool):
-        return [f"--{flag}" if value else f"--no-{flag}"]
-    items = value if type(value) is tuple else (value,)
-    words = ["->".join(item) if type(item) is tuple else str(item) for item in items]
-    texts = words if repeats else [",".join(words)]
-    try:
-        if spec.metadata["check"](texts if repeats else texts[0]) != value:
-            return []
-    except ValueError:
-        return []
-    return [
-        w for text in texts for w in ([f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text])
-    ]
-
-
-def without_credentials(source: str) -> str:
-    """A URL's password and query may be secrets, and results are made to be shared."""
-    scheme, separator, rest = source.rpartition("://")
-    if not separator:
-        return source
-    host, slash, path = rest.partition("?")[0].partition("/")
-    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
-
-
-@cache
-def _versions() -> dict[str, str]:
-    libraries = ("dask", "numpy", "xarray", "statsmodels", "tigramite", "pgmpy")
-    return {"causaldask": __version__, **{name: version(name) for name in libraries}}

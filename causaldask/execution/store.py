@@ -6,6 +6,8 @@
     runs/NAME.json         a run's settings and the entries that it used
 
 Every file is written whole or not at all, so runs can share a store and can be killed at any time.
+Format 2 has the same files as format 1, and other kinds of entry. Each run states its own format, so a
+store holds runs of both.
 """
 
 from __future__ import annotations
@@ -24,7 +26,7 @@ import safetensors.numpy
 from causaldask.errors import InputError
 from causaldask.files import PathLike, atomic
 
-FORMAT = 1
+FORMAT = 2
 KEY_LENGTH = 40
 FOLDERS = ("entries", "stamps", "runs")
 Record = TypeVar("Record")
@@ -48,7 +50,7 @@ class RunStore:
 
     @classmethod
     def create(cls, path: PathLike) -> RunStore:
-        """Open the store at `path`, making it if there is none."""
+        """Open the store at `path` for writing, making it if there is none."""
         root = Path(path).expanduser().resolve()
         if root.is_file():
             raise InputError(f"the store '{path}' is a file: name a folder")
@@ -56,27 +58,22 @@ class RunStore:
             root.mkdir(parents=True, exist_ok=True)
             # Listed first: a run that makes the store meanwhile writes store.json before all else.
             is_empty = not any(root.glob("[!.]*"))
-            if not (root / "store.json").exists():
-                if not is_empty:
-                    raise InputError(f"'{path}' holds other files: give the store a new or empty folder")
+            is_new = not (root / "store.json").exists()
+            if is_new and not is_empty:
+                raise InputError(f"'{path}' holds other files: give the store a new or empty folder")
+            if is_new or _format_of(path) < FORMAT:
                 _write(root / "store.json", json.dumps({"format": FORMAT}).encode())
-            store = cls.open(path)
             for folder in FOLDERS:
                 (root / folder).mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"cannot make the store '{path}': {error.strerror}") from None
-        return store
+        return cls(root)
 
     @classmethod
     def open(cls, path: PathLike) -> RunStore:
-        root = Path(path).expanduser().resolve()
-        try:
-            version = int(json.loads((root / "store.json").read_bytes())["format"])
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"'{path}' is not a run store: it has no readable store.json") from None
-        if version > FORMAT:
-            raise InputError(f"the store '{path}' has format {version}: upgrade causaldask to open it")
-        return cls(root)
+        """Open a store of this format or an earlier one, and change nothing in it."""
+        _format_of(path)
+        return cls(Path(path).expanduser().resolve())
 
     def put(self, key: str, record: object) -> None:
         """Keep a dataclass whose fields are arrays, numbers, text or such dataclasses."""
@@ -127,6 +124,16 @@ class RunStore:
             return None
         payload = content[:-4]
         return payload if content[-4:] == _checksum(key, payload) else None
+
+
+def _format_of(path: PathLike) -> int:
+    try:
+        version = int(json.loads(Path(path, "store.json").expanduser().read_bytes())["format"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"'{path}' is not a run store: it has no readable store.json") from None
+    if version > FORMAT:
+        raise InputError(f"the store '{path}' has format {version}: upgrade causaldask to open it")
+    return version
 
 
 def _checksum(key: str, payload: bytes) -> bytes:

@@ -175,7 +175,7 @@ def test_the_papers_choice_of_test_is_a_run_of_its_own(tmp_path):
 )
 def test_a_folder_that_is_no_store_is_left_alone(store, message, tmp_path):
     write(chain(100), tmp_path / "data.zarr")
-    files = {"notes.txt": "", "diary/entries/monday": "", "newer/store.json": {"format": 2}}
+    files = {"notes.txt": "", "diary/entries/monday": "", "newer/store.json": {"format": 3}}
     for name, content in (files | {"foreign/store.json": ["apples"]}).items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(json.dumps(content))

@@ -37,6 +37,8 @@ def connect(options: ClusterOptions, paths: Iterable[PathLike] = ()) -> Iterator
 
     Every worker must have the driver's versions and see `paths`. Yields None for local threads.
     """
+    if options.dry_run:
+        raise InputError("a dry run has no result: in Python, call causaldask.job_script(profile)")
     with ExitStack() as stack:
         client = stack.enter_context(_open(options)) if _names_a_place(options) else _current_client()
         if client is not None:
@@ -62,8 +64,6 @@ def _names_a_place(options: ClusterOptions) -> bool:
 
 
 def _open(options: ClusterOptions) -> AbstractContextManager[Client]:
-    if options.dry_run:
-        raise InputError("a dry run starts no cluster: causaldask.job_script returns its script")
     if options.cluster:
         from causaldask.execution.clusters.profile import read_profile
 
