@@ -49,7 +49,10 @@ def assemble(
             raise InputError("a season needs dates with a step shorter than a year")
         notes.append(f"effects only in {', '.join(MONTHS[month - 1].title() for month in options.season)}")
     built = tuple(builder.member(label, own) for label, own in lanes.items())
-    return Series(names, built, clock, paths, tuple(dict.fromkeys(notes)), options.season, options.missing)
+    firsts = {name: own[0] for columns in members.values() for name, own in columns.items()}
+    described = {name: part.attrs[number] for name, (part, number) in firsts.items() if part.attrs}
+    said = tuple(dict.fromkeys(notes))
+    return Series(names, built, clock, paths, said, options.season, options.missing, described)
 
 
 class _Builder:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.source import BLOCK_VALUES, Source, joined
+from causaldask.io.formats.memory import Held
+from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined
 from causaldask.io.time.clock import Clock
+from causaldask.io.time.placing import Runs
 from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.preprocessing.climatology import Climatology, remove_climatology
 from causaldask.preprocessing.flags import mask_flags
@@ -55,6 +57,16 @@ class Series:
     notes: tuple[str, ...] = ()
     season: tuple[int, ...] | None = None
     missing: tuple[float, ...] = ()
+    described: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # attributes, by variable
+
+    @property
+    def attrs(self) -> tuple[dict[str, Any], ...]:
+        """Each variable's `units`, `long_name` and `standard_name`, as far as the input gives them."""
+        return tuple(self.described.get(name, {}) for name in self.names)
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return tuple(str(attrs.get("units", "")) for attrs in self.attrs)
 
     @cached_property
     def lengths(self) -> tuple[int, ...]:
@@ -148,6 +160,21 @@ class Series:
         """An identity of the span's time stamps."""
         timing = self.timing
         return f"{timing.unit}:{self._positions(span)[0]}*{timing.step}+{timing.phase}:{timing.calendar}"
+
+    def times(self, span: Span) -> Any:
+        """The span's time coordinate. The span may reach beyond the series."""
+        import xarray as xr
+
+        return xr.DataArray(self.timing.times(np.arange(*self._positions(span))), dims="time", name="time")
+
+    def holding(self, names: Sequence[str], values: Sequence[np.ndarray]) -> Series:
+        """Other variables on the same steps, from a (time, variable) array for each member."""
+        members = []
+        for member, own in zip(self.members, values, strict=True):
+            runs = Runs(np.array([member.first]), np.array([0]), np.array([len(own)]))
+            track = Track(Placed(Held(own), runs), tuple(range(len(names))))
+            members.append(member._replace(tracks=(track,)))
+        return replace(self, names=tuple(names), members=tuple(members), notes=(), missing=())
 
     def label(self, member: int, row: int) -> str:
         return self.timing.label(self.members[member].first + int(row))

@@ -52,6 +52,7 @@ class Part:
     source: Source
     stamps: Stamps
     member: str | None = None
+    attrs: tuple[dict[str, Any], ...] = ()  # of each variable, where known
 
 
 @dataclass(frozen=True, eq=False)

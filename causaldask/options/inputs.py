@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from causaldask.options.base import Options, choice, items, names, option, switch
+from causaldask.options.base import items, names, option, switch
+from causaldask.options.tables import TableOptions
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _INITIALS = "JFMAMJJASOND" * 2
@@ -78,15 +79,8 @@ def numbers(value: Any) -> tuple[float, ...]:
         raise ValueError("numbers, such as -999,-888") from None
 
 
-def decimal_mark(value: Any) -> str:
-    mark = {"point": ".", "comma": ","}.get(value, value)
-    if mark not in (".", ","):
-        raise ValueError("point or comma")
-    return str(mark)
-
-
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions(Options):
+class ReadOptions(TableOptions):
     """Input."""
 
     variables: tuple[str, ...] | None = option(None, names, "the variables to use (default: all)", "A,B,...")
@@ -119,12 +113,6 @@ class ReadOptions(Options):
     )
     missing: tuple[float, ...] = option(
         (), numbers, "values that mean missing, beyond the usual flags such as -999", "X,Y,..."
-    )
-    date_order: str | None = option(
-        None, choice("dmy", "mdy", "ymd"), "how to read a date such as 01/02/03 (default: found)", "ORDER"
-    )
-    decimal: str | None = option(
-        None, decimal_mark, "the decimal mark of a text file: point or comma (default: found)", "MARK"
     )
 
 

@@ -279,6 +279,11 @@ def parts_of(pieces: Iterator[Piece] | Sequence[Piece], options: InputOptions) -
                     Slabs(dataset.container, slabs, len(stamps), options.missing),
                     stamps,
                     label,
+                    tuple(
+                        {k: v.stored.attrs[k] for k in ("units", "long_name") if k in v.stored.attrs}
+                        for v, columns, _ in own
+                        for _ in columns
+                    ),
                 )
 
 

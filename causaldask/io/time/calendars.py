@@ -1,7 +1,14 @@
-"""The CF calendars on arrays. Days count from 1970-01-01, and months from January of year 0."""
+"""cftime's calendars on arrays. Days count from 1970-01-01, and months from January of year 0.
+
+cftime makes an object for each date, which a long axis cannot afford. So it is asked for one cycle of leap
+years, and NumPy repeats that.
+"""
 
 from __future__ import annotations
 
+from functools import cache
+
+import cftime
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,38 +25,41 @@ YEAR_DAYS = {
     "all_leap": 366.0,
     "360_day": 360.0,
 }
-_ALIASES = {"gregorian": "standard", "365_day": "noleap", "no_leap": "noleap", "366_day": "all_leap"}
-_DAYS_BEFORE = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 EPOCH_MONTH = 1970 * 12
-_FIRST_GREGORIAN_MONTH = 1582 * 12 + 10
+_ALIASES = {"gregorian": "standard", "365_day": "noleap", "no_leap": "noleap", "366_day": "all_leap"}
+_ALIASES |= {"360": "360_day", "365": "noleap", "utc": "standard", "tai": "standard"}
+_REFORM = int(np.datetime64("1582-10-15").astype(int))  # before this day the standard calendar is Julian
+_JULIAN_LAG = 13  # days: the Julian 1970-01-01 is the Gregorian 1970-01-14
 
 
 def calendar_named(name: object) -> str:
     word = str(name).strip().lower().removesuffix("s")
-    word = _ALIASES.get(word, {"360": "360_day", "365": "noleap"}.get(word, word))
+    word = _ALIASES.get(word, word)
     if word not in YEAR_DAYS:
         raise InputError(f"the calendar {name!r} is not one of {', '.join(YEAR_DAYS)}")
     return word
 
 
+@cache
+def _four_years(calendar: str) -> np.ndarray:
+    """The first days of 49 months from 1970-01."""
+    dates = [cftime.datetime(1970 + month // 12, month % 12 + 1, 1, calendar=calendar) for month in range(49)]
+    return cftime.date2num(dates, "days since 1970-01-01", calendar) + _JULIAN_LAG * (calendar == "julian")
+
+
+def _day_number(months: np.ndarray, days_later: np.ndarray | int, calendar: str) -> np.ndarray:
+    if calendar == GREGORIAN:
+        return (months - EPOCH_MONTH).astype("M8[M]").astype("M8[D]").astype(np.int64) + days_later
+    if calendar == "standard":
+        gregorian = _day_number(months, days_later, GREGORIAN)
+        return np.where(gregorian < _REFORM, _day_number(months, days_later, "julian"), gregorian)
+    firsts, (cycles, month) = _four_years(calendar), np.divmod(months - EPOCH_MONTH, 48)
+    return cycles * (firsts[48] - firsts[0]) + firsts[month] + days_later
+
+
 def first_day(months: ArrayLike, calendar: str) -> np.ndarray:
     """The day on which each month begins."""
-    months = np.asarray(months, np.int64)
-    if calendar == GREGORIAN:
-        return (months - EPOCH_MONTH).astype("M8[M]").astype("M8[D]").astype(np.int64)
-    if calendar == "standard":
-        early = months < _FIRST_GREGORIAN_MONTH
-        return np.where(early, first_day(months, "julian"), first_day(months, GREGORIAN))
-    if calendar == "360_day":
-        return (months - EPOCH_MONTH) * 30
-    year, month = np.divmod(months, 12)
-    common = (year - 1970) * 365 + _DAYS_BEFORE[month]
-    if calendar == "noleap":
-        return common
-    leap_days_passed = year + (month > 1)
-    if calendar == "all_leap":
-        return common + leap_days_passed - 1970
-    return common + (leap_days_passed + 3) // 4 - 480  # the Julian 1970-01-01 is day 13
+    return _day_number(np.asarray(months, np.int64), 0, calendar)
 
 
 def month_of(ticks: ArrayLike, calendar: str) -> np.ndarray:
@@ -61,7 +71,7 @@ def month_of(ticks: ArrayLike, calendar: str) -> np.ndarray:
 
 def ticks_of(year: ArrayLike, month: ArrayLike, day: ArrayLike, calendar: str) -> np.ndarray:
     months = np.asarray(year, np.int64) * 12 + np.asarray(month, np.int64) - 1
-    return (first_day(months, calendar) + np.asarray(day, np.int64) - 1) * DAY
+    return _day_number(months, np.asarray(day, np.int64) - 1, calendar) * DAY
 
 
 def exists(year: np.ndarray, month: np.ndarray, day: np.ndarray, calendar: str) -> np.ndarray:
@@ -70,9 +80,15 @@ def exists(year: np.ndarray, month: np.ndarray, day: np.ndarray, calendar: str) 
     return inside & (month >= 1) & (month <= 12) & (day >= 1)
 
 
+def as_dates(ticks: np.ndarray, calendar: str) -> np.ndarray:
+    """datetime64 where that can stand for the calendar, and otherwise cftime's dates."""
+    if calendar == GREGORIAN or (calendar == "standard" and (ticks >= _REFORM * DAY).all()):
+        return ticks.astype("M8[us]")
+    since = ticks - ticks_of(1970, 1, 1, calendar)
+    return cftime.num2date(since, "microseconds since 1970-01-01", calendar, has_year_zero=True)
+
+
 def iso(tick: int, calendar: str) -> str:
     """A date in full: YYYY-MM-DDThh:mm:ss.ffffff."""
-    months = int(month_of(tick, calendar))
-    days, rest = divmod(tick - int(first_day(months, calendar)) * DAY, DAY)
-    clock = f"{rest // HOUR:02}:{rest % HOUR // MINUTE:02}:{rest % MINUTE // SECOND:02}.{rest % SECOND:06}"
-    return f"{months // 12:04}-{months % 12 + 1:02}-{days + 1:02}T{clock}"
+    (date,) = as_dates(np.array([tick], np.int64), calendar)
+    return str(date) if isinstance(date, np.datetime64) else date.isoformat(timespec="microseconds")

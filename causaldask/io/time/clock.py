@@ -74,6 +74,15 @@ class Clock:
             return (ticks // 5 * 7 + ticks % 5 + _MONDAY) * DAY
         return calendars.first_day(ticks, calendar) * DAY if self.unit == "month" else ticks
 
+    def times(self, positions: ArrayLike) -> np.ndarray:
+        """The stamps as xarray holds them: datetime64, cftime dates in other calendars, or numbers."""
+        if self.dated:
+            return calendars.as_dates(self.dates(positions), self.calendar)
+        ticks = np.asarray(positions, np.int64) * self.step + self.phase
+        if self.unit == "row":
+            return ticks
+        return ticks / NUMBER if self.step % NUMBER or self.phase % NUMBER else ticks // NUMBER
+
     def months(self, positions: ArrayLike) -> np.ndarray:
         return calendars.month_of(self.dates(positions), self.calendar)
 
