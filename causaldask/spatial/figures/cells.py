@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import xarray as xr
 
+from causaldask.spatial.neighbours import degrees_of, unit_vectors
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.collections import Collection
@@ -37,7 +39,7 @@ class Cells:
         """The longitude and latitude of the cell nearest the middle of a pattern's highest part."""
         height = np.nan_to_num(pattern).ravel()
         height = height * np.sign(np.sum(height**3))
-        points = _points(self.longitude, self.latitude).reshape(-1, 3)
+        points = unit_vectors(self.longitude, self.latitude).reshape(-1, 3)
         high = np.flatnonzero((height >= 0.7 * height.max()) & np.isfinite(points).all(axis=1))
         cell = high[np.argmax(points[high] @ (height[high] @ points[high]))]
         return float(self.longitude.flat[cell]), float(self.latitude.flat[cell])
@@ -123,20 +125,16 @@ class Cells:
         if self.longitude.ndim == 1 or min(self.longitude.shape) < 2:
             return centres + np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * self._sizes / 2
         # Midpoints are taken in space, where neither the date line nor a pole is special.
-        points = _points(self.longitude, self.latitude)
+        points = unit_vectors(self.longitude, self.latitude)
         points = np.pad(points, ((1, 1), (1, 1), (0, 0)), "reflect", reflect_type="odd")
-        x, y, z = np.moveaxis(points[1:, 1:] + points[1:, :-1] + points[:-1, 1:] + points[:-1, :-1], -1, 0)
-        nodes = np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], -1))
+        nodes = np.stack(
+            degrees_of(points[1:, 1:] + points[1:, :-1] + points[:-1, 1:] + points[:-1, :-1]), -1
+        )
         corners = np.stack([nodes[:-1, :-1], nodes[:-1, 1:], nodes[1:, 1:], nodes[1:, :-1]], 2).reshape(
             -1, 4, 2
         )
         corners[..., 0] = centres[..., 0] + (corners[..., 0] - centres[..., 0] + 180) % 360 - 180
         return corners
-
-
-def _points(longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
-    east, north = np.radians(longitude), np.radians(latitude)
-    return np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], -1)
 
 
 def _edges(centres: np.ndarray, size: float) -> np.ndarray:
