@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,56 @@ class Estimates:
     stability: np.ndarray
 
 
+class Kind(IntEnum):
+    """What sort of effect an edge is. Saved results hold these numbers."""
+
+    LINEAR = 0
+    CURVE = 1
+    INTERACTION = 2
+    VARYING = 3
+    SPREAD = 4
+    VARIANCE = 5
+
+
+class Reason(IntEnum):
+    """Why a pair is not an edge. Saved results hold these numbers."""
+
+    KEPT = 0
+    NOT_SIGNIFICANT = 1
+    OUTVOTED = 2
+    HIDDEN_DRIVER = 3
+    MEASUREMENT_ERROR = 4
+    PASSING_EPISODE = 5
+    DIRECTION_UNKNOWN = 6
+    POINTS_THE_OTHER_WAY = 7
+    RULED_OUT = 8
+    UNTESTED = 9
+
+
+@dataclass(frozen=True)
+class Details:
+    """What the default method adds to a graph. All is by (cause, effect) unless stated.
+
+    kind, reason: the numbers of a Kind and of a Reason.
+    direction: the probability that the arrow points the right way; NaN where there is no link.
+    frequency: the share of bootstrap replicates that keep the edge; NaN without them.
+    when: for the edges that hold only at times, or change sign: when, in words.
+    driver_strength, driver_lag: by (hidden driver, variable); NaN and 0 where it has no effect.
+    say: by (learner, effect), the learner's weight in the vote on that effect's causes.
+    detectable: by effect, the partial correlation that would have been found four times in five.
+    """
+
+    kind: np.ndarray
+    reason: np.ndarray
+    direction: np.ndarray
+    frequency: np.ndarray
+    when: dict[tuple[int, int], str]
+    driver_strength: np.ndarray
+    driver_lag: np.ndarray
+    say: np.ndarray
+    detectable: np.ndarray
+
+
 @dataclass(frozen=True)
 class Findings:
     """The graph and the votes behind it.
@@ -48,6 +99,7 @@ class Findings:
     ballot_strengths: np.ndarray
     errors: np.ndarray
     weights: np.ndarray
+    details: Details | None = None
 
     def among(self, used: np.ndarray, size: int) -> Findings:
         """From findings on the variables `used` to findings on all, with none for the others."""

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from causaldask.stats.lagged import SPARE_SAMPLES, LaggedSeries
-from causaldask.stats.products import NEGLIGIBLE, LaggedProducts
+from causaldask.stats.least_squares import NEGLIGIBLE, cholesky
+from causaldask.stats.products import LaggedProducts
 
 BATCH_VALUES = 262_144
 
@@ -62,23 +63,8 @@ def correlation_p_value(correlation: np.ndarray, freedom: np.ndarray | float) ->
 
 def _partial_correlations(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of the last two columns given the others, and the rank of those others."""
-    factor = _cholesky(matrices)
+    factor = cholesky(matrices)
     kept = factor.diagonal(axis1=1, axis2=2) > 0
     shared, own = factor[:, -1, -2], factor[:, -1, -1]
     left = shared**2 + own**2
     return shared / np.sqrt(np.where(left > NEGLIGIBLE, left, np.inf)), kept[:, :-2].sum(axis=1)
-
-
-def _cholesky(matrices: np.ndarray) -> np.ndarray:
-    """Lower factors, with a column of zeros for each variable that the earlier ones determine."""
-    try:
-        factor = np.linalg.cholesky(matrices)
-        if factor.diagonal(axis1=1, axis2=2).min() ** 2 > NEGLIGIBLE:
-            return factor
-    except np.linalg.LinAlgError:
-        pass
-    factor = np.zeros_like(matrices)
-    for k in range(matrices.shape[1]):
-        left = matrices[:, k:, k] - np.einsum("bij,bj->bi", factor[:, k:, :k], factor[:, k, :k])
-        factor[:, k:, k] = left / np.sqrt(np.where(left[:, :1] > NEGLIGIBLE, left[:, :1], np.inf))
-    return factor

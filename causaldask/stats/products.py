@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.least_squares import NEGLIGIBLE
 from causaldask.stats.moments import Moments
 
-NEGLIGIBLE = 1e-11  # a share of a column's variance that rounding alone can produce
 BLOCK_VALUES = 65_536  # stays in the processor's cache
 FOLDED_WIDTH = 32
 

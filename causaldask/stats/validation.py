@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.least_squares import solve
 from causaldask.stats.moments import Moments
 from causaldask.stats.products import LaggedProducts
 
@@ -48,7 +49,7 @@ def held_out_error(folds: Sequence[Moments]) -> float:
     spread = np.sqrt(np.diagonal(products.sum(axis=0)))
     spread = np.where(spread > 0, spread, 1)
     products /= np.outer(spread, spread)
-    training = products.sum(axis=0) - products + 1e-12 * np.eye(len(spread))
-    slopes = np.linalg.solve(training[:, 1:, 1:], training[:, 1:, :1])[..., 0]
+    training = products.sum(axis=0) - products
+    slopes = solve(training[:, 1:, 1:], training[:, 1:, :1])[..., 0]
     residual = np.column_stack([np.ones(len(folds)), -slopes])
     return float(np.sqrt(max(np.einsum("fi,fij,fj->", residual, products, residual), 0)))
