@@ -20,7 +20,8 @@ from causaldask.ensemble.conclusion import counted
 from causaldask.errors import InputError
 from causaldask.execution import layout, limits
 from causaldask.execution.graph import Graph
-from causaldask.execution.running import seconds_by_kind, tasks_by_kind
+from causaldask.execution.profiling import measured, tasks_by_kind
+from causaldask.execution.running import compute
 from causaldask.execution.runs import takes
 from causaldask.io import Series, Span, open_series
 
@@ -159,7 +160,9 @@ def _timed(method: Method, values: np.ndarray) -> dict[str, float]:
         partitions=1 if method.name == "paper" else min(len(method.parts), max(len(values) // 60, 1)),
     )
     series = open_series(values, options)
-    return seconds_by_kind(*build(values, series, choose_method(series, options), Graph()))
+    with measured() as work:
+        compute(*build(values, series, choose_method(series, options), Graph()))
+    return work.by_kind
 
 
 def _duration(seconds: float) -> str:

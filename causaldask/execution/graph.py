@@ -7,21 +7,25 @@ Tasks are added in the order in which they should run.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from dask.task_spec import DataNode, Task, TaskRef
+from dask.typing import Key
 
 from causaldask import __version__
 from causaldask.errors import InputError
+from causaldask.execution.foreign import ForeignTasks
 from causaldask.execution.store import FORMAT, RunStore, digest
 
 FAN_IN = 8
 _RELEASE = (__version__, FORMAT)  # in every key, so that no run meets the entries of other code
+ADOPTED = "input"  # the title of the tasks that come with a lazy input
 TaskName = tuple[str, int]
+Tasks = dict[TaskName, Any]
 
 
 class Node(NamedTuple):
@@ -55,14 +59,41 @@ class Outcome:
 class Graph:
     def __init__(self, store: RunStore | None = None) -> None:
         self.store = store
-        self.tasks: dict[TaskName, Task | DataNode] = {}
+        self.tasks: Tasks = {}
         self.stages: list[list[Node]] = []
+        self.futures: dict[Key, Any] = {}  # what the tasks take from a cluster
+        self._foreign, self._adopted = ForeignTasks(), dict[Key, Node]()
         self._token = uuid4().hex
 
     def constant(self, value: object, key: str | None = None, entries: dict[str, str] | None = None) -> Node:
         name = self._name("constant")
         self.tasks[name] = DataNode(name, Outcome(value, key, entries or {}))
         return Node(name, key)
+
+    def adopt(self, collection: Any, keys: Iterable[Key], after: Node | None = None) -> list[Node]:
+        """The nodes of some `keys` of a lazy or persisted Dask collection, such as an array's blocks.
+
+        Each of its tasks joins this graph when it is first needed, and waits until `after` is done. It runs
+        once, however many blocks, collections and stages use it, so its value is held until the last has.
+        """
+        self._foreign.include(collection)
+        keys = list(keys)
+        pending = keys[::-1]
+        while pending:
+            if (key := pending[-1]) in self._adopted:
+                pending.pop()
+                continue
+            needs = self._foreign.needs(key)
+            if missing := [need for need in needs if need not in self._adopted]:
+                pending += missing
+            elif key in self._foreign.futures:
+                self.futures[key], name = self._foreign.futures[key], self._name(ADOPTED)
+                self.tasks[name] = Task(name, Outcome, TaskRef(key), None, {})
+                self._adopted[key] = Node(name)
+            else:
+                inputs = [*map(self._adopted.__getitem__, needs), *([after] if after else [])]
+                self._adopted[key] = self.task(ADOPTED, self._foreign.function(key, needs), *inputs)
+        return [self._adopted[key] for key in keys]
 
     def recall(self, entries: dict[str, str], keep: Keep) -> Node:
         """A value that a finished run kept."""
@@ -127,6 +158,21 @@ class Graph:
 
 def kind_of(name: TaskName) -> str:
     return name[0].rpartition("-")[0]
+
+
+def needed(tasks: Tasks, wanted: list[TaskName], known: Collection[TaskName] = ()) -> Tasks:
+    """`wanted` and the tasks behind them, as far back as the `known` ones. Futures are no tasks."""
+    found, pending = {}, list(wanted)
+    while pending:
+        if (name := pending.pop()) not in found and name in tasks:
+            found[name] = tasks[name]
+            if name not in known:
+                pending.extend(tasks[name].dependencies)
+    return found
+
+
+def work_in(tasks: Tasks) -> int:
+    return sum(not isinstance(task, DataNode) for task in tasks.values())
 
 
 def _key(recipe: str | None, inputs: Sequence[Node | Outcome]) -> str | None:

@@ -3,83 +3,61 @@
 from __future__ import annotations
 
 import sys
-import time
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
-from uuid import uuid4
+from functools import lru_cache
+from typing import Any
 
 import dask.callbacks
 import dask.local
 import dask.threaded
 from dask.base import get_scheduler
 from dask.delayed import Delayed
-from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
-from dask.task_spec import DataNode
+from dask.task_spec import Task
 from threadpoolctl import ThreadpoolController
 
-from causaldask.execution.graph import Graph, Node, TaskName, kind_of
+from causaldask.execution.graph import Graph, Node, Tasks, needed, work_in
 
-if TYPE_CHECKING:
-    from distributed import Client
-
-Tasks = dict[TaskName, Any]
 Hook = Callable[..., object] | None
-Tick = Callable[[float], object]
+FEW_TASKS = 10  # so few are quicker in a row than on a pool of threads
 
 
 def lazy(graph: Graph, last: Node) -> Delayed:
-    return Delayed(last.name, _needed(graph.tasks, [last.name]))
+    return Delayed(last.name, needed(graph.tasks, [last.name]) | graph.futures)
 
 
 def compute(graph: Graph, last: Node, progress: bool = False) -> Any:
-    tasks = _needed(graph.tasks, [last.name])
-    # A few tasks in a row are quicker without a pool of threads.
-    scheduler = _chosen_scheduler() or (dask.threaded.get if _work_in(tasks) > 10 else dask.local.get_sync)
-    with _progress_bar(_work_in(tasks), progress) as tick:
+    """On a cluster, the graph's stages run there in turn, and what follows them runs on the driver."""
+    tasks, futures = needed(graph.tasks, [last.name]), dict(graph.futures)
+    work = work_in(tasks)
+    scheduler = _chosen_scheduler() or (dask.threaded.get if work > FEW_TASKS else dask.local.get_sync)
+    with _progress_bar(work, progress) as tick:
         if client := getattr(scheduler, "__self__", None):
-            for stage in graph.stages:
-                _run_stage(client, tasks, [node.name for node in stage if node.name in tasks], tick)
-            tasks, scheduler = _needed(tasks, [last.name]), dask.threaded.get
-        return _run_locally(scheduler, tasks, last, after=lambda *_: tick(1))
+            from causaldask.execution.stages import run_stages
+
+            run_stages(client, tasks, futures, graph.stages, last, tick)
+            tasks, scheduler = needed(tasks, [last.name]), dask.threaded.get
+        return _run_locally(scheduler, tasks, futures, last, after=(lambda *_: tick(1)) if progress else None)
+
+
+def compute_here(graph: Graph, last: Node) -> Any:
+    """In this thread, for work too light to share out."""
+    return _run_locally(dask.local.get_sync, needed(graph.tasks, [last.name]), graph.futures, last)
+
+
+def _run_locally(
+    scheduler: Callable[..., Any], tasks: Tasks, futures: dict[Any, Any], last: Node, after: Hook = None
+) -> Any:
+    fetches = {key: Task(key, future.result) for key, future in futures.items()}
+    callbacks = [*dask.callbacks.Callback.active, (None, None, None, after, None)]
+    # One task per core: a threaded BLAS in each would only contend.
+    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+        return scheduler(tasks | fetches, last.name, callbacks=callbacks)
 
 
 def _chosen_scheduler() -> Callable[..., Any] | None:
     """Asking Dask imports distributed, which takes as long as a small job."""
     return get_scheduler() if "distributed" in sys.modules or dask.config.get("scheduler", None) else None
-
-
-def compute_here(graph: Graph, last: Node) -> Any:
-    """In this thread, for work too light to share out."""
-    return _run_locally(dask.local.get_sync, _needed(graph.tasks, [last.name]), last)
-
-
-def tasks_by_kind(graph: Graph, last: Node) -> Counter[str]:
-    tasks = _needed(graph.tasks, [last.name])
-    return Counter(kind_of(name) for name, task in tasks.items() if not isinstance(task, DataNode))
-
-
-def seconds_by_kind(graph: Graph, last: Node) -> dict[str, float]:
-    """Run the graph in this thread, and time its tasks."""
-    seconds: dict[str, float] = defaultdict(float)
-
-    def clock(sign: int, name: TaskName, *_: object) -> None:
-        seconds[kind_of(name)] += sign * time.perf_counter()
-
-    tasks = _needed(graph.tasks, [last.name])
-    _run_locally(dask.local.get_sync, tasks, last, partial(clock, -1), partial(clock, 1))
-    return seconds
-
-
-def _run_locally(
-    scheduler: Callable[..., Any], tasks: Tasks, last: Node, before: Hook = None, after: Hook = None
-) -> Any:
-    callbacks = [*dask.callbacks.Callback.active, (None, None, before, after, None)]
-    # One task per core: a threaded BLAS in each would only contend.
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
-        return scheduler(tasks, last.name, callbacks=callbacks)
 
 
 @lru_cache(1)
@@ -88,53 +66,8 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _run_stage(client: Client, tasks: Tasks, wanted: list[TaskName], tick: Tick) -> None:
-    """Compute `wanted` on the cluster, and put their values in place of their tasks."""
-    from distributed import as_completed
-
-    wanted = [name for name in dict.fromkeys(wanted) if not isinstance(tasks[name], DataNode)]
-    if not wanted:
-        return
-    needed = _needed(tasks, wanted)
-    share = _work_in(needed) / len(wanted)
-    # The scheduler may still remember an earlier stage, so each stage has keys of its own.
-    token = uuid4().hex
-    keys = {name: (f"{kind_of(name)}-{token}", name[1]) for name in needed}
-    names = {key: name for name, key in keys.items()}
-    renamed = {keys[name]: task.substitute(keys, key=keys[name]) for name, task in needed.items()}
-    layer = MaterializedLayer(renamed, annotations={"priority": _earlier_first})
-    stage = HighLevelGraph({"stage": layer}, {"stage": set()})
-    futures = client.get(stage, [keys[name] for name in wanted], sync=False)
-    try:
-        for batch in as_completed(futures).batches():
-            for future, outcome in zip(batch, client.gather(batch), strict=True):
-                tasks[names[future.key]] = DataNode(names[future.key], outcome)
-                future.release()
-                tick(share)
-    finally:
-        for future in futures:
-            future.release()
-
-
-def _earlier_first(name: TaskName) -> int:
-    return -name[1]
-
-
-def _needed(tasks: Tasks, wanted: list[TaskName]) -> Tasks:
-    found, pending = {}, list(wanted)
-    while pending:
-        if (name := pending.pop()) not in found:
-            found[name] = tasks[name]
-            pending.extend(tasks[name].dependencies)
-    return found
-
-
-def _work_in(tasks: Tasks) -> int:
-    return sum(not isinstance(task, DataNode) for task in tasks.values())
-
-
 @contextmanager
-def _progress_bar(total: int, shown: bool) -> Iterator[Tick]:
+def _progress_bar(total: int, shown: bool) -> Iterator[Callable[[float], object]]:
     if not shown:
         yield lambda _: None
         return
