@@ -27,8 +27,13 @@ class ForeignTasks:
 
     def needs(self, key: Key) -> list[Key]:
         """The keys whose values the task takes. Any future that it holds joins `futures`."""
-        self.futures |= {future.key: future for future in _futures_in(self.tasks.get(key))}
-        return [] if key in self.futures else list(dask.core.get_dependencies(self.tasks, key))
+        task = self.tasks.get(key)
+        self.futures |= {future.key: future for future in _futures_in(task)}
+        if key in self.futures:
+            return []
+        if isinstance(task, GraphNode):
+            return list(task.dependencies)
+        return list({*dask.core.get_dependencies(self.tasks, key), *(f.key for f in _futures_in(task))})
 
     def function(self, key: Key, needs: list[Key]) -> Callable[..., Any]:
         """Takes the values of `needs`, and ignores any after them."""

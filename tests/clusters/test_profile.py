@@ -114,7 +114,7 @@ def test_bad_profiles_name_the_cause(written, text, message):
         ({"workers": 0}, "at least 1"),
         ({"workers": 10**6}, "at most"),
         ({"workers": 2, "dry_run": True}, "give cluster too"),
-        ({"profile": CLUSTER / "local.yaml", "dry_run": True}, "starts no cluster"),
+        ({"profile": CLUSTER / "local.yaml", "dry_run": True}, "has no result"),
         ({"tls_cert": "a.pem"}, "give scheduler too"),
         ({"scheduler": "absent.json"}, "or a scheduler file"),
         ({"scheduler": "tcp://127.0.0.1"}, "an address such as"),
