@@ -12,7 +12,7 @@ from causaldask.errors import InputError
 from causaldask.io.source import BLOCK_VALUES, Source, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Placement
-from causaldask.preprocessing.flags import mask_flags
+from causaldask.io.values.flags import mask_flags
 
 
 @dataclass(frozen=True, eq=False)

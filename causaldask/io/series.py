@@ -16,9 +16,9 @@ from causaldask.io.formats.memory import Held
 from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Runs
+from causaldask.io.values.flags import mask_flags
 from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.preprocessing.climatology import Climatology, remove_climatology
-from causaldask.preprocessing.flags import mask_flags
 from causaldask.wording import counted, listed
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaldask.io.values.flags import Masking
 from causaldask.preprocessing.climatology import Climatology
-from causaldask.preprocessing.flags import Masking
 from causaldask.wording import listed
 
 _REMOVED = ("the annual cycle", "the daily cycle", "a trend")

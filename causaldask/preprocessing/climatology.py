@@ -8,8 +8,8 @@ from itertools import repeat
 import numpy as np
 
 from causaldask.io.time.clock import Clock
+from causaldask.io.values.flags import Masking, down_columns
 from causaldask.preprocessing.fitting import block_means, fit_cycle, fit_trend, harmonics, powers
-from causaldask.preprocessing.flags import Masking, down_columns
 
 _BLOCK_VALUES = 1 << 17
 _BLOCK_ROWS = 8192  # small enough for a basis to stay in the processor's cache

@@ -14,7 +14,7 @@ import numpy as np
 from causaldask.io.cache import cached
 from causaldask.io.formats.stored import Container, Index, Request, Stored
 from causaldask.io.source import BLOCK_VALUES, joined
-from causaldask.preprocessing.flags import mask_flags
+from causaldask.io.values.flags import mask_flags
 
 _LARGEST_CACHED = 2 << 30
 
