@@ -72,7 +72,9 @@ def label(findings: Findings, labels: Labels, attributes: Mapping[str, Any]) -> 
         "partition_rows": ("partition", np.array(rows)),
     }
     text = {name: json.dumps(value, default=str) for name, value in attributes.items()}
-    return xr.Dataset(variables, coordinates, {"causaldask_format": FORMAT, **text})
+    return xr.Dataset(
+        variables, coordinates, {"causaldask_kind": "Result", "causaldask_format": FORMAT, **text}
+    )
 
 
 def _estimates(kind: str, dims: tuple[str, ...], estimates: Estimates) -> dict[str, Any]:

@@ -2,37 +2,39 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from causaldask.discovery import tables
 from causaldask.discovery.accuracy import Accuracy, Truth, accuracy, edge_set
 from causaldask.discovery.handoffs import networks
-from causaldask.discovery.text import graph_as_text, printable
-from causaldask.files import PathLike, atomic, check_output
-from causaldask.options.figures import FIGURES, FigureOptions
-from causaldask.output import saving
+from causaldask.discovery.labelling import FORMAT
+from causaldask.discovery.text import graph_as_text
+from causaldask.files import PathLike
+from causaldask.options.figures import FigureOptions
+from causaldask.output.result import DatasetResult, Writers
+from causaldask.output.sections import Bullets, Section
+from causaldask.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from networkx import DiGraph
 
-DRAWN = (*FIGURES, ".html")
-SUFFIXES = (".csv", ".json", ".nc", ".zarr", ".graphml", ".dot", *DRAWN)
+GRAPH_FILES = {
+    ".graphml": lambda result, path: networks.write_graphml(result.dataset, path),
+    ".dot": lambda result, path: networks.write_dot(result.dataset, path),
+}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result:
+class Result(DatasetResult):
     """A causal graph. `dataset` holds all evidence, votes and settings; the rest is read from it."""
 
-    dataset: xr.Dataset
+    writers: ClassVar[Writers] = {**DatasetResult.writers, **GRAPH_FILES}
+    format_version: ClassVar[int] = FORMAT
 
     @property
     def variables(self) -> list[str]:
@@ -41,7 +43,7 @@ class Result:
     @property
     def edges(self) -> pd.DataFrame:
         """A row per cause -> effect, strongest first, without self-links."""
-        return tables.pairs(self.dataset, self.dataset["edge"].values)
+        return tables.edges(self.dataset)
 
     @property
     def links(self) -> pd.DataFrame:
@@ -65,33 +67,6 @@ class Result:
     def agreement(self) -> pd.DataFrame:
         """For each two learners, the share of their edges that both keep."""
         return tables.agreement(self.dataset)
-
-    @property
-    def account(self) -> list[str]:
-        """What the input was, and all that was dropped, aligned, masked or removed."""
-        return self._attribute("account")
-
-    @property
-    def diagnostics(self) -> list[str]:
-        """Reasons to doubt the graph, each with its cause."""
-        return self._attribute("diagnostics")
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self._attribute("settings")
-
-    @property
-    def versions(self) -> dict[str, str]:
-        return self._attribute("versions")
-
-    @property
-    def command(self) -> str:
-        """The command, or for data in memory the call, that repeats the run."""
-        return self._attribute("command")
-
-    @property
-    def inputs(self) -> list[str]:
-        return self._attribute("inputs")
 
     def diverse_learners(self, count: int) -> list[str]:
         """`count` of the learners, chosen to agree with each other as little as possible."""
@@ -118,7 +93,7 @@ class Result:
 
     def to_networkx(self) -> DiGraph:
         """The edges with their evidence. The pairs of unknown direction are in `graph["undirected"]`."""
-        return networks.to_networkx(self)
+        return networks.to_networkx(self.dataset)
 
     def to_tigramite(self, undirected: str = "keep") -> dict[str, Any]:
         """`graph`, `val_matrix` and `var_names`, as tigramite's plotting takes them.
@@ -140,49 +115,45 @@ class Result:
         from causaldask.discovery.handoffs.observations import observe
 
         shape = Shape(bins=bins, steps=steps)
-        return to_pgmpy(self.dataset, observe(self, data, options), shape)
+        return to_pgmpy(self.dataset, observe(self.variables, self.settings, data, options), shape)
 
-    def save(self, path: PathLike, kind: str | None = None, only: str | Iterable[str] | None = None) -> None:
-        """Write the whole result (.nc, .zarr), its edges (.csv, .json), its graph (.graphml, .dot),
-        a figure (.png, .svg, .pdf) or a report (.html). `kind` and `only` are as for `plot`.
+    def to_frame(self) -> pd.DataFrame:
+        """The same as `edges`."""
+        return self.edges
+
+    def save(
+        self, path: PathLike, kind: str | None = None, only: str | Iterable[str] | None = None, **figure: Any
+    ) -> None:
+        """Write a file, whole or not at all, and never over an input.
+
+        Parameters
+        ----------
+        path
+            For the whole result (.nc, .zarr), its edges (.csv, .json), its graph (.graphml, .dot),
+            a figure (.png, .svg, .pdf) or a report (.html).
+        kind, only, **figure
+            As for `plot`.
         """
-        suffix = check_output(path, SUFFIXES, self.inputs).suffix.lower()
-        figure = FigureOptions.of({"kind": kind, "only": only})
-        with atomic(path) as draft:
-            match suffix:
-                case ".nc" | ".zarr":
-                    saving.write_dataset(self.dataset, draft)
-                case ".csv":
-                    saving.write_csv(self.edges, draft)
-                case ".json":
-                    saving.write_json(self.edges, draft)
-                case ".graphml":
-                    networks.write_graphml(self, draft)
-                case ".dot":
-                    networks.write_dot(self, draft)
-                case ".html":
-                    from causaldask.discovery.report.page import write_report
+        super().save(path, **FigureOptions.of({"kind": kind, "only": only, **figure}).given())
 
-                    write_report(self, draft, figure)
-                case _:
-                    from causaldask.output.style import save_figure
+    @property
+    def title(self) -> str:
+        return f"Causal graph of {counted(len(self.variables), 'variable')}"
 
-                    save_figure(self.plot(figure.kind, only=figure.only), draft, suffix[1:])
+    def text(self) -> str:
+        return graph_as_text(self.dataset)
 
-    def __repr__(self) -> str:
-        account = "\n".join(map(printable, self.account))
-        notes = (f"Note: {printable(line)}" for line in self.diagnostics)
-        return "\n\n".join(filter(None, [account, graph_as_text(self), *notes]))
+    def sections(self, **figure: Any) -> list[Section]:
+        from causaldask.discovery.report.sections import report
+
+        return report(self.dataset, FigureOptions.of(figure))
 
     def _repr_html_(self) -> str:
-        from causaldask.discovery.report.rendering import notebook_html
+        from causaldask.discovery.report.sections import findings
+        from causaldask.output.report import fragment
 
-        return notebook_html(self)
-
-    def _attribute(self, name: str) -> Any:
-        return json.loads(self.dataset.attrs[name])
+        notes = [Section("Diagnostics", [Bullets(self.diagnostics)])] if self.diagnostics else []
+        return fragment([Section("", [Bullets(self.account)]), *findings(self.dataset), *notes])
 
 
-def load(path: PathLike) -> Result:
-    """Open a result that was saved as NetCDF or Zarr."""
-    return Result(saving.read_dataset(path))
+SUFFIXES = tuple(Result.writers)

@@ -29,6 +29,10 @@ def pairs(dataset: xr.Dataset, chosen: np.ndarray) -> pd.DataFrame:
     return _table(dataset, at, columns)
 
 
+def edges(dataset: xr.Dataset) -> pd.DataFrame:
+    return pairs(dataset, _values(dataset, "edge"))
+
+
 def links(dataset: xr.Dataset, chosen: np.ndarray) -> pd.DataFrame:
     """A row per chosen (cause, effect, lag)."""
     at = np.nonzero(chosen)

@@ -1,1 +1,1 @@
-"""What all results share: their base class, files and figure style."""
+"""What all results share: their base class, files, text, report and figure style."""

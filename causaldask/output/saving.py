@@ -1,15 +1,16 @@
-"""Results as files. The suffix picks the format."""
+"""Datasets and tables as files."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
-from causaldask.discovery.labelling import FORMAT
 from causaldask.errors import InputError
 from causaldask.files import PathLike, zarr_folder
 
@@ -19,17 +20,19 @@ def write_dataset(dataset: xr.Dataset, path: Path) -> None:
         # Format 2 has a stable type for text.
         dataset.to_zarr(zarr_folder(path), zarr_format=2, consolidated=True, write_empty_chunks=True)
     else:
-        numeric = {name: {"zlib": True} for name, array in dataset.data_vars.items() if array.size > 10_000}
-        dataset.to_netcdf(path, engine="netcdf4", encoding=numeric)
+        large = [name for name, array in dataset.data_vars.items() if array.size > 10_000]
+        compressed = {name: {"zlib": True} for name in large if dataset[name].dtype.kind in "biuf"}
+        dataset.to_netcdf(path, engine="netcdf4", encoding=compressed)
 
 
-def read_dataset(path: PathLike) -> xr.Dataset:
+def read_dataset(path: PathLike, check: Callable[[xr.Dataset], object]) -> xr.Dataset:
+    """`check` may refuse the file before any values are read."""
     source = Path(path).expanduser()
     if not source.exists():
         raise InputError(f"'{path}' does not exist")
     try:
         with _open(source) as opened:
-            _check_is_result(opened, path)
+            check(opened)
             dataset = opened.load().drop_encoding()
     except InputError:
         raise
@@ -37,22 +40,14 @@ def read_dataset(path: PathLike) -> xr.Dataset:
         raise InputError(
             f"'{path}' is not a readable result, which is a .nc or .zarr file: {error}"
         ) from None
-    text = [name for name, array in dataset.coords.items() if array.dtype.kind in "UT"]
-    return dataset.assign_coords({name: dataset[name].astype(object) for name in text})
+    text = [name for name, array in dataset.variables.items() if array.dtype.kind in "UT"]
+    return dataset.assign({name: dataset.variables[name].astype(object) for name in text})
 
 
 def _open(source: Path) -> xr.Dataset:
     if source.is_dir():
         return xr.open_dataset(zarr_folder(source, read_only=True), engine="zarr", consolidated=False)
     return xr.open_dataset(source, engine="netcdf4")
-
-
-def _check_is_result(dataset: xr.Dataset, path: PathLike) -> None:
-    version = dataset.attrs.get("causaldask_format")
-    if version is not None and version > FORMAT:
-        raise InputError(f"'{path}' has format {version}: upgrade causaldask to open it")
-    if version is None or not {"cause", "effect", "ballot"} <= set(dataset.variables):
-        raise InputError(f"'{path}' is not a saved result: to analyse it, use discover")
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -68,5 +63,7 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_json(table: pd.DataFrame, path: Path) -> None:
-    rows = table.astype(object).where(table.notna(), None).to_dict("records")
-    path.write_text(json.dumps(rows, indent=1, allow_nan=False), encoding="utf-8")
+    """A list of rows. JSON has no word for a missing or infinite number, so both are null."""
+    finite = table.notna() & ~table.isin([np.inf, -np.inf])
+    rows = table.astype(object).where(finite, None).to_dict("records")
+    path.write_text(json.dumps(rows, indent=1, allow_nan=False, default=str), encoding="utf-8")

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import causaldask as cd
 from causaldask.discovery.handoffs.acyclic import acyclic_links
-from causaldask.discovery.text import printable
+from causaldask.output.text import printable
 from tests.outputs.cases import AWKWARD, numbered, planted, varied
 
 PLAIN = {"method": "paper", "learners": ["pcmci"], "partitions": 1, "max_lag": 2, "alpha": 1e-4}

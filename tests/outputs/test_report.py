@@ -8,7 +8,7 @@ import pytest
 
 import causaldask as cd
 from causaldask.cli import main
-from causaldask.discovery.text import printable
+from causaldask.output.text import printable
 from tests.outputs.cases import AWKWARD, long_names, numbered, planted, varied
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -60,7 +60,7 @@ def test_the_page_holds_the_whole_study(opened):
         assert page.locator("#undirected td.name").all_text_contents() == ["x1", "x6"]
         assert page.locator("#account li").all_text_contents() == result.account
         assert page.locator("#diagnostics li").all_text_contents() == ["x2 drifts"]
-        assert page.locator("#agreement td").all_text_contents()[1:] == ["100%"] * 9
+        assert page.locator("#agreement td[data-key]").all_text_contents() == ["100%"] * 9
         assert page.locator("#command").text_content() == result.command
 
 
@@ -71,11 +71,11 @@ def test_the_table_sorts_by_number_and_filters(opened):
             ("lag", "x1 x10 x2"),
             ("lag", "x2 x10 x1"),
             ("cause", "x1 x2 x10"),
-            ("p-value", "x10 x2 x1"),
+            ("p_value", "x10 x2 x1"),
             ("strength", "x1 x2 x10"),
             ("stability", "x10 x1 x2"),
         ]:
-            page.get_by_role("button", name=title).click()
+            page.get_by_role("button", name=title).first.click()
             assert column(page, 1) == causes.split()
         page.get_by_role("searchbox").fill("X3")
         assert column(page, 1) == ["x1"]
@@ -108,7 +108,7 @@ def test_names_stay_text_in_a_notebook(browser):
     with browser.new_page(offline=True) as page:
         page.set_content(result._repr_html_())
         assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 0, 0]
-        causes = page.locator(".dataframe td:first-child").all_text_contents()
+        causes = page.locator(".dataframe").first.locator("td:first-child").all_text_contents()
         assert causes == list(map(printable, result.edges["cause"]))
         assert page.locator("li").all_text_contents() == list(map(printable, result.account + AWKWARD))
 
@@ -128,7 +128,7 @@ def test_a_page_without_edges_says_so(opened):
 def test_a_wide_result_gives_a_small_page(opened, tmp_path):
     result = varied(numbered(300), density=25, partitions=4)
     with opened(result) as page:
-        assert page.get_by_text(f"strongest 500 of {len(result.edges):,} edges").is_visible()
+        assert page.get_by_text(f"first 500 of {len(result.edges):,} rows").is_visible()
     assert (tmp_path / "report.html").stat().st_size < 3e6
     assert len(result._repr_html_()) < 30_000
 

@@ -16,7 +16,6 @@ def run(arguments: argparse.Namespace) -> None:
     from tempfile import TemporaryDirectory
 
     from causaldask.discovery.study import discover
-    from causaldask.discovery.text import graph_as_text
     from causaldask.simulation.study import simulate
 
     with TemporaryDirectory() as folder:
@@ -24,5 +23,5 @@ def run(arguments: argparse.Namespace) -> None:
         data, truth = simulate(arguments.system, Path(folder, "demo.zarr"), rows=arguments.rows)
         result = discover(data)
     note(*result.account, "")
-    print(graph_as_text(result))
+    print(result.text())
     print(f"\nAgainst the true graph: {result.compare(truth)}")

@@ -28,27 +28,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
     from causaldask.discovery.accuracy import read_pairs
-    from causaldask.discovery.result import SUFFIXES
+    from causaldask.discovery.result import Result
 
     FigureOptions.of(keywords(arguments, FigureOptions))
-    outputs.check_outputs(arguments.output, SUFFIXES, [*inputs, *filter(None, [arguments.truth])])
+    outputs.check_outputs(arguments.output, Result.writers, [*inputs, *filter(None, [arguments.truth])])
     if arguments.truth:
         read_pairs(arguments.truth)
 
 
 def deliver(result: Result, arguments: argparse.Namespace) -> None:
-    from causaldask.discovery.result import DRAWN
-    from causaldask.discovery.text import graph_as_text, history_as_text, printable
+    from causaldask.discovery.text import history_as_text
+    from causaldask.output.result import DRAWN
+    from causaldask.output.text import printable
 
     note(*map(printable, result.account), "")
     # Figures come last and the table is always shown, so that a misspelt name in --only costs nothing else.
     try:
-        for output in sorted(arguments.output, key=lambda name: name.lower().endswith(DRAWN)):
+        for output in sorted(arguments.output, key=lambda name: name.lower().endswith(tuple(DRAWN))):
             result.save(output, **keywords(arguments, FigureOptions))
     finally:
-        print(graph_as_text(result))
+        print(result.text())
     if arguments.history:
-        print("\n" + history_as_text(result))
+        print("\n" + history_as_text(result.history()))
     note(*(f"\nNote: {printable(line)}" for line in result.diagnostics))
     note(*(f"Wrote {name}" for name in arguments.output))
     if arguments.truth:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import xarray as xr
@@ -18,10 +18,8 @@ from causaldask.discovery.figures.links import Link, by_pair, strongest
 from causaldask.discovery.figures.routing import Boxes, place_labels, route, spread
 from causaldask.discovery.figures.sheet import Sheet, rounded
 from causaldask.errors import InputError
+from causaldask.output.result import DatasetResult
 from causaldask.output.style import MUTED, NAME_SIZE, NOTE_SIZE, PANEL, POINTS_PER_INCH
-
-if TYPE_CHECKING:
-    from causaldask.discovery.result import Result
 
 Positions: TypeAlias = Mapping[str, Sequence[float]] | Sequence[Sequence[float]] | np.ndarray
 MOST_BOXES, WIDEST_RING = 14, 330
@@ -47,7 +45,7 @@ def graph_sheet(dataset: xr.Dataset) -> Sheet:
     return sheet
 
 
-def draw_graph(ax: Axes, result: Result, positions: Positions, key: bool = True) -> None:
+def draw_graph(ax: Axes, result: DatasetResult, positions: Positions, key: bool = True) -> None:
     """Draw the graph over what `ax` holds, such as a map, with the key beneath it.
 
     `positions` has an (x, y) in data coordinates for each variable, by name or in order. Set the limits and
@@ -55,7 +53,9 @@ def draw_graph(ax: Axes, result: Result, positions: Positions, key: bool = True)
     """
     links, names, caption = _contents(result.dataset)
     places = (
-        positions if isinstance(positions, Mapping) else dict(zip(result.variables, positions, strict=False))
+        positions
+        if isinstance(positions, Mapping)
+        else dict(zip(result.dataset["cause"].values, positions, strict=False))
     )
     if absent := [name for name in names if name not in places]:
         raise InputError(f"positions has no (x, y) for {absent[0]!r}")

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 
-from causaldask.discovery.text import printable
+from causaldask.output.text import printable
 
 LINE_SPACING = 1.25
 _HINTING = 1.07  # letters snapped to coarse pixels come out wider

@@ -8,48 +8,48 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+import xarray as xr
 
+from causaldask.discovery import tables
 from causaldask.discovery.tables import MEASURES
-from causaldask.discovery.text import printable
+from causaldask.output.text import printable
 
 if TYPE_CHECKING:
     import networkx as nx
 
-    from causaldask.discovery.result import Result
-
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def to_networkx(result: Result) -> nx.DiGraph:
+def to_networkx(dataset: xr.Dataset) -> nx.DiGraph:
     import networkx as nx
 
-    undirected = result.undirected[["first", "second"]]
+    undirected = tables.undirected(dataset)[["first", "second"]]
     graph = nx.DiGraph(undirected=list(undirected.itertuples(index=False, name=None)))
-    graph.add_nodes_from(result.variables)
-    for row in result.edges[["cause", "effect", "lag", *MEASURES, "nonlinear"]].to_dict("records"):
+    graph.add_nodes_from(dataset["cause"].values)
+    for row in tables.edges(dataset)[["cause", "effect", "lag", *MEASURES, "nonlinear"]].to_dict("records"):
         cause, effect = row.pop("cause"), row.pop("effect")
         graph.add_edge(cause, effect, **{name: value for name, value in row.items() if pd.notna(value)})
     return graph
 
 
-def write_graphml(result: Result, path: Path) -> None:
+def write_graphml(dataset: xr.Dataset, path: Path) -> None:
     """Most readers refuse a mix of directed and undirected edges, so the latter are the graph's attribute."""
     import networkx as nx
 
     def legal(name: str) -> str:
         return _NOT_XML.sub(lambda found: printable(found[0]), name)
 
-    graph = nx.relabel_nodes(to_networkx(result), legal)
+    graph = nx.relabel_nodes(to_networkx(dataset), legal)
     graph.graph["undirected"] = json.dumps([list(map(legal, pair)) for pair in graph.graph["undirected"]])
     nx.write_graphml_xml(graph, path, named_key_ids=True)
 
 
-def write_dot(result: Result, path: Path) -> None:
+def write_dot(dataset: xr.Dataset, path: Path) -> None:
     """Drawn by Graphviz with the colours, widths and dashes of the graph figure."""
     from causaldask.discovery.figures.arrows import colour, line_width, top_strength
     from causaldask.discovery.figures.links import by_pair
 
-    names, links = result.variables, by_pair(result.dataset)
+    names, links = dataset["cause"].values, by_pair(dataset)
     lines, top = ['node [shape="box", style="rounded"]'], top_strength(links)
     # Graphviz reads character entities in a label.
     lines += [f"{_quoted(name)} [label={_quoted(printable(name).replace('&', '&amp;'))}]" for name in names]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from causaldask.options.inputs import InputOptions
 from causaldask.preprocessing.preparing import end_to_end, join, prepare
 from causaldask.preprocessing.scales import Logarithms, Standards
 from causaldask.wording import listed
-
-if TYPE_CHECKING:
-    from causaldask.discovery.result import Result
 
 Term = tuple[int, int]  # a variable and its lag
 
@@ -42,9 +39,8 @@ class Observations:
         return table[wanted if self.in_season is None else wanted & self.in_season[reach:]]
 
 
-def observe(result: Result, data: Any, changes: dict[str, Any]) -> Observations:
-    """The columns are the result's variables. `changes` are input options that replace the run's."""
-    names, settings = result.variables, result.settings
+def observe(names: list[str], settings: dict[str, Any], data: Any, changes: dict[str, Any]) -> Observations:
+    """The columns are the variables `names`. `changes` are input options that replace the run's."""
     remembered = {spec.name: settings.get(spec.name) for spec in fields(InputOptions)}
     options = InputOptions.of({name: value for name, value in remembered.items() if value != []} | changes)
     series = open_series(data, options)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
+from markupsafe import Markup
 
+from causaldask.discovery import text
 from causaldask.discovery.tables import MEASURES
 from causaldask.ensemble.findings import ABSTAINS, NO, YES, share_in_favour
+from causaldask.output.report import escaping_templates
+from causaldask.output.text import formatted
 
 PERIODS, EVERY_LAG_UP_TO = 12, 6
 VERDICTS = {YES: "in favour", NO: "against", ABSTAINS: "abstains"}
@@ -24,31 +29,39 @@ class Voter(NamedTuple):
     shades: list[int]
 
 
-class Evidence:
-    def __init__(self, dataset: xr.Dataset) -> None:
+class EdgeEvidence:
+    def __init__(self, dataset: xr.Dataset, edges: pd.DataFrame) -> None:
         self._arrays = {name: variable.values for name, variable in dataset.variables.items()}
-        self._position = {name: at for at, name in enumerate(self._arrays["cause"])}
+        position = {name: at for at, name in enumerate(self._arrays["cause"])}
+        self._pairs = [
+            (position[c], position[e]) for c, e in zip(edges["cause"], edges["effect"], strict=True)
+        ]
         partitions = dataset.sizes["partition"]
         self._periods = np.array_split(np.arange(partitions), min(partitions, PERIODS))
+        self._template = escaping_templates("causaldask.discovery.report").get_template("evidence.html")
 
-    def lags(self, cause: str, effect: str) -> list[dict[str, Any]]:
+    def __call__(self, row: int) -> Markup:
+        """The HTML for a row of the edges."""
+        pair = self._pairs[row]
+        return Markup(self._template.render(lags=self._lags(pair), voters=self._voters(pair)))
+
+    def _lags(self, pair: tuple[int, int]) -> dict[str, list[str]]:
         """Every lag that was tested or, of many, those that were kept."""
-        pair = self._position[cause], self._position[effect]
         kept = self._arrays["link"][pair]
-        measures = {name: self._arrays[f"link_{name}"][pair] for name in MEASURES}
-        tested = ~np.isnan(measures["strength"]) & (len(kept) <= EVERY_LAG_UP_TO + 1)
-        return [
-            {"lag": lag, "kept": kept[lag], **{name: values[lag] for name, values in measures.items()}}
-            for lag in np.flatnonzero(kept | tested)
-        ]
+        tested = ~np.isnan(self._arrays["link_strength"][pair]) & (len(kept) <= EVERY_LAG_UP_TO + 1)
+        lags = np.flatnonzero(kept | tested)
+        measures = {name: self._arrays[f"link_{name}"][pair][lags] for name in MEASURES}
+        table = pd.DataFrame(
+            {"lag": lags, "kept": np.where(kept[lags], "yes", "no"), **text.measures(measures)}
+        )
+        return formatted(table, text.FORMATS)
 
-    def voters(self, cause: str, effect: str) -> list[Voter]:
-        pair = ..., self._position[cause], self._position[effect]
-        ballots = self._arrays["ballot"][pair].T
+    def _voters(self, pair: tuple[int, int]) -> list[Voter]:
+        ballots = self._arrays["ballot"][..., *pair].T
         shares = np.stack([share_in_favour(ballots[period]) for period in self._periods], axis=1)
         columns = (
             self._arrays["learner"],
-            [VERDICTS[verdict] for verdict in self._arrays["verdict"][pair]],
+            [VERDICTS[verdict] for verdict in self._arrays["verdict"][..., *pair]],
             (ballots == YES).sum(axis=0),
             (ballots != ABSTAINS).sum(axis=0),
             np.nan_to_num(np.round(4 * shares), nan=-1).astype(int).tolist(),

@@ -9,27 +9,25 @@ function compare(first, second, sign) {
   return sign * (a - b);
 }
 
-// `items` are the rows, or the groups of rows, that move.
-function makeSortable(table, items) {
+// Each row is a tbody of its own, so that its evidence moves with it.
+function makeSortable(table, rows) {
   const titles = [...table.tHead.querySelectorAll("th")];
-  const cell = (item, title) => (item.rows?.[0] ?? item).cells[title.cellIndex];
+  const cell = (row, title) => row.rows[0].cells[title.cellIndex];
   for (const title of titles) {
     const button = document.createElement("button");
     button.append(...title.childNodes);
     title.append(button);
-    if (button.textContent === "strength") title.ariaSort = "descending";
     title.addEventListener("click", () => {
       const sign = title.ariaSort === "ascending" ? -1 : 1;
       for (const other of titles) other.ariaSort = null;
       title.ariaSort = sign > 0 ? "ascending" : "descending";
-      items.sort((a, b) => compare(cell(a, title), cell(b, title), sign));
-      items[0].parentNode.append(...items);
+      table.append(...rows.sort((a, b) => compare(cell(a, title), cell(b, title), sign)));
     });
   }
 }
 
-function foldEvidence(edge) {
-  const [button, evidence] = [edge.querySelector("button"), edge.rows[1]];
+function foldEvidence(row) {
+  const [button, evidence] = [row.querySelector("button"), row.rows[1]];
   button.hidden = false;
   evidence.hidden = true;
   button.addEventListener("click", () => {
@@ -38,22 +36,25 @@ function foldEvidence(edge) {
   });
 }
 
-function offerFilter(input, edges) {
-  input.hidden = false;
+function offerFilter(table, rows) {
+  const input = document.createElement("input");
+  Object.assign(input, { type: "search", placeholder: "Filter by name", ariaLabel: "Filter by name" });
+  table.parentNode.before(input);
   input.addEventListener("input", () => {
     const wanted = input.value.trim().toLowerCase();
-    for (const edge of edges) {
-      const names = [...edge.rows[0].cells].slice(0, 2);
-      edge.hidden = !names.some((name) => name.textContent.toLowerCase().includes(wanted));
+    for (const row of rows) {
+      const names = [...row.rows[0].querySelectorAll(".name")];
+      row.hidden = !names.some((name) => name.textContent.toLowerCase().includes(wanted));
     }
   });
 }
 
-const [edgeTable, undirectedTable] = ["edges", "undirected"].map((id) => document.getElementById(id));
-if (edgeTable) {
-  const edges = [...edgeTable.tBodies];
-  makeSortable(edgeTable, edges);
-  edges.forEach(foldEvidence);
-  offerFilter(document.getElementById("filter"), edges);
+const ROWS_SEEN_AT_A_GLANCE = 12;
+for (const table of document.querySelectorAll("table.dataframe")) {
+  const rows = [...table.tBodies];
+  const folded = rows.filter((row) => row.rows.length > 1);
+  makeSortable(table, rows);
+  folded.forEach(foldEvidence);
+  const isLong = folded.length || rows.length > ROWS_SEEN_AT_A_GLANCE;
+  if (isLong && table.tHead.querySelector(".name")) offerFilter(table, rows);
 }
-if (undirectedTable) makeSortable(undirectedTable, [...undirectedTable.tBodies[0].rows]);
