@@ -60,7 +60,8 @@ def tables():
             takers.setdefault(options, []).append(f"`{command}`")
     for options, commands in takers.items():
         rows = "".join(map(row, declared(options)))
-        yield f"\n### {title(options)}\n\nFor {', '.join(commands)}.\n\n| Option | Meaning |\n|---|---|\n{rows}"
+        yield f"\n### {title(options)}\n\nFor {', '.join(commands)}.\n"
+        yield f"\n| Option | Meaning |\n|---|---|\n{rows}"
 
 
 def current_page():
