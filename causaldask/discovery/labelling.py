@@ -1,8 +1,7 @@
-"""Put names on a vote's findings: the one place that defines the result's Dataset."""
+"""Put names on a vote's findings, as the result's Dataset."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -10,10 +9,11 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
+from causaldask.discovery.details import PAIR, with_details
 from causaldask.ensemble.findings import Estimates, Findings
+from causaldask.output.result import as_attributes
 
-FORMAT = 1
-PAIR = ("cause", "effect")
+FORMAT = 2
 LINK = (*PAIR, "lag")
 VOTE_CODES = "1 in favour, 0 against, -1 abstains"
 MEANINGS = {
@@ -37,7 +37,6 @@ class Labels:
 
 
 def label(findings: Findings, labels: Labels, attributes: Mapping[str, Any]) -> xr.Dataset:
-    """Attributes are kept as JSON text, which every file format holds unchanged."""
     by_partition = ("learner", "partition")
     variables = {
         **_estimates("edge", PAIR, findings.edges),
@@ -71,10 +70,8 @@ def label(findings: Findings, labels: Labels, attributes: Mapping[str, Any]) -> 
         "partition_end": ("partition", np.array(ends, object)),
         "partition_rows": ("partition", np.array(rows)),
     }
-    text = {name: json.dumps(value, default=str) for name, value in attributes.items()}
-    return xr.Dataset(
-        variables, coordinates, {"causaldask_kind": "Result", "causaldask_format": FORMAT, **text}
-    )
+    dataset = xr.Dataset(variables, coordinates, as_attributes("Result", FORMAT, attributes))
+    return with_details(dataset, findings.details)
 
 
 def _estimates(kind: str, dims: tuple[str, ...], estimates: Estimates) -> dict[str, Any]:

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 import pandas as pd
+import xarray as xr
 
 from causaldask.discovery import tables
-from causaldask.discovery.accuracy import Accuracy, Truth, accuracy, edge_set
+from causaldask.discovery.accuracy import Accuracy
+from causaldask.discovery.details import with_details
 from causaldask.discovery.handoffs import networks
 from causaldask.discovery.labelling import FORMAT
 from causaldask.discovery.text import graph_as_text
+from causaldask.discovery.truth import Truth, score
 from causaldask.files import PathLike
 from causaldask.options.figures import FigureOptions
 from causaldask.output.result import DatasetResult, Writers
@@ -36,6 +38,10 @@ class Result(DatasetResult):
     writers: ClassVar[Writers] = {**DatasetResult.writers, **GRAPH_FILES}
     format_version: ClassVar[int] = FORMAT
 
+    @classmethod
+    def migrated(cls, dataset: xr.Dataset, version: int) -> xr.Dataset:
+        return with_details(dataset, None)
+
     @property
     def variables(self) -> list[str]:
         return list(self.dataset["cause"].values)
@@ -57,11 +63,23 @@ class Result(DatasetResult):
 
     @property
     def ranking(self) -> pd.DataFrame:
-        """Every pair that was tested, kept or not, by falling `score`."""
-        table = tables.pairs(self.dataset, ~np.isnan(self.dataset["score"].values))
-        kept = pd.MultiIndex.from_frame(self.edges[["cause", "effect"]])
-        table.insert(2, "kept", pd.MultiIndex.from_frame(table[["cause", "effect"]]).isin(kept))
-        return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+        """Every pair that was asked about, by falling `score`, with the `reason` why it was not `kept`."""
+        return tables.ranking(self.dataset)
+
+    @property
+    def hidden(self) -> pd.DataFrame:
+        """A row per (driver, variable): the lag and strength of each unrecorded driver's effect."""
+        return tables.hidden(self.dataset)
+
+    @property
+    def weights(self) -> pd.DataFrame:
+        """A row per effect: each learner's share of the vote on its causes."""
+        return tables.weights(self.dataset)
+
+    @property
+    def detectable(self) -> pd.Series:
+        """By effect, the strength of a link that the run would have found four times in five."""
+        return self.dataset["detectable"].to_series()
 
     @property
     def agreement(self) -> pd.DataFrame:
@@ -77,19 +95,40 @@ class Result(DatasetResult):
         return tables.history(self.dataset, periods)
 
     def compare(self, truth: Truth) -> Accuracy:
-        """SHD, precision and recall against (cause, effect) pairs, or a table or CSV file of them."""
-        return accuracy(edge_set(self.edges, self.variables), edge_set(truth, self.variables))
+        """SHD, precision, recall and F1, and the missing and extra edges.
+
+        Parameters
+        ----------
+        truth
+            (cause, effect) pairs, a table with these columns, another result, or a file of either. If it
+            has a `sign`, `strength` or `coefficient`, an edge of the opposite sign is no match.
+        """
+        return score(self.dataset, truth)
 
     def plot(
-        self, kind: str | None = None, ax: Axes | None = None, only: str | Iterable[str] | None = None
+        self,
+        kind: str | None = None,
+        ax: Axes | None = None,
+        only: str | Iterable[str] | None = None,
+        positions: Any = None,
     ) -> Figure:
-        """Draw the "graph", its "lags", a "matrix" or the "votes"; by default the graph, if it is readable.
+        """Draw the result.
 
-        The figure is new, unless `ax` says where to draw. `only` names the variables to show.
+        Parameters
+        ----------
+        kind
+            "graph", "lags", "matrix" or "votes". By default the graph, if it is readable.
+        ax
+            Where to draw. By default in a new figure.
+        only
+            The variables to show.
+        positions
+            For the graph, each variable's place: (x, y) by name, or a table or CSV file with the names and
+            `lon` and `lat`, or `x` and `y`. The graph is drawn over whatever `ax` shows, such as a map.
         """
         from causaldask.discovery.figures.plotting import plot
 
-        return plot(self.dataset, FigureOptions.of({"kind": kind, "only": only}), ax)
+        return plot(self.dataset, FigureOptions.of({"kind": kind, "only": only, "positions": positions}), ax)
 
     def to_networkx(self) -> DiGraph:
         """The edges with their evidence. The pairs of unknown direction are in `graph["undirected"]`."""
@@ -134,7 +173,9 @@ class Result(DatasetResult):
         kind, only, **figure
             As for `plot`.
         """
-        super().save(path, **FigureOptions.of({"kind": kind, "only": only, **figure}).given())
+        figure |= {"kind": kind, "only": only}
+        FigureOptions.of(figure)
+        super().save(path, **figure)
 
     @property
     def title(self) -> str:

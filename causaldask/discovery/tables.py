@@ -2,42 +2,88 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from causaldask.discovery.details import in_words
 from causaldask.discovery.times import time_key
-from causaldask.ensemble.findings import ABSTAINS, YES, ratio, share_in_favour
+from causaldask.ensemble.findings import ABSTAINS, YES, Kind, Reason, ratio, share_in_favour
 from causaldask.options.base import checked, integer
 
 MEASURES = ("strength", "low", "high", "p_value", "votes", "stability")
 
 
-def pairs(dataset: xr.Dataset, chosen: np.ndarray) -> pd.DataFrame:
-    """A row per chosen (cause, effect), with each learner's verdict: True, False or missing."""
+def edges(dataset: xr.Dataset) -> pd.DataFrame:
+    return _pairs(dataset, _values(dataset, "edge"))
+
+
+def ranking(dataset: xr.Dataset) -> pd.DataFrame:
+    """A pair that was asked about but could not be tested comes last, with the lowest score."""
+    score, reason = _values(dataset, "score"), _values(dataset, "reason")
+    asked = ~np.isnan(score) | ((reason == Reason.UNTESTED) & ~np.eye(len(score), dtype=bool))
+    table = _pairs(dataset, asked, kept=_values(dataset, "edge"), reason=in_words(reason, Reason))
+    table = table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    return table.fillna({"score": np.nanmin(score, initial=0)})
+
+
+def _pairs(dataset: xr.Dataset, chosen: np.ndarray, **leading: np.ndarray) -> pd.DataFrame:
+    """A row per chosen (cause, effect). The last columns are the verdicts: True, False or missing."""
     at = np.nonzero(chosen)
     columns = {
-        "lag": _values(dataset, "edge_lag")[at],
-        **{name: _values(dataset, f"edge_{name}")[at] for name in MEASURES},
+        **{name: values[at] for name, values in leading.items()},
+        **{name: _values(dataset, f"edge_{name}")[at] for name in ("lag", *MEASURES)},
         **{name: _values(dataset, name)[at] for name in ("score", "nonlinear")},
+        "kind": in_words(_values(dataset, "edge_kind")[at], Kind),
+        "sign": signs(_values(dataset, "edge_strength")[at], _values(dataset, "signed")[at]),
+        "direction": _values(dataset, "edge_direction")[at],
+        "when": _when(dataset)[at],
     }
+    if not np.isnan(frequency := _values(dataset, "frequency")).all():
+        columns["frequency"] = frequency[at]
+    taken = {*columns, "cause", "effect", "kept", "reason", "frequency"}
     for learner, votes in zip(_values(dataset, "learner"), _values(dataset, "verdict"), strict=True):
-        name = f"learner {learner}" if learner in (*columns, "cause", "effect", "kept") else learner
+        name = f"learner {learner}" if learner in taken else learner
         columns[name] = pd.arrays.BooleanArray(votes[at] == YES, votes[at] == ABSTAINS)
     return _table(dataset, at, columns)
 
 
-def edges(dataset: xr.Dataset) -> pd.DataFrame:
-    return pairs(dataset, _values(dataset, "edge"))
+def _when(dataset: xr.Dataset) -> np.ndarray:
+    position = {name: at for at, name in enumerate(_values(dataset, "cause"))}
+    when = np.full(dataset["edge"].shape, "", object)
+    for cause, effect, text in json.loads(dataset.attrs["when"]):
+        if cause in position and effect in position:
+            when[position[cause], position[effect]] = text
+    return when
+
+
+def signs(strength: np.ndarray, signed: np.ndarray) -> np.ndarray:
+    """1 or -1, or 0 where the effect has no one sign."""
+    return (np.sign(np.nan_to_num(strength)) * signed).astype(int)
 
 
 def links(dataset: xr.Dataset, chosen: np.ndarray) -> pd.DataFrame:
     """A row per chosen (cause, effect, lag)."""
     at = np.nonzero(chosen)
-    return _table(
-        dataset, at, {"lag": at[2], **{name: _values(dataset, f"link_{name}")[at] for name in MEASURES}}
+    columns = {"lag": at[2], **{name: _values(dataset, f"link_{name}")[at] for name in MEASURES}}
+    # Where a pair has an edge too, its shape is the edge's and not the undirected link's.
+    plain = _values(dataset, "edge")[at[:2]] & ~_values(dataset, "link")[at]
+    sign = signs(columns["strength"], _values(dataset, "signed")[at[:2]] | plain)
+    return _table(dataset, at, columns | {"sign": sign})
+
+
+def driver_names(dataset: xr.Dataset) -> np.ndarray:
+    return np.array([f"hidden {number + 1}" for number in range(dataset.sizes["driver"])], object)
+
+
+def hidden(dataset: xr.Dataset) -> pd.DataFrame:
+    at = np.nonzero(~np.isnan(_values(dataset, "hidden_strength")))
+    columns = {"driver": driver_names(dataset)[at[0]], "variable": _values(dataset, "effect")[at[1]]}
+    return pd.DataFrame(
+        columns | {name: _values(dataset, f"hidden_{name}")[at] for name in ("lag", "strength")}
     )
 
 
@@ -78,7 +124,17 @@ def agreement(dataset: xr.Dataset) -> pd.DataFrame:
     both = kept @ kept.T
     either = kept @ tested.T + tested @ kept.T - both
     learners = _values(dataset, "learner")
-    return pd.DataFrame(np.nan_to_num(ratio(both, either), nan=1), index=learners, columns=learners)
+    # Two learners that never tested the same pair neither agree nor disagree.
+    shares = np.where(tested @ tested.T > 0, np.nan_to_num(ratio(both, either), nan=1), np.nan)
+    return pd.DataFrame(shares, index=learners, columns=learners)
+
+
+def weights(dataset: xr.Dataset) -> pd.DataFrame:
+    """By effect, each learner's share of the vote."""
+    say = _values(dataset, "learner_weight")
+    return pd.DataFrame(
+        ratio(say, say.sum(axis=0)).T, _values(dataset, "effect"), _values(dataset, "learner")
+    )
 
 
 def diverse(overlap: pd.DataFrame, count: int) -> list[str]:
@@ -86,7 +142,7 @@ def diverse(overlap: pd.DataFrame, count: int) -> list[str]:
     overlap = overlap.sort_index().sort_index(axis=1)
     chosen, count = [overlap.sum().idxmax()], checked("count", integer(1), count)
     while len(chosen) < min(count, len(overlap)):
-        chosen.append(overlap.drop(index=chosen)[chosen].max(axis=1).idxmin())
+        chosen.append(overlap.drop(index=chosen)[chosen].max(axis=1).fillna(np.inf).idxmin())
     return chosen
 
 

@@ -14,16 +14,31 @@ from causaldask.output.text import aligned, p_value, percent, printable, signed,
 
 NO_EDGES, INTERVAL = "No directed link found.", "95% interval"
 UNDIRECTED = "Linked within one time step, direction unknown"
-FORMATS = {"strength": signed, "p_value": p_value, "stability": percent}
+HIDDEN = "Unrecorded drivers, whose work is not counted as edges"
+FORMATS = {"p_value": p_value, **dict.fromkeys(["stability", "direction", "frequency"], percent)}
+HIDDEN_FORMATS = {"strength": signed}
 
 
 def graph_as_text(result: Any) -> str:
     dataset = getattr(result, "dataset", result)
-    edges, undirected = tables.edges(dataset), tables.undirected(dataset)
+    edges, undirected, hidden = tables.edges(dataset), tables.undirected(dataset), tables.hidden(dataset)
     parts = [table_as_text(shown_edges(dataset, edges), FORMATS) if len(edges) else NO_EDGES]
     if len(undirected):
         parts.append(f"{UNDIRECTED}:\n{table_as_text(shown_undirected(undirected), FORMATS)}")
-    return "\n\n".join(parts)
+    if len(hidden):
+        parts.append(f"{HIDDEN}:\n{table_as_text(hidden, HIDDEN_FORMATS)}")
+    return "\n\n".join(filter(None, [*parts, power(dataset)]))
+
+
+def power(dataset: xr.Dataset) -> str:
+    """How strong a link the run could have missed. Empty if the method does not say."""
+    detectable = dataset["detectable"].to_series().dropna()
+    if detectable.empty:
+        return ""
+    typical, worst = detectable.median(), detectable.max()
+    # A variable is named where it has under half the usual information.
+    exception = f" ({worst:.2g} into {printable(detectable.idxmax())})" if worst > 2**0.5 * typical else ""
+    return f"Links weaker than about {typical:.2g}{exception} may have been missed."
 
 
 def history_as_text(history: pd.DataFrame) -> str:
@@ -37,9 +52,16 @@ def shown_edges(dataset: xr.Dataset, edges: pd.DataFrame) -> pd.DataFrame:
     verdicts = edges.iloc[:, -len(learners) :].fillna(False).to_numpy(bool)
     shown = edges[["cause", "effect", "lag"]].assign(**measures(edges))
     shown["votes"] = [" ".join(learners[in_favour]) for in_favour in verdicts]
-    if edges["nonlinear"].any():
-        shown["shape"] = np.where(edges["nonlinear"], "nonlinear", "linear")
-    return shown
+    # A column is shown only if it tells the edges apart from plain ones.
+    telling = {
+        "kind": edges["kind"] != "linear",
+        "when": edges["when"] != "",
+        "direction": edges["direction"] < 1,
+    }
+    further = [name for name, unusual in telling.items() if unusual.any()] + ["frequency"] * (
+        "frequency" in edges
+    )
+    return shown.join(edges[further])
 
 
 def shown_undirected(undirected: pd.DataFrame) -> pd.DataFrame:
@@ -48,11 +70,22 @@ def shown_undirected(undirected: pd.DataFrame) -> pd.DataFrame:
 
 def measures(columns: Mapping[str, Any] | pd.DataFrame) -> dict[str, Any]:
     """The strength, its interval if the method gives one, the p-value and the stability."""
-    ends = zip(columns["low"], columns["high"], strict=True)
-    intervals = ["" if np.isnan(low) else f"{signed(low)} to {signed(high)}" for low, high in ends]
+    intervals = list(map(_interval, columns["low"], columns["high"], columns["sign"]))
     return {
-        "strength": columns["strength"],
+        "strength": list(map(_strength, columns["strength"], columns["sign"])),
         **({INTERVAL: intervals} if any(intervals) else {}),
         "p_value": columns["p_value"],
         "stability": columns["stability"],
     }
+
+
+def _strength(value: float, sign: int) -> str:
+    return "" if np.isnan(value) else signed(value) if sign else f"±{abs(value):.3f}"
+
+
+def _interval(low: float, high: float, sign: int) -> str:
+    if np.isnan(low):
+        return ""
+    if sign:
+        return f"{signed(low)} to {signed(high)}"
+    return f"{max(low, -high, 0):.3f} to {max(-low, high):.3f}"

@@ -25,6 +25,12 @@ KIND, FORMAT = "causaldask_kind", "causaldask_format"
 Writers = Mapping[str, Callable[..., None]]
 
 
+def as_attributes(kind: str, version: int, record: Mapping[str, Any]) -> dict[str, Any]:
+    """The record becomes JSON text, which every file format holds unchanged."""
+    text = {name: json.dumps(value, default=str) for name, value in record.items()}
+    return {**text, KIND: kind, FORMAT: version}
+
+
 def _write_figure(result: StudyResult, path: Path, **figure: Any) -> None:
     from causaldask.output.style import save_figure
 
@@ -149,9 +155,8 @@ class DatasetResult(StudyResult):
 
     @classmethod
     def of(cls, dataset: xr.Dataset, record: Mapping[str, Any]) -> Self:
-        """The record is kept in the attributes as JSON text, which every file format holds unchanged."""
-        text = {name: json.dumps(value, default=str) for name, value in record.items()}
-        return cls(dataset.assign_attrs({**text, KIND: cls.__name__, FORMAT: cls.format_version}))
+        """The result that holds `dataset`, and the `record` of its run."""
+        return cls(dataset.assign_attrs(as_attributes(cls.__name__, cls.format_version, record)))
 
     @classmethod
     def migrated(cls, dataset: xr.Dataset, version: int) -> xr.Dataset:

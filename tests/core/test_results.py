@@ -59,7 +59,7 @@ def test_a_folder_of_other_files_is_never_replaced():
 def test_what_is_no_result_is_refused():
     vote("y").save("cut.nc")
     Path("cut.nc").write_bytes(Path("cut.nc").read_bytes()[:3000])
-    vote("y").dataset.assign_attrs(causaldask_format=2).to_netcdf("newer.nc")
+    vote("y").dataset.assign_attrs(causaldask_format=99).to_netcdf("newer.nc")
     cd.convert(write(chain(50), Path("data.nc")), "converted.zarr")
     messages = {"absent.nc": "does not exist", "cut.nc": "not a readable", ".": "not a readable"}
     messages |= {

@@ -4,7 +4,7 @@ import numpy as np
 
 from causaldask.discovery.labelling import Labels, label
 from causaldask.discovery.result import Result
-from causaldask.ensemble.findings import Estimates, Findings, at_lag
+from causaldask.ensemble.findings import Details, Estimates, Findings, Kind, Reason, at_lag
 
 LEARNERS = ["granger", "pcmci", "dbn"]
 AWKWARD = [
@@ -26,7 +26,9 @@ def long_names(count):
     return [f"{stems[index % 3]} {index}" for index in range(count)]
 
 
-def planted(names, links, undirected=(), nonlinear=(), partitions=10, max_lag=3, diagnostics=(), seed=0):
+def planted(
+    names, links, undirected=(), nonlinear=(), partitions=10, max_lag=3, diagnostics=(), seed=0, **details
+):
     """`links` has (cause, effect, lag, strength, stability), and `undirected` (first, second, strength)."""
     size, rng = len(names), np.random.default_rng(seed)
     kept = np.zeros((size, size, max_lag + 1), bool)
@@ -65,6 +67,7 @@ def planted(names, links, undirected=(), nonlinear=(), partitions=10, max_lag=3,
         ballot_strengths=(ballots * edges.strength).astype(np.float32),
         errors=np.ones(ballots.shape[:2]),
         weights=np.ones(ballots.shape[:2]),
+        details=detailed(edge, **details) if details else None,
     )
     spans = [(f"{1000 + at}-01-01", f"{1000 + at}-12-31", 365) for at in range(partitions)]
     attributes = {
@@ -76,6 +79,49 @@ def planted(names, links, undirected=(), nonlinear=(), partitions=10, max_lag=3,
         "inputs": [],
     }
     return Result(label(findings, Labels(names, LEARNERS, spans), attributes))
+
+
+def detailed(edge, kinds=(), hidden=(), reasons=(), frequency=np.nan):
+    """`kinds` has (cause, effect, kind, when), and `hidden` (driver, variable, lag, strength)."""
+    kind, reason = np.zeros(edge.shape, int), np.where(edge, Reason.KEPT, Reason.NOT_SIGNIFICANT)
+    for cause, effect, code, _ in kinds:
+        kind[cause, effect] = code
+    for cause, effect, code in reasons:
+        reason[cause, effect] = code
+    strength = np.full((len({row[0] for row in hidden}), len(edge)), np.nan)
+    lags = np.zeros(strength.shape, int)
+    for driver, variable, lag, value in hidden:
+        lags[driver, variable], strength[driver, variable] = lag, value
+    values = {
+        "kind": kind,
+        "signed": np.isin(kind, (Kind.LINEAR, Kind.CURVE, Kind.SPREAD)),
+        "reason": reason,
+        "direction": np.where(edge, 0.9, np.nan),
+        "frequency": edge * frequency,
+        "when": {(cause, effect): when for cause, effect, _, when in kinds if when},
+        "driver_strength": strength,
+        "driver_lag": lags,
+        "say": np.outer([2, 1, 1], np.ones(len(edge))),
+        "detectable": np.full(len(edge), 0.12),
+    }
+    return Details(**{name: values[name] for name in Details.__annotations__})
+
+
+def of_every_kind(names=("sst", "rain", "wind", "ice", "snow", "flow")):
+    links = [(0, 1, 1, -0.5, 1), (1, 2, 2, 0.3, 1), (2, 3, 1, 0.25, 0.6), (3, 4, 1, 0.2, 1)]
+    links += [(4, 5, lag, 0.4 - lag / 20, 1) for lag in range(2, 7)]
+    kinds = [(0, 1, Kind.CURVE, ""), (1, 2, Kind.VARYING, "positive in DJF, negative in JJA")]
+    kinds += [(2, 3, Kind.VARIANCE, ""), (3, 4, Kind.INTERACTION, ""), (4, 5, Kind.SPREAD, "")]
+    return planted(
+        list(names),
+        links,
+        nonlinear=[(0, 1), (2, 3), (3, 4)],
+        max_lag=6,
+        kinds=kinds,
+        hidden=[(0, 0, 0, 0.4), (0, 3, 2, -0.3), (0, 5, 1, 0.2)],
+        reasons=[(0, 3, Reason.HIDDEN_DRIVER)],
+        frequency=0.85,
+    )
 
 
 def varied(names, density=1.2, **options):

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,12 +16,12 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 
 import causaldask as cd
-from causaldask.discovery.figures.graph import draw_graph
+from causaldask.discovery.figures.graph import Arrow, draw_graph, draw_paths
 from causaldask.discovery.figures.lettering import fitted
 from causaldask.discovery.figures.routing import Boxes, place_labels
 from causaldask.options.figures import KINDS
 from causaldask.output.style import NEGATIVE, POSITIVE, UNSIGNED
-from tests.outputs.cases import AWKWARD, long_names, numbered, planted, varied
+from tests.outputs.cases import AWKWARD, long_names, numbered, of_every_kind, planted, varied
 
 CASES = {
     "two": lambda: planted(numbered(2), [(0, 1, 1, 0.5, 1), (1, 0, 1, -0.5, 1)], undirected=[(0, 1, 0.2)]),
@@ -28,6 +29,8 @@ CASES = {
     "ten long, 1,000 partitions": lambda: varied(long_names(10), partitions=1000),
     "fifty long": lambda: varied(long_names(50)),
     "awkward": lambda: varied(AWKWARD),
+    "every kind": of_every_kind,
+    "one step": lambda: planted(numbered(3), [(0, 1, 0, 0.3, 1)], max_lag=0),
     "no edge": lambda: planted(numbered(4), []),
     "long lags": lambda: planted(numbered(3), [(0, 1, 90, 0.3, 1), (1, 2, 365, -0.2, 1)], max_lag=365),
 }
@@ -228,6 +231,50 @@ def test_a_graph_on_a_map_keeps_its_places_and_parts_nodes_that_collide():
             shown = (text.get_transform() - ax.transData).transform(text.get_position())
             assert shown == pytest.approx(places[text.get_text()])
     assert (ax.get_xlim(), ax.get_ylim()) == ((0, 360), (-90, 90))
+
+
+STATIONS = pd.DataFrame(
+    {"Station": numbered(4), "Lat": [48.2, 47.5, 44.8, 48.9], "Lon": [16.4, 19, 20.5, 12.1]}
+)
+
+
+@pytest.mark.parametrize("form", ["table", "index", "file", "mapping"])
+def test_nodes_lie_at_their_stations(form, tmp_path):
+    STATIONS.to_csv(tmp_path / "stations.csv", index=False, sep=";", decimal=",")
+    places = {row.Station: (row.Lon, row.Lat) for row in STATIONS.itertuples()}
+    forms = {"table": STATIONS, "index": STATIONS.set_index("Station"), "file": tmp_path / "stations.csv"}
+    figure = varied(numbered(4)).plot(positions=forms.get(form, places))
+    assert_legible(figure, figure.bbox)
+    nodes = [text for text in texts(figure) if text.get_text() in places]
+    to_data = nodes[0].get_transform() - figure.axes[0].transData
+    np.testing.assert_allclose([to_data.transform(node.get_position()) for node in nodes], [*places.values()])
+
+
+@pytest.mark.parametrize(
+    ("positions", "message"),
+    [
+        ({"x1": (0, 0)}, "no .* for 'x2'"),
+        ({"x1": "north"}, "two numbers"),
+        (STATIONS[["Lat"]], "lon and lat"),
+    ],
+)
+def test_bad_positions_name_the_fault(positions, message):
+    with pytest.raises(cd.InputError, match=message):
+        varied(numbered(3)).plot(positions=positions)
+
+
+def test_the_graph_shows_hidden_drivers_and_kinds():
+    shown = set(words(of_every_kind().plot("graph")))
+    assert {"hidden 1", "a driver that was not recorded", "2 ±", "varies over time", "2\N{EN DASH}6"} <= shown
+    assert "hidden 1" not in words(of_every_kind().plot("graph", only="rain,wind"))
+
+
+def test_paths_carry_their_own_labels():
+    figure = draw_paths(
+        "abc", [Arrow("a", "b", 2.5, "+2.5 at lag 1"), Arrow("b", "c", -0.4, "-0.4 at lag 2")]
+    )
+    assert {"+2.5 at lag 1", "-0.4 at lag 2"} <= set(words(figure))
+    assert_legible(figure, figure.bbox)
 
 
 NOTEBOOK = """

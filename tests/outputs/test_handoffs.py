@@ -91,7 +91,8 @@ def test_tigramite_plots_every_kind_of_link():
 
     handed = varied(numbered(3)).to_tigramite()
     assert handed["graph"][..., 0].tolist() == [["", "", "o-o"], ["", "", "-->"], ["o-o", "<--", ""]]
-    assert handed["val_matrix"][2, 1, 0] == handed["val_matrix"][1, 2, 0] == 0.4
+    assert handed["val_matrix"][2, 1, 0] == handed["val_matrix"][1, 2, 0] == 0  # nonlinear, with no sign
+    assert handed["val_matrix"][0, 1, 1] == 0.55
     for plot in (plotting.plot_graph, plotting.plot_time_series_graph):
         figure = Figure()
         plot(**handed, fig_ax=(figure, figure.add_subplot()))

@@ -77,7 +77,7 @@ def test_the_table_sorts_by_number_and_filters(opened):
         ]:
             page.get_by_role("button", name=title).first.click()
             assert column(page, 1) == causes.split()
-        page.get_by_role("searchbox").fill("X3")
+        page.get_by_role("searchbox").first.fill("X3")
         assert column(page, 1) == ["x1"]
 
 

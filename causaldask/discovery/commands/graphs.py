@@ -21,19 +21,23 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "edges (.csv, .json), the whole result (.nc, .zarr), a figure (.png, .svg, .pdf), a report (.html) "
         "or the graph (.graphml, .dot)",
     )
-    parser.add_argument("--truth", metavar="FILE", help="compare with a CSV table of cause and effect")
+    parser.add_argument(
+        "--truth", metavar="FILE", help="compare with a table of cause and effect, or with a saved result"
+    )
     parser.add_argument("--history", action="store_true", help="show how the graph changes over time")
     add_options(parser, FigureOptions)
 
 
 def check_outputs(arguments: argparse.Namespace, inputs: Sequence[str]) -> None:
-    from causaldask.discovery.accuracy import read_pairs
     from causaldask.discovery.result import Result
+    from causaldask.discovery.truth import read_truth
 
     FigureOptions.of(keywords(arguments, FigureOptions))
-    outputs.check_outputs(arguments.output, Result.writers, [*inputs, *filter(None, [arguments.truth])])
+    outputs.check_outputs(
+        arguments.output, Result.writers, [*inputs, *filter(None, [arguments.truth, arguments.positions])]
+    )
     if arguments.truth:
-        read_pairs(arguments.truth)
+        read_truth(arguments.truth)
 
 
 def deliver(result: Result, arguments: argparse.Namespace) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from causaldask.discovery.figures.key import Entry, Group
 from causaldask.discovery.figures.links import STEADINESS, Link
@@ -15,7 +16,7 @@ from causaldask.output.style import FAINT, MUTED, NEGATIVE, POSITIVE, UNSIGNED
 
 DASHES = (None, (5.0, 2.2), (1.4, 2.0))
 WAVELENGTH = 9
-_PLAIN = Link(0, 1, (1,), np.nan, 1.0, nonlinear=False, directed=True, signed=False)
+_PLAIN = Link(0, 1, (1,), np.nan, signed=False)
 
 
 def colour(link: Link) -> str:
@@ -27,7 +28,7 @@ def colour(link: Link) -> str:
 def top_strength(links: Sequence[Link]) -> float:
     """The strength that gets the widest line or the darkest colour: a round number."""
     most = max((link.size for link in links if link.cause != link.effect), default=0)
-    return next((top for top in (0.02, 0.04, 0.1, 0.2, 0.4, 0.6, 0.8) if 0 < most <= top), 1.0)
+    return float(MaxNLocator(4, steps=[1, 2, 5, 10]).tick_values(0, most)[-1]) if most else 1.0
 
 
 def line_width(link: Link, top: float) -> float:
@@ -74,8 +75,8 @@ def arrow_key(links: Sequence[Link], top: float) -> list[Group]:
     kinds = {
         entry("positive", POSITIVE): POSITIVE in inks,
         entry("negative", NEGATIVE): NEGATIVE in inks,
-        entry("no sign", UNSIGNED): not all(link.nonlinear for link in unsigned),
-        entry("nonlinear", UNSIGNED, nonlinear=True): any(link.nonlinear for link in cross),
+        entry("no sign", UNSIGNED): bool(unsigned),
+        entry("nonlinear", nonlinear=True): any(link.nonlinear for link in cross),
         entry("same step, direction unknown", directed=False): not all(link.directed for link in cross),
         entry("own past", FAINT): FAINT in inks,
     }

@@ -25,7 +25,7 @@ def lags_sheet(dataset: xr.Dataset) -> Sheet:
         lags = sorted({0, 1, *(link.lags[0] for link in links)})
         caption += " Lags without a link are left out." * (len(lags) < dataset.sizes["lag"])
     pitch = float(np.clip(360 / len(drawn), 20, 56))
-    stride = float(np.clip(max(300, 0.5 * pitch * len(drawn)) / (len(lags) - 1), 36, 200))
+    stride = float(np.clip(max(300, 0.5 * pitch * len(drawn)) / max(len(lags) - 1, 1), 36, 200))
     xs, ys = -stride * np.arange(len(lags)), -pitch * np.arange(len(drawn))
     centres = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
 

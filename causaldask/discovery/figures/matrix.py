@@ -11,7 +11,7 @@ import xarray as xr
 from causaldask.discovery.figures.arrows import top_strength
 from causaldask.discovery.figures.key import Group, add_key, ramp, swatch
 from causaldask.discovery.figures.lettering import extent, fitted
-from causaldask.discovery.figures.links import STEADINESS, Link, by_pair
+from causaldask.discovery.figures.links import STEADINESS, Link, with_hidden
 from causaldask.discovery.figures.sheet import SQUARE, Sheet, rounded
 from causaldask.output.style import DIVERGING, FAINT, INK, MUTED, NAME_SIZE, PANEL
 
@@ -22,11 +22,11 @@ OUTLINES["undirected"] = rounded((0, 0), 1)
 
 
 def matrix_sheet(dataset: xr.Dataset) -> Sheet:
-    links, count = by_pair(dataset), dataset.sizes["cause"]
+    (links, names), count = with_hidden(dataset), dataset.sizes["cause"]
     cell = min(float(np.clip(330 / count, 11, 34)), WIDEST / count)
     every, top = ceil(NAME_PITCH / cell - 1e-9), top_strength(links)
     sheet = Sheet()
-    _draw_frame(sheet, dataset["cause"].values, cell, every)
+    _draw_frame(sheet, names, count, cell, every)
     # An undirected link takes both of its cells, but gives way to an edge.
     taken = {link[:2] for link in links if link.directed}
     mirrored = [link._replace(cause=link.effect, effect=link.cause) for link in links if not link.directed]
@@ -47,26 +47,29 @@ def _shape(link: Link) -> str:
     return "undirected" if not link.directed else "nonlinear" if link.nonlinear else "plain"
 
 
-def _draw_frame(sheet: Sheet, names: np.ndarray, cell: float, every: int) -> None:
-    side, size = cell * len(names), float(np.clip(0.7 * cell * every, 5.5, NAME_SIZE))
-    middles = cell * (np.arange(len(names)) + 0.5)
-    sheet.fill(np.outer(middles, (1, -1))[:, None] + SQUARE * cell / 2, PANEL, behind=True)
-    for at in [*(cell * np.arange(0, len(names), every)), side]:
-        ink = (
-            FAINT if at in (0, side) or (len(names) > 20 and round(at / cell / every) % 5 == 0) else "#E8E8E8"
-        )
-        sheet.line([(0, -at), (side, -at)], ink, 0.5)
-        sheet.line([(at, 0), (at, -side)], ink, 0.5)
+def _draw_frame(sheet: Sheet, names: list[str], count: int, cell: float, every: int) -> None:
+    """The first `count` names have a row and a column. The rest, the hidden drivers, have only a row."""
+    width, height = cell * count, cell * len(names)
+    size, middles = float(np.clip(0.7 * cell * every, 5.5, NAME_SIZE)), cell * (np.arange(len(names)) + 0.5)
+    sheet.fill(np.outer(middles[:count], (1, -1))[:, None] + SQUARE * cell / 2, PANEL, behind=True)
+    for line in sorted({*range(0, len(names), every), count, len(names)}):
+        is_major = line in (0, count, len(names)) or (count > 20 and line % (5 * every) == 0)
+        ink = FAINT if is_major else "#E8E8E8"
+        sheet.line([(0, -cell * line), (width, -cell * line)], ink, 0.5)
+        if line <= count:
+            sheet.line([(cell * line, 0), (cell * line, -height)], ink, 0.5)
     labels = (fitted(names, 24, 2) if cell > 26 else fitted(names, 32))[::every]
-    upright = max(extent(label, size)[0] for label in labels) < cell * every - 3
+    columns = [(at, label) for at, label in zip(middles[::every], labels, strict=True) if at < width]
+    upright = max(extent(label, size)[0] for _, label in columns) < cell * every - 3
     for at, label in zip(middles[::every], labels, strict=True):
         sheet.text((-4, -at), label, size, "right")
+    for at, label in columns:
         if upright:
             sheet.text((at, 3 + size * 0.7), label, size)
         else:
             sheet.text((at, 4), label, size, "left", angle=90)
-    sheet.text((side / 2, sheet.high[1] + 10), "Effect", NAME_SIZE, colour=MUTED)
-    sheet.text((sheet.low[0] - 10, -side / 2), "Cause", NAME_SIZE, colour=MUTED, angle=90)
+    sheet.text((width / 2, sheet.high[1] + 10), "Effect", NAME_SIZE, colour=MUTED)
+    sheet.text((sheet.low[0] - 10, -height / 2), "Cause", NAME_SIZE, colour=MUTED, angle=90)
 
 
 def _draw_marks(sheet: Sheet, links: Sequence[Link], outline: np.ndarray, cell: float, top: float) -> None:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from causaldask.discovery.figures.graph import graph_sheet
+from causaldask.discovery.figures.graph import draw_graph, graph_sheet
 from causaldask.discovery.figures.lags import lags_sheet
 from causaldask.discovery.figures.matrix import matrix_sheet
+from causaldask.discovery.figures.positions import fit_figure, framed, places_of
 from causaldask.discovery.figures.votes import votes_sheet
-from causaldask.ensemble.question import position
+from causaldask.errors import InputError
+from causaldask.options.base import suggest
 from causaldask.options.figures import FigureOptions
 
 SHEETS = {"graph": graph_sheet, "lags": lags_sheet, "matrix": matrix_sheet, "votes": votes_sheet}
@@ -18,12 +21,27 @@ READABLE_VARIABLES, READABLE_LINKS = 20, 40
 
 
 def plot(dataset: xr.Dataset, options: FigureOptions, ax: Axes | None = None) -> Figure:
+    names = list(dataset["cause"].values)
     if options.only:
-        names = tuple(dataset["cause"].values)
-        places = (position(names, name) for name in options.only)
-        chosen = list(dict.fromkeys(at for at in places if isinstance(at, int))) or slice(None)
+        chosen = list(dict.fromkeys(_position(names, name) for name in options.only))
         dataset = dataset.isel(cause=chosen, effect=chosen)
+    if options.positions is not None:
+        places, is_geographic = places_of(options.positions, names)
+        shown = [places[name] for name in dataset["cause"].values if name in places]
+        frame = framed(np.array(shown or [(0, 0)]), is_geographic, ax)
+        draw_graph(frame, dataset, places)
+        if ax is None:
+            fit_figure(frame)
+        return frame.figure.figure
     return SHEETS[options.kind or ("graph" if arrows_are_readable(dataset) else "matrix")](dataset).figure(ax)
+
+
+def _position(names: list[str], name: str) -> int:
+    """As spelt or, failing that, in any case."""
+    matches = [at for at, known in enumerate(names) if known.lower() == name.lower()]
+    if name not in names and len(matches) != 1:
+        raise InputError(f"there is no variable {name!r}{suggest(name, names)}")
+    return names.index(name) if name in names else matches[0]
 
 
 def arrows_are_readable(dataset: xr.Dataset) -> bool:

@@ -14,7 +14,7 @@ from causaldask.discovery.figures.key import Group, add_key, ramp, swatch
 from causaldask.discovery.figures.lettering import extent, fitted
 from causaldask.discovery.figures.links import by_pair
 from causaldask.discovery.figures.sheet import SQUARE, Sheet
-from causaldask.ensemble.findings import share_in_favour
+from causaldask.ensemble.findings import ABSTAINS, share_in_favour
 from causaldask.output.style import FAINT, INK, MUTED, NAME_SIZE, NOTE_SIZE
 
 WIDTH, ROW, GAP, TITLE_SIZE = 300, 8.5, 6, 8
@@ -32,6 +32,8 @@ class Subject(NamedTuple):
 
 
 def votes_sheet(dataset: xr.Dataset) -> Sheet:
+    voted = (dataset["ballot"].values != ABSTAINS).any(axis=(1, 2, 3))
+    dataset = dataset.isel(learner=voted) if voted.any() else dataset
     learners, ballots = fitted(dataset["learner"].values, 24), dataset["ballot"].values
     everything = [*_in_graph(dataset), *_passing(dataset)]
     subjects = everything[: max(MOST_ROWS // max(len(learners), 2), 1)]

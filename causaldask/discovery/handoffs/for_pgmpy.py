@@ -35,7 +35,7 @@ def to_pgmpy(dataset: xr.Dataset, observations: Observations, shape: Shape) -> A
     links, names = acyclic_links(dataset, orient=True), list(dataset["cause"].values)
     steps = _steps(links, shape)
     if shape.bins is None:
-        if (dataset["nonlinear"].values & dataset["edge"].values).any():
+        if ((dataset["nonlinear"] | ~dataset["signed"]) & dataset["edge"]).any():
             message = "a linear network misses the shape of the nonlinear edges: pass bins=3 or more"
             warnings.warn(message, CausalDaskWarning, stacklevel=3)
         return _unroll(LinearGaussianBayesianNetwork(), names, links, steps, observations, _gaussian)

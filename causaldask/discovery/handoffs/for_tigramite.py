@@ -25,6 +25,8 @@ def to_tigramite(dataset: xr.Dataset, undirected: str) -> dict[str, Any]:
     graph[forward.T, 0] = "<--"
     graph[forward & forward.T, 0] = "o-o"
     values = np.nan_to_num(dataset["link_strength"].values).astype(float)
+    # Tigramite colours a link by its value, so one with no sign gets none.
+    values[links & ~dataset["signed"].values[..., None]] = 0
     same_step = values[..., 0]
     upper = np.triu(np.where(forward.T & ~forward, same_step.T, same_step), 1)
     values[..., 0] = upper + upper.T

@@ -10,7 +10,7 @@ import xarray as xr
 from markupsafe import Markup
 
 from causaldask.discovery import text
-from causaldask.discovery.tables import MEASURES
+from causaldask.discovery.tables import MEASURES, signs
 from causaldask.ensemble.findings import ABSTAINS, NO, YES, share_in_favour
 from causaldask.output.report import escaping_templates
 from causaldask.output.text import formatted
@@ -51,6 +51,7 @@ class EdgeEvidence:
         tested = ~np.isnan(self._arrays["link_strength"][pair]) & (len(kept) <= EVERY_LAG_UP_TO + 1)
         lags = np.flatnonzero(kept | tested)
         measures = {name: self._arrays[f"link_{name}"][pair][lags] for name in MEASURES}
+        measures["sign"] = signs(measures["strength"], self._arrays["signed"][pair])
         table = pd.DataFrame(
             {"lag": lags, "kept": np.where(kept[lags], "yes", "no"), **text.measures(measures)}
         )

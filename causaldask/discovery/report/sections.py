@@ -14,9 +14,11 @@ from causaldask.output.sections import Listing, Picture, Section
 from causaldask.output.text import percent
 from causaldask.wording import counted
 
+NEAR_MISSES = 10
 HOW_TO_READ = (
     "Lag is the delay of an edge's strongest link, in time steps. Strength runs from -1 to 1, and sorts by "
-    "size. Stability is the share of partitions in favour, and votes are the learners in favour. In the "
+    "size; ± marks an effect with no one sign. Stability is the share of partitions in favour, and votes are "
+    "the learners in favour. Direction is the probability that an arrow points the right way. In the "
     "evidence, a strip runs over the partitions in order, and is dark where the link held."
 )
 
@@ -34,7 +36,9 @@ def findings(dataset: xr.Dataset, with_evidence: bool = False) -> list[Section]:
     if len(undirected):
         shown = text.shown_undirected(undirected)
         sections.append(Section(text.UNDIRECTED, [_listing(shown, undirected, "undirected")]))
-    return sections
+    if len(hidden := tables.hidden(dataset)):
+        sections.append(Section(text.HIDDEN, [Listing(hidden, text.HIDDEN_FORMATS, anchor="hidden")]))
+    return [*sections, Section("", [power])] if (power := text.power(dataset)) else sections
 
 
 def report(dataset: xr.Dataset, options: FigureOptions) -> list[Section]:
@@ -44,16 +48,21 @@ def report(dataset: xr.Dataset, options: FigureOptions) -> list[Section]:
     def figure(heading: str, kind: str, description: str) -> list[Section]:
         if kind == options.kind:
             return []
-        return [Section(heading, [Picture(plot(dataset, replace(options, kind=kind)), description)])]
+        return [
+            Section(
+                heading, [Picture(plot(dataset, replace(options, kind=kind, positions=None)), description)]
+            )
+        ]
 
     leading = Picture(plot(dataset, options), "The causal graph. The table of edges holds the same links.")
     sections = [Section("", [leading], _overview(dataset)), *findings(dataset, with_evidence=True)]
+    sections += _near_misses(dataset)
     if arrows_are_readable(dataset) and dataset["link"].values.any():
         sections += figure("Lag by lag", "lags", "The links into the present step, from each earlier one.")
     if dataset.sizes["partition"] > 1 and (dataset["edge"].values | dataset["undirected"].values).any():
         sections += figure("When each link held", "votes", "Each learner's ballots, over the partitions.")
     if dataset.sizes["learner"] > 1:
-        sections.append(_agreement(dataset))
+        sections += [_agreement(dataset), _weights(dataset)]
     return sections
 
 
@@ -77,3 +86,21 @@ def _agreement(dataset: xr.Dataset) -> Section:
     listing = Listing(shares.reset_index(names=""), dict.fromkeys(shares, percent), anchor="agreement")
     note = "Of the edges that either of two learners keeps and both tested, the share that both keep."
     return Section("Agreement of the learners", [listing], note)
+
+
+def _weights(dataset: xr.Dataset) -> Section:
+    weights = tables.weights(dataset)
+    listing = Listing(weights.reset_index(names=""), dict.fromkeys(weights, percent), anchor="weights")
+    return Section(
+        "Weights of the learners", [listing], "Their shares of the vote on each variable's causes."
+    )
+
+
+def _near_misses(dataset: xr.Dataset) -> list[Section]:
+    ranking = tables.ranking(dataset)
+    rest = ranking[~ranking["kept"]].head(NEAR_MISSES)
+    shown = rest[["cause", "effect", "reason", "p_value", *["frequency"] * ("frequency" in rest)]]
+    section = Section(
+        "The likeliest pairs that were not kept", [Listing(shown, text.FORMATS, anchor="not-kept")]
+    )
+    return [section] if len(rest) else []

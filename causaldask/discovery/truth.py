@@ -1,0 +1,109 @@
+"""A known graph, as users give it: pairs, a table, a result, or a file of either."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from causaldask.discovery import tables
+from causaldask.discovery.accuracy import Accuracy, Pair, accuracy
+from causaldask.errors import InputError
+from causaldask.files import PathLike
+from causaldask.output.loading import load
+from causaldask.output.result import DATASET, DatasetResult
+
+Truth: TypeAlias = pd.DataFrame | DatasetResult | PathLike | Iterable[Pair]
+SIGN_COLUMNS = ("sign", "strength", "coefficient")
+SIGN_WORDS = {"+": 1, "positive": 1, "-": -1, "negative": -1}
+
+
+def score(dataset: xr.Dataset, truth: Truth) -> Accuracy:
+    """An edge has the opposite sign only if no lag of it can have a sign that the truth has."""
+    variables = set(dataset["cause"].values)
+    found, known = _signs(_signed_links(dataset), variables), _signs(read_truth(truth), variables)
+    shared = found.keys() & known.keys()
+    opposite = [
+        pair for pair in shared if 0 not in found[pair] | known[pair] and not found[pair] & known[pair]
+    ]
+    return accuracy(found, known, opposite)
+
+
+def read_truth(graph: Truth) -> pd.DataFrame:
+    """With the columns `cause`, `effect` and `sign`, which is 0 where it is not known."""
+    if isinstance(graph, str | os.PathLike):
+        graph = load(graph) if Path(graph).suffix.lower() in DATASET else read_link_table(graph)
+    if isinstance(graph, DatasetResult):
+        if "link" not in graph.dataset or "cause" not in graph.dataset.dims:
+            raise InputError(f"the true graph must be a result of discover, not {type(graph).__name__}")
+        return _signed_links(graph.dataset)
+    if not isinstance(graph, pd.DataFrame):
+        links = list(graph) if isinstance(graph, Iterable) else [graph]
+        if not all(isinstance(link, tuple | list | np.ndarray) and len(link) >= 2 for link in links):
+            raise InputError("the true graph must be (cause, effect) pairs, a table of them, or a result")
+        graph = pd.DataFrame([tuple(link[:2]) for link in links], columns=["cause", "effect"], dtype=object)
+    table = graph.rename(columns=lambda name: str(name).strip().lower())
+    if not {"cause", "effect"} <= set(table):
+        raise InputError(f"the true graph needs the columns cause and effect, but has {list(table)}")
+    column = next((name for name in SIGN_COLUMNS if name in table), None)
+    return table[["cause", "effect"]].map(str).assign(sign=table[column].map(_sign) if column else 0)
+
+
+def read_link_table(path: PathLike) -> pd.DataFrame:
+    """A table with the columns cause and effect, as text and with its column names in lower case."""
+    return read_named_table(path, {"cause", "effect"})
+
+
+def read_named_table(path: PathLike, titles: set[str]) -> pd.DataFrame:
+    """From the first line that has any of `titles`: a spreadsheet may have put a heading above it."""
+    try:
+        lines = Path(path).expanduser().read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        cells = [{cell.strip('" \n') for cell in re.split(r"[,;\t|]", line.lower())} for line in lines[:100]]
+        header = next((number for number, row in enumerate(cells) if row & titles), 0)
+        text = io.StringIO("".join(lines[header:]))
+        table = pd.read_csv(text, sep=None, engine="python", dtype=str, keep_default_na=False).fillna("")
+    except (OSError, ValueError, csv.Error) as error:
+        raise InputError(f"cannot read the table '{path}': {error}") from None
+    return table[(table != "").any(axis=1)].rename(columns=lambda name: name.strip().lower())
+
+
+def spelt_as(name: str, variables: Collection[str]) -> str:
+    """A name in a table may be padded, or carry the apostrophe that `write_csv` gives it."""
+    return next((spelt for spelt in (name, name.strip(), name.removeprefix("'")) if spelt in variables), name)
+
+
+def _sign(value: object) -> int:
+    text = str(value).strip().lower().replace("\N{MINUS SIGN}", "-")
+    try:
+        return SIGN_WORDS.get(text) or int(np.sign(float(text.replace(",", "."))))
+    except ValueError:
+        return 0
+
+
+def _signed_links(dataset: xr.Dataset) -> pd.DataFrame:
+    """The edges, and the links behind them."""
+    edges, links = tables.edges(dataset), tables.links(dataset, dataset["link"].values)
+    both = pd.concat([edges, links[links["sign"] != 0].merge(edges[["cause", "effect"]])])
+    return both[["cause", "effect", "sign"]]
+
+
+def _signs(links: pd.DataFrame, variables: set[str]) -> dict[Pair, set[int]]:
+    """Without self-links."""
+    signs = defaultdict(set)
+    for *ends, sign in links.itertuples(index=False):
+        cause, effect = (spelt_as(name, variables) for name in ends)
+        if cause != effect:
+            signs[cause, effect].add(sign)
+    if unknown := sorted({name for pair in signs for name in pair} - variables):
+        names = ", ".join(map(repr, unknown))
+        raise InputError(f"the true graph names variables that the result lacks: {names}")
+    return dict(signs)
