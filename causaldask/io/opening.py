@@ -30,6 +30,7 @@ class Inputs(NamedTuple):
     parts: list[Part]  # of tables and plain arrays
     paths: tuple[str, ...]
     order: dict[str, int]  # of their origins
+    decided: dict[str, Any]  # how each variable of the tables is converted
 
 
 def open_series(data: Any, options: InputOptions | None = None) -> Series:
@@ -63,7 +64,7 @@ def _merged(notes: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def open_inputs(data: Any, options: InputOptions, notes: list[str]) -> Inputs:
-    inputs, paths = Inputs([], [], (), {}), []
+    inputs, paths = Inputs([], [], (), {}, {}), []
     several = isinstance(data, list | tuple) and all(_is_input(item) for item in data)
     if several and not data:
         raise InputError("no input was given")
@@ -118,28 +119,21 @@ def _open_file(path: str, origin: str, options: InputOptions, notes: list[str], 
 
         inputs.datasets.append(open_zarr(path, origin))
         return
-    magic, stem = (
-        _first_bytes(path, origin),
-        Path(origin).name.removesuffix(".gz").rpartition(".")[0] or Path(origin).name,
-    )
+    magic = _first_bytes(path, origin)
     if magic in (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF") or origin.endswith((".nc", ".nc4")):
         from causaldask.io.formats.netcdf import open_netcdf
 
         inputs.datasets.append(open_netcdf(path, origin))
         return
-    from causaldask.io.tables.tables import table_parts
+    _add_table(path, origin, options, notes, inputs)
 
-    if magic == b"PAR1":
-        from causaldask.io.tables.frames import open_parquet
 
-        inputs.parts.extend(table_parts(open_parquet(path, origin), origin, stem, options, notes))
-        return
-    from causaldask.io.tables.text import open_text
-    from causaldask.io.tables.year_tables import year_table
+def _add_table(data: Any, origin: str, options: InputOptions, notes: list[str], inputs: Inputs) -> None:
+    from causaldask.io.tables.opening import open_table
 
-    table = open_text(path, origin, options.decimal)
-    part = None if options.time else year_table(table, origin, stem)
-    inputs.parts.extend([part] if part else table_parts(table, origin, stem, options, notes))
+    for part in open_table(data, origin, options, notes, inputs.decided):
+        inputs.order.setdefault(part.origin, len(inputs.order))
+        inputs.parts.append(part)
 
 
 def _first_bytes(path: str, origin: str) -> bytes:
@@ -168,19 +162,7 @@ def _open_object(
         sources = {str(holder.encoding.get("source", "")) for holder in holders}
         return [str(Path(source).resolve()) for source in sorted(sources) if source and Path(source).exists()]
     if hasattr(data, "iloc") or hasattr(data, "to_pandas") or isinstance(data, Mapping):
-        import pandas as pd
-
-        from causaldask.io.tables.frames import open_frame
-        from causaldask.io.tables.tables import table_parts
-
-        frame = (
-            data
-            if hasattr(data, "iloc")
-            else pd.DataFrame(data)
-            if isinstance(data, Mapping)
-            else data.to_pandas()
-        )
-        inputs.parts.extend(table_parts(open_frame(frame), origin, origin.replace(" ", "_"), options, notes))
+        _add_table(data, origin, options, notes, inputs)
     else:
         inputs.parts.append(open_array(data, origin))
     return []

@@ -21,12 +21,24 @@ def time_pattern(value: Any) -> str:
     return str(value)
 
 
+def zone_name(value: Any) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        return ZoneInfo(str(value)).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("the name of a time zone, such as Europe/Vienna") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableOptions(Options):
     """Tables."""
 
     time_format: str | None = option(
         None, time_pattern, "how the time stamps are written, in strptime codes (default: found)", "FORMAT"
+    )
+    time_zone: str | None = option(
+        None, zone_name, "the zone of a table's local times, such as Europe/Vienna; they become UTC", "ZONE"
     )
     date_order: str | None = option(
         None, choice("dmy", "mdy", "ymd"), "how to read a date such as 01/02/03 (default: found)", "ORDER"

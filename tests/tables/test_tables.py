@@ -146,7 +146,7 @@ def test_unusual_headers(saved):
     levels = UNDATED.set_axis(["850", "500", "200"], axis=1)
     assert_reads(saved(levels.to_csv(index=False)), levels)
     assert_reads(saved(DATA.add_suffix("\n(K)").to_csv()), DATA.add_suffix(" (K)"))
-    assert_refused(saved(DATA.T.to_csv()), "transpose")
+    assert_reads(saved(DATA.T.to_csv()), DATA)
     quarters = frame(freq="QS")
     assert_reads(
         quarters.assign(year=quarters.index.year, quarter=quarters.index.quarter).reset_index(drop=True),
@@ -169,12 +169,12 @@ def test_faults_are_named(saved, tmp_path):
     assert_refused(saved(PLAIN.replace("1974-12-01", "1974-13-01")), "1974-13")
     assert_refused(saved(PLAIN.replace("1974-12-01,", "1974-12-01,1,")), "5 columns")
     assert_refused(saved(PLAIN.replace(".", ",")), "decimal")
-    assert_refused(saved(PLAIN.replace("wind", "sst")), "more than one column", "sst")
+    assert_reads(saved(PLAIN.replace("wind", "sst")), DATA.rename(columns={"wind": "sst_2"}))
     assert_refused(saved(PLAIN), "did you mean 'wind'", variables="wnd")
     assert_refused(saved(PLAIN), "no time column", time="when")
     assert_refused(saved(HEADER), "no rows")
     assert_refused(saved(b""), "empty")
-    assert_refused(saved(b"PK\x03\x04\0\0\x08" * 50), "spreadsheet")
+    assert_refused(saved(b"PK\x03\x04\0\0\x08" * 50), "in.csv", "damaged")
     assert_refused(tmp_path / "other.csv", "no file")
     assert_refused(str(tmp_path / "*.nc"), "no file matches")
 
@@ -231,7 +231,7 @@ def test_the_first_block_settles_what_numbers_mean(saved, monkeypatch):
 def test_compressed_text_and_parquet(saved, tmp_path):
     assert_reads(saved(gzip.compress(PLAIN.encode()), "in.csv.gz"), DATA)
     DATA.assign(note="fine").to_parquet(tmp_path / "in.parquet", row_group_size=25)
-    assert says(assert_reads(tmp_path / "in.parquet", DATA), "skipped: note")
+    assert says(assert_reads(tmp_path / "in.parquet", DATA), "skipped, not numbers: note")
     assert_refused(saved((tmp_path / "in.parquet").read_bytes()[:-99], "cut.parquet"), "cut.parquet")
 
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +10,11 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution.limits import check_memory
 from causaldask.io import Series, Span, open_series
-from causaldask.io.formats.labelled import find_variables, parts_of, pieces_of
 from causaldask.io.formats.memory import Held
-from causaldask.io.opening import finish, open_inputs
 from causaldask.io.series import Track
-from causaldask.io.source import Part, rebuilt
 from causaldask.options.inputs import InputOptions
 
 MOST_CLASSES = 100
-_BLANKS = ("", "na", "n/a", "#n/a", "nan", "null")
 _ORDER_ROWS = 100_000
 
 
@@ -56,72 +50,11 @@ def _open(target: str | None, data: Any, options: InputOptions) -> Opened:
 
 def _open_labelled(target: Any, data: Any, options: InputOptions) -> Opened | None:
     """None unless some table has the target as a column of text."""
-    if isinstance(data, Series):
-        return None
-    notes, labels = list[str](), dict[float, str]()
-    inputs, scanned = open_inputs(data, options, notes), dict[int, _Coded | None]()
-    parts = [_with_labels(part, target, labels, scanned) for part in inputs.parts]
-    if not labels:
-        return None
-    parts += parts_of(pieces_of(find_variables(inputs.datasets, options, notes), options, notes), options)
-    notes = [note for note in notes if note != f"skipped: {target}"]
-    return Opened(finish(parts, options, inputs.paths, notes), labels)
+    from causaldask.io.tables.labels import LabelRequest
 
-
-def _with_labels(
-    part: Part, target: str, labels: dict[float, str], scanned: dict[int, _Coded | None]
-) -> Part:
-    stored: Any = part.source
-    while hasattr(stored, "source"):
-        stored = stored.source
-    table: Any = getattr(stored, "table", None)
-    if target not in getattr(table, "names", ()):
-        return part
-    if id(table) not in scanned:
-        scanned[id(table)] = _Coded.scan(table, target, labels)
-    if (coded := scanned[id(table)]) is None:
-        return part
-    wider = replace(stored, table=coded, numbers=(*stored.numbers, coded.number))
-    return replace(part, names=(*part.names, target), source=rebuilt(part.source, lambda _: wider))
-
-
-@dataclass(frozen=True, eq=False)
-class _Coded:
-    """A table with one column of text turned into numbers."""
-
-    table: Any
-    number: int
-
-    @classmethod
-    def scan(cls, table: Any, name: str, labels: dict[float, str]) -> _Coded | None:
-        """Add the column's texts to `labels`. None if it does not hold text."""
-        number = table.names.index(name)
-        for block in range(table.blocks):
-            if isinstance(column := table.columns(block, [number])[0], np.ndarray):
-                return None
-            if len(texts := column.unique().drop_null()) + len(labels) > 10 * MOST_CLASSES:
-                raise too_many_classes(name)
-            labels |= {code: text.strip() for text in texts.to_pylist() if (code := _code(text)) == code}
-        return cls(table, number)
-
-    def columns(self, block: int, numbers: Sequence[int]) -> list[Any]:
-        pairs = zip(numbers, self.table.columns(block, numbers), strict=True)
-        return [_codes(column) if number == self.number else column for number, column in pairs]
-
-    def identity(self) -> str | None:
-        return self.table.identity()
-
-
-def _code(text: str) -> float:
-    """A hash, so that a label's number depends on no other row, and is the same in every file."""
-    if text.strip().lower() in _BLANKS:
-        return np.nan
-    return float(2**40 + int.from_bytes(hashlib.sha256(text.strip().encode()).digest()[:5]))
-
-
-def _codes(column: Any) -> np.ndarray:
-    encoded = column.fill_null("").dictionary_encode()
-    return np.array([_code(text) for text in encoded.dictionary.to_pylist()])[encoded.indices.to_numpy()]
+    request = LabelRequest.beside(options, target)
+    series = open_series(data, request)
+    return Opened(series, request.texts) if request.texts else None
 
 
 def too_many_classes(target: str) -> InputError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +15,14 @@ from causaldask.io.time.calendars import HOUR, MINUTE, SECOND
 from causaldask.io.time.numbers import from_fields
 from causaldask.io.time.stamps import Stamps
 
+FORMAT_ADVICE = "say how the stamps are written, as in --time-format '%d.%m.%Y %H:%M'"
 _MONTH_NAMES = (
     "jan|jän|ene|gen", "f[eé][bv]", "m[aä]r|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu",
     "jul|juil|lug", "aug|ago|aoû", "se[pt]", "o[ckut]t", "nov", "d[eéi][cz]",
 )  # fmt: skip
 _NAMED_MONTH = "|".join(_MONTH_NAMES)
+_INITIALS = "djfmamjjasondj"
+_SEASONS = {"winter": 1, "spring": 4, "summer": 7, "autumn": 10, "fall": 10}
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _DATE = (
     r"^(?P<a>\d{1,4}|@\d\d)[-/. ,m]*(?P<b>\d{1,4}|@\d\d)(?:[-/. ,]+(?P<c>\d{1,4}|@\d\d))?\.?"
@@ -32,7 +35,7 @@ _LOOKS_LIKE_DATE = re.compile(
     rf"\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}(?![.,]?\d)|\d{{4}}([-/m]\d\d?|[- ]?q[1-4])$"
     r"|\d\d?[-/]\d{4}$|\d+:\d\d"
     rf"|([a-z]+,? )?(\d+(st|nd|rd|th)?[-/. ]*)?({_NAMED_MONTH})[^\W\d]{{0,7}}[-/. ,]*\d\d?"
-    rf"|\d{{4}}[-/ ]({_NAMED_MONTH})|\d{{8}}[t ]\d\d",
+    rf"|\d{{4}}[-/ ]({_NAMED_MONTH})|\d{{8}}[t _]\d\d|\d{{4}}-?w\d\d$",
     re.IGNORECASE,
 )
 
@@ -41,13 +44,34 @@ def looks_like_date(text: str) -> bool:
     return bool(_LOOKS_LIKE_DATE.match(text.strip()))
 
 
+def fits_format(text: str, time_format: str) -> bool:
+    with suppress(ValueError, re.error):
+        return bool(datetime.strptime(text.strip(), time_format))
+    return False
+
+
+def month_number(name: str) -> int:
+    """The month that a word names, or the middle one of a season such as DJF or DECJAN. Zero for none."""
+    word = name.strip().lower().rstrip(".")
+    if len(word) in (2, 3) and word in _INITIALS:
+        return _INITIALS.index(word) + 1
+    named = [
+        i for part in (word[3:], word) for i, names in enumerate(_MONTH_NAMES, 1) if re.match(names, part)
+    ]
+    return _SEASONS.get(word) or (named[0] if named and word.replace("-", "").isalpha() else 0)
+
+
 class DateReader:
     """Reads the blocks of one column. The first block settles the order of day and month."""
 
-    def __init__(self, order: str | None) -> None:
-        self.order = order
+    def __init__(self, order: str | None, time_format: str | None = None) -> None:
+        self.order, self.time_format = order, time_format
 
     def __call__(self, texts: pa.Array) -> Stamps:
+        if self.time_format:
+            return _formatted(texts, self.time_format)
+        if re.fullmatch(r"\d{4}-?W\d\d", texts[0].as_py()):
+            return _formatted(pc.replace_substring_regex(texts, r"-?W(..)", r" \1 1"), "%G %V %u")
         if _ZONED.match(texts[0].as_py()) and _days_differ(texts):
             texts = pc.utf8_slice_codeunits(texts, 0, 10)  # days keep their local dates
         for zone in (None, "UTC"):
@@ -60,7 +84,7 @@ class DateReader:
         parts = pc.extract_regex(plain, _DATE)
         if parts.null_count:
             wrong = texts.filter(parts.is_null())[0].as_py()
-            raise InputError(f"cannot read {wrong!r} as a date: write it like 1979-03-15 or 1979-03-15 06:00")
+            raise InputError(f"cannot read {wrong!r} as a date: correct it, or {FORMAT_ADVICE}")
         return self._settle(parts, texts[0].as_py())
 
     def _settle(self, parts: pa.StructArray, example: str) -> Stamps:
@@ -89,6 +113,16 @@ class DateReader:
         return readings[best[0]]
 
 
+def _formatted(texts: pa.Array, time_format: str) -> Stamps:
+    import pandas as pd
+
+    try:
+        dates = pd.to_datetime(pc.utf8_trim_whitespace(texts).to_pandas(), format=time_format, utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"--time-format does not fit: {str(error).partition('. You might')[0]}") from None
+    return Stamps.of(dates.to_numpy("M8[us]").view(np.int64), "date")
+
+
 def _days_differ(texts: pa.Array) -> bool:
     days = pc.utf8_slice_codeunits(texts[:1000], 0, 10)
     return bool(pc.count_distinct(days).as_py() > 0.9 * len(days))
@@ -98,9 +132,10 @@ def _normalise(texts: pa.Array) -> pa.Array:
     """Lower case, with a month's name or a quarter turned into @ and a month's number."""
     plain = pc.utf8_lower(pc.utf8_trim_whitespace(texts))
     if pc.any(pc.match_substring_regex(plain, r"^\d{8}")).as_py():
-        plain = pc.replace_substring_regex(plain, r"^(\d{4})(\d\d)(\d\d)", r"\1-\2-\3")
-        plain = pc.replace_substring_regex(plain, r"([t ]\d\d)(\d\d)(\d\d)", r"\1:\2:\3")
-        plain = pc.replace_substring_regex(plain, r"([t ]\d\d)(\d\d)", r"\1:\2")
+        plain = pc.replace_substring_regex(
+            plain, r"^(\d{4})(\d\d)(\d\d)[t _]?(\d\d)?:?(\d\d)?:?", r"\1-\2-\3 \4:\5:"
+        )
+        plain = pc.replace_substring_regex(plain, r":+(\D|$)", r"\1")
     if pc.any(pc.match_substring_regex(plain, r"\pL{3}|q")).as_py():
         plain = pc.replace_substring_regex(plain, _WEEKDAY, "")
         plain = pc.replace_substring_regex(plain, r"(\d)(?:st|nd|rd|th)\b", r"\1")
@@ -153,5 +188,6 @@ def _read(
 def _evenness(stamps: Stamps) -> int:
     """How many steps are of the usual size. Read in the wrong order, dates jump about."""
     steps = np.diff(stamps.ticks)
+    steps = steps[steps != 0]
     usual = np.median(steps) if len(steps) else 0
     return int((np.abs(steps - usual) <= np.abs(usual) * 0.12).sum())

@@ -1,7 +1,8 @@
-"""DataFrames and Parquet files as tables."""
+"""DataFrames, Parquet files and NumPy files as tables."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,13 +20,14 @@ class Frame:
     names: tuple[str, ...]
     arrays: list[Any]
     index: int  # how many of the first columns label the rows
+    made_from: str | None = None  # the identity of a file
     blocks: int = 1
 
-    def columns(self, block: int, numbers: Sequence[int]) -> list[Any]:
-        return [self.arrays[i] for i in numbers]
+    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+        return [self.arrays[i] for i in numbers], Counter()
 
-    def identity(self) -> None:
-        return None
+    def identity(self) -> str | None:
+        return self.made_from
 
 
 def open_frame(data: Any) -> Frame:
@@ -84,9 +86,9 @@ class Parquet:
     def blocks(self) -> int:
         return len(self.sizes)
 
-    def columns(self, block: int, numbers: Sequence[int]) -> list[Any]:
+    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
         key, size = (self.identity(), block, tuple(numbers)), 8 * self.sizes[block] * len(numbers)
-        return cached(key, size, lambda: self._load(block, numbers), 2 * size)
+        return cached(key, size, lambda: self._load(block, numbers), 2 * size), Counter()
 
     def _load(self, block: int, numbers: Sequence[int]) -> list[Any]:
         import pyarrow.parquet as pq
@@ -99,21 +101,55 @@ class Parquet:
         return file_identity(self.path)
 
 
-def open_parquet(path: str, origin: str) -> Parquet:
+def open_parquet(path: str) -> Parquet:
     import pandas  # noqa: F401  (registers its types, such as periods, with Arrow)
     import pyarrow.parquet as pq
 
-    try:
-        with pq.ParquetFile(path) as file:
-            schema = file.schema_arrow
-            sizes = tuple(file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"cannot read '{origin}', which may be cut short or damaged: {error}") from None
+    with pq.ParquetFile(path) as file:
+        schema = file.schema_arrow
+        sizes = tuple(file.metadata.row_group(i).num_rows for i in range(file.num_row_groups))
     if not sum(sizes):
-        raise InputError(f"'{origin}' has no rows")
+        raise InputError("it has no rows")
     index = [
         name for name in (schema.pandas_metadata or {}).get("index_columns", []) if isinstance(name, str)
     ]
     fields = (*index, *(name for name in schema.names if name not in index))
     names = tuple("" if name.startswith("__index_level_") else name for name in fields)
     return Parquet(path, names, fields, sizes, len(index))
+
+
+@dataclass(frozen=True)
+class ArrayFile:
+    """A .npy file of (time, variable) numbers, or of records."""
+
+    path: str
+    names: tuple[str, ...]
+    blocks: int
+    index: int = 0
+
+    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+        rows = np.array_split(np.load(self.path, mmap_mode="r"), self.blocks)[block]
+        if rows.dtype.names:
+            return [
+                pa.array(own.astype(str)) if (own := rows[self.names[i]]).dtype.kind in "SU" else own
+                for i in numbers
+            ], Counter()
+        return [rows.reshape(len(rows), -1)[:, i] for i in numbers], Counter()
+
+    def identity(self) -> str:
+        return file_identity(self.path)
+
+
+def open_npy(path: str) -> ArrayFile:
+    array = np.load(path, mmap_mode="r")
+    width = array.shape[-1] if array.ndim > 1 else 1
+    if (
+        array.ndim not in (1, 2)
+        or not array.size
+        or array.dtype.kind not in "iufbV"
+        or width > 3 * len(array)
+    ):
+        raise InputError(
+            f"it holds {array.dtype} of shape {array.shape}, not (time, variable) numbers: save its transpose, if time runs across"
+        )
+    return ArrayFile(path, array.dtype.names or ("",) * width, min(-(-array.nbytes // (8 << 20)), len(array)))

@@ -5,37 +5,96 @@ from __future__ import annotations
 import csv
 import io
 import re
+import shutil
+import tempfile
+import threading
+import zipfile
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import charset_normalizer
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
-from causaldask.io.tables.text_layout import BLANKS, COMMENT, Layout, find_layout
+from causaldask.io.tables.cells import BLANKS, GLUED, Layout, to_numbers
+from causaldask.io.tables.layout import find_layout
+from causaldask.options.tables import TableOptions
 
 BLOCK_BYTES = 8 << 20
+COMPRESSED = (".gz", ".bz2", ".zst")
 _SMALL_BLOCKS = 8  # a file of up to this many is parsed once, whole
 _EDGE_BYTES = 1 << 18
-_COMPRESSED = (".gz", ".bz2", ".zst")
+_seeking = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file, a file in a zip archive or a sheet of a workbook, as UTF-8 that can be read from any place."""
+
+    path: str
+    entry: str | None = None
+    sheet: str | None = None
+    encoding: str = "utf_8"
+
+    def stream(self) -> IO[bytes]:
+        if self.sheet is not None:
+            import pandas as pd
+
+            cells = pd.read_excel(self.path, self.sheet, header=None, dtype=object, na_filter=False)
+            return io.BytesIO(cells.to_csv(header=False, index=False).encode())
+        if self.entry:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.open(self.entry)
+        return pa.input_stream(self.path) if self.path.endswith(COMPRESSED) else Path(self.path).open("rb")
+
+    def detected(self) -> Text:
+        if self.sheet is not None:
+            return self
+        with self.stream() as stream:
+            start = stream.read(_EDGE_BYTES).rstrip(bytes(range(128, 256)))  # whole characters
+        guess = charset_normalizer.from_bytes(
+            start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
+        ).best()
+        if guess is None or "\0" in str(guess):
+            raise InputError("it is not text, Excel, Parquet, NumPy, NetCDF, Zarr or GRIB")
+        return replace(self, encoding=guess.encoding)
+
+    def read(self, start: int, size: int) -> tuple[bytes, int]:
+        """Some bytes, and the length of the whole. Any but a plain file is first unpacked to a temporary one."""
+        if self == Text(self.path) and not self.path.endswith(COMPRESSED):
+            with self.stream() as file:
+                return _slice(file, start, size)
+        file = cached((file_identity(self.path), self), BLOCK_BYTES, self._unpack)
+        with _seeking:
+            return _slice(file, start, size)
+
+    def _unpack(self) -> IO[bytes]:
+        file = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115  (closed when the cache drops it)
+        with self.stream() as stream:
+            shutil.copyfileobj(
+                pa.transcoding_input_stream(pa.input_stream(stream), self.encoding, "utf8"), file
+            )
+        return file
+
+
+def _slice(file: IO[bytes], start: int, size: int) -> tuple[bytes, int]:
+    file.seek(start)
+    return file.read(size), file.seek(0, io.SEEK_END)
 
 
 @dataclass(frozen=True, eq=False)
 class TextTable:
-    path: str
-    encoding: str
+    text: Text
     layout: Layout
     offsets: tuple[int, ...]  # where each block begins, and the end
     version: tuple[int, int]
-    notes: tuple[str, str]  # the text above and below the table
     index: int = 0
 
     @property
@@ -47,29 +106,24 @@ class TextTable:
         return len(self.offsets) - 1
 
     def identity(self) -> str:
-        return f"{file_identity(self.path)}{self.layout}"
+        return f"{file_identity(self.text.path)}{self.text}{self.layout}"
 
-    def columns(self, block: int, numbers: Sequence[int]) -> list[Any]:
-        key, size = (self.identity(), self.offsets[block]), self.offsets[block + 1] - self.offsets[block]
-        if _version(self.path) != self.version:
-            raise InputError(f"'{self.path}' changed while it was being read: run again")
-        if self.blocks > _SMALL_BLOCKS:
-            return self._parse(block, numbers)
-        with suppress(InputError):  # the fault may lie in a column that is not asked for
-            everything = cached(key, size, lambda: self._parse(block, range(len(self.names))))
-            return [everything[i] for i in numbers]
+    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+        if _version(self.text.path) != self.version:
+            raise InputError(f"'{self.text.path}' changed while it was being read: run again")
+        if self.blocks <= _SMALL_BLOCKS or not block:
+            with suppress(InputError):  # the fault may lie in a column that is not asked for
+                key, size = (self.identity(), block), self.offsets[block + 1] - self.offsets[block]
+                everything, remarks = cached(key, size, lambda: self._parse(block, range(len(self.names))))
+                return [everything[i] for i in numbers], remarks
         return self._parse(block, numbers)
 
-    def _parse(self, block: int, numbers: Sequence[int]) -> list[Any]:
-        with _open_bytes(self.path, self.encoding) as file:
-            file.seek(self.offsets[block])
-            data = file.read(self.offsets[block + 1] - self.offsets[block])
-        encoding = "cp1252" if self.encoding == "cp1252" else "utf8"
-        if not self.layout.delimiter:
-            data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
-        with suppress(pa.ArrowInvalid, UnicodeError):
-            return _parse_clean(data, encoding, self.layout, numbers)
-        return _parse_untidy(data.decode(encoding, errors="replace"), self.layout, numbers, self.path)
+    def _parse(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+        data = self.text.read(self.offsets[block], self.offsets[block + 1] - self.offsets[block])[0]
+        remarks = Counter(f"read as missing: {word!r}" for word in self.layout.words if word not in BLANKS)
+        with suppress(pa.ArrowInvalid):
+            return _parse_clean(data, self.layout, numbers), remarks
+        return _parse_untidy(data.decode(errors="replace"), self.layout, numbers, remarks), remarks
 
 
 def _version(path: str) -> tuple[int, int]:
@@ -77,62 +131,49 @@ def _version(path: str) -> tuple[int, int]:
     return status.st_size, int(status.st_mtime)
 
 
-def _open_bytes(path: str, encoding: str) -> Any:
-    """Bytes that can be cut at any line end. A compressed or UTF-16 file is unpacked in memory."""
-    if not (path.endswith(_COMPRESSED) or encoding == "utf_16"):
-        return Path(path).open("rb")
+def open_text(text: Text, options: TableOptions) -> tuple[TextTable, list[str], list[str]]:
+    """The table, and the unused lines above and below it."""
+    version = _version(text.path)
+    text = text.detected()
+    end = text.read(0, 0)[1]
+    head = text.read(0, _line_start(text, _EDGE_BYTES, 20))[0].splitlines(True)
+    at = _line_start(text, max(end - _EDGE_BYTES, 0)) if end > 2 * _EDGE_BYTES else 0
+    tail = text.read(at, end - at)[0].splitlines(True)
+    above, below = ([line.decode("utf-8-sig", "replace") for line in lines] for lines in (head, tail[-1000:]))
+    layout, first, title = find_layout(above, below if at else [], options)
+    footer: list[str] = []
+    while len(below) > 1 and not layout.is_row(layout.split(below[-1])):
+        end, footer = end - len(tail.pop()), [below.pop(), *footer]
+    offsets = [sum(map(len, head[:first]))]
+    while offsets[-1] + 1.5 * BLOCK_BYTES < end:
+        offsets.append(_line_start(text, offsets[-1] + BLOCK_BYTES))
+    footer = [line for line in footer if re.search(r"[^\W_]", line)]
+    return TextTable(text, layout, (*offsets, end), version), title, footer
 
-    def unpack() -> bytes:
-        with pa.input_stream(path) as stream:
-            data = stream.read()
-        return data.decode("utf_16", errors="replace").encode() if encoding == "utf_16" else data
 
-    return io.BytesIO(cached((file_identity(path), encoding), 5 * _version(path)[0], unpack))
+def _line_start(text: Text, at: int, lines: int = 1) -> int:
+    """Where the line begins that is `lines` line ends after a place."""
+    size = 4096
+    while (
+        len(found := (data := text.read(at, size)[0]).splitlines(True)) <= lines
+        and len(data) == size < 1 << 26
+    ):
+        size *= 8
+    return at + sum(map(len, found[:lines]))
 
 
-def open_text(path: str, origin: str, decimal: str | None) -> TextTable:
-    version = _version(path)
-    with _open_bytes(path, "") as file:
-        start = file.read(_EDGE_BYTES)
-    whole_lines = (
-        start if len(start) < _EDGE_BYTES or b"\0" in start else start[: start.rfind(b"\n") + 1] or start
-    )
-    guess = charset_normalizer.from_bytes(
-        whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    if guess is None or "\0" in str(guess):
-        raise InputError(f"'{origin}' is not text, NetCDF, Zarr or Parquet. Save a spreadsheet as CSV")
-    encoding = "cp1252" if guess.encoding == "cp1252" else "utf8"
-    with _open_bytes(path, guess.encoding) as file:
-        head = (file.read(_EDGE_BYTES) + b"".join(file.readline(_EDGE_BYTES) for _ in range(20))).splitlines(
-            True
+def _parse_clean(data: bytes, layout: Layout, numbers: Sequence[int]) -> list[Any]:
+    if b"#" in data and re.search(rb"[\r\n]#(?!N/A)", data):
+        raise pa.ArrowInvalid("comments among the rows")
+    if not layout.delimiter:
+        data = b"\n".join(
+            [b" ".join(line.split()) for line in re.sub(GLUED.encode(), b" -", data).splitlines()]
         )
-        texts = [line.decode(encoding, errors="replace").lstrip("\ufeff") for line in head]
-        try:
-            layout = find_layout(texts, decimal)
-        except InputError as error:
-            raise InputError(f"cannot read '{origin}': {error}") from None
-        first, end = sum(map(len, head[: layout.first])), file.seek(0, io.SEEK_END)
-        file.seek(max(first, end - _EDGE_BYTES))
-        tail, footer = file.read().splitlines(True), ""
-        while len(tail) > 1 and not layout.is_data(text := tail[-1].decode(encoding, errors="replace")):
-            end, footer = end - len(tail.pop()), text + footer
-        offsets = [first]
-        while offsets[-1] + 1.5 * BLOCK_BYTES < end:
-            file.seek(offsets[-1] + BLOCK_BYTES)
-            offsets.append(
-                offsets[-1] + BLOCK_BYTES + len(file.readline(16 * _EDGE_BYTES).splitlines(True)[0])
-            )
-    notes = "".join(texts[: layout.first])[-2000:], footer[:2000]
-    return TextTable(path, guess.encoding, layout, (*offsets, end), version, notes)
-
-
-def _parse_clean(data: bytes, encoding: str, layout: Layout, numbers: Sequence[int]) -> list[Any]:
     keys = [str(i) for i in range(len(layout.names))]
     # Arrow's threads may let go of their input after Python has shut down, which aborts the process if it is
-    # a Python object. So Arrow gets a copy of its own, and needs no Python decoder.
-    copy = pa.allocate_buffer(len(utf8 := data if encoding == "utf8" else data.decode(encoding).encode()))
-    pa.FixedSizeBufferWriter(copy).write(utf8)
+    # a Python object. So Arrow gets a copy of its own.
+    copy = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(copy).write(data)
     table = pyarrow.csv.read_csv(
         copy,
         pyarrow.csv.ReadOptions(column_names=keys),
@@ -141,66 +182,48 @@ def _parse_clean(data: bytes, encoding: str, layout: Layout, numbers: Sequence[i
             column_types={keys[i]: pa.float64() if layout.numeric[i] else pa.string() for i in numbers},
             include_columns=[keys[i] for i in numbers],
             decimal_point=layout.decimal,
-            null_values=BLANKS,
+            null_values=[
+                *BLANKS,
+                *layout.words,
+                *(" " * n for n in range(1, 13) if b"  " in data[:9999] or n < 2),
+            ],
         ),
     )
-    if b"#" in data and re.search(rb"[\r\n]#(?!N/A)", data):
-        raise pa.ArrowInvalid("comments among the rows")
     return [c.to_numpy() if c.type == pa.float64() else c.combine_chunks() for c in table.columns]
 
 
-def _parse_untidy(text: str, layout: Layout, numbers: Sequence[int], path: str) -> list[Any]:
+def _parse_untidy(text: str, layout: Layout, numbers: Sequence[int], remarks: Counter[str]) -> list[Any]:
     """Allow for ragged rows, comments, repeated headers, and numbers as spreadsheets show them."""
-    width, header = len(layout.names), list(layout.names)
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=layout.delimiter or " ", skipinitialspace=True
-    )
-    try:
-        rows = [[cell.strip() for cell in row] for row in reader if row and not COMMENT.match(row[0])]
-    except csv.Error as error:
-        raise InputError(f"cannot read '{path}', where a quotation mark may be left open: {error}") from None
-    rows = [
-        row if len(row) == width else _fitted(row, layout, path)
-        for row in rows
-        if row != header or not any(row)
-    ]
-    columns = [pa.array([row[i] for row in rows], pa.string()) for i in numbers]
-    return [
-        _to_numbers(column, layout.decimal, f"the column {layout.names[i] or i + 1!r} of '{path}'")
-        if layout.numeric[i]
-        else column
-        for i, column in zip(numbers, columns, strict=True)
-    ]
-
-
-def _fitted(row: list[str], layout: Layout, path: str) -> list[str]:
-    width = len(layout.names)
-    if any(row[width:]):
-        shown = (layout.delimiter or " ").join(row)[:80]
-        raise InputError(f"a row of '{path}' has {len(row)} columns where the others have {width}: {shown!r}")
-    return (row + [""] * width)[:width]
-
-
-def _to_numbers(cells: pa.Array, decimal: str, where: str) -> np.ndarray:
-    group = r"\." if decimal == "," else ","
-    text = pc.utf8_lower(pc.utf8_normalize(cells, "NFKC"))
-    grouped = pc.match_substring_regex(
-        text, rf"^[-+\x{{2212}}]?[1-9]\d{{0,2}}([{group}' ]\d{{3}})+(\{decimal}\d*)?$"
-    )
-    text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[{group}' ]", ""), text)
-    for old, new in (
-        (f"\\{decimal}", "."),
-        ("\u2212", "-"),
-        (r"(\d)d", r"\1e"),
-        (r"^\+|%$", ""),
-        ("^true$", "1"),
-        ("^false$", "0"),
+    lines, width, rows = io.StringIO(text, newline=""), len(layout.names), []
+    key = layout.numeric.index(True) if layout.dated is None else layout.dated
+    for cells in (
+        csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
+        if layout.delimiter
+        else map(layout.split, lines)
     ):
-        text = pc.replace_substring_regex(text, old, new)
-    valid = pc.match_substring_regex(text, r"^-?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$")
-    wrong = cells.filter(pc.and_not(pc.match_substring_regex(text, r"^[^#]*\pN"), valid))
-    if len(wrong):
-        raise InputError(
-            f"{where} holds {wrong[0].as_py()!r}, which is not a number: correct it, or leave the cell empty"
-        )
-    return pc.if_else(valid, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        row = [cell.strip() for cell in cells]
+        if len(row) == width and (row[key][:1].isdecimal() or not any(row)) and row[0][:1] != "#":
+            rows.append(row)
+        elif any(row) and (
+            layout.is_row(row) or (len(row) == width and set(row) <= {*BLANKS, *layout.words})
+        ):
+            if re.search(r"\d", "".join(row[width:])) or (
+                len(row) < width
+                and not layout.delimiter
+                and lines.tell() < len(text)
+                and any(layout.numeric[len(row) :])
+            ):
+                raise InputError(
+                    f"a row has {len(row)} columns where the others have {width}: {' '.join(row)[:80]!r}"
+                )
+            remarks["skipped the words after the last column, in {} rows"] += any(row[width:])
+            rows.append((row + [""] * width)[:width])
+        elif any(row):
+            remarks["skipped {} lines of text among the rows"] += 1
+    columns = {i: pa.array([row[i] for row in rows], pa.string()) for i in numbers}
+    return [
+        to_numbers(cells, layout.decimal, layout.names[i] or str(i + 1), remarks)
+        if layout.numeric[i]
+        else cells
+        for i, cells in columns.items()
+    ]
