@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import errno
 import io
 import os
 import re
@@ -63,6 +64,17 @@ def _with_negative_values(argv: list[str]) -> list[str]:
     return words
 
 
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        from causaldask.execution.memory import memory_limit
+
+        detail = f" ({error})" if str(error) else ""
+        return f"ran out of memory{detail}; {memory_limit().advice('use fewer variables or lags')}"
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"'{error.filename}': {error.strerror.lower()}"
+    return str(error)
+
+
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     arguments = build_parser(argv[0] if argv else None).parse_args(_with_negative_values(argv))
@@ -70,17 +82,18 @@ def main(argv: list[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
 
     from causaldask.console.screen import notes_on_screen
+    from causaldask.files import exit_on_termination
 
     try:
-        with notes_on_screen():
+        with exit_on_termination(), notes_on_screen():
             (_show_job_script if getattr(arguments, "dry_run", False) else arguments.action)(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader has left, as `head` does. Python flushes once more at exit, which must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, ClusterError, OSError) as error:
-        print(f"causaldask: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    except (InputError, ClusterError, OSError, MemoryError) as error:
+        print(f"causaldask: {_explain(error)}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("causaldask: interrupted", file=sys.stderr)

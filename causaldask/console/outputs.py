@@ -19,10 +19,17 @@ def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterabl
 
 
 def deliver(result: Any, outputs: list[str]) -> None:
-    from causaldask.discovery.text import printable
+    from causaldask.output.text import printable
 
     note(*map(printable, result.account), "")
     for output in outputs:
         result.save(output)
-    print(result)
+    print(result.text() if hasattr(result, "text") else result)
+    note(
+        *(
+            f"Note: {printable(line)}"
+            for line in getattr(result, "diagnostics", ())
+            if hasattr(result, "text")
+        )
+    )
     note(*(f"Wrote {name}" for name in outputs))

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import psutil
-
 from causaldask.errors import InputError
+from causaldask.execution.memory import memory_limit, size
 
 MOST_COLUMNS = 20_000  # variables x (max_lag + 1)
 MOST_PARTITIONS = 100_000
@@ -40,11 +39,6 @@ def check_partitions(count: int) -> None:
 
 
 def check_memory(needed: float, advice: str) -> None:
-    if needed > (memory := psutil.virtual_memory().total):
-        raise InputError(
-            f"this needs about {size(needed)} of memory, and the machine has {size(memory)}: {advice}"
-        )
-
-
-def size(count: float) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:,.0f} MB"
+    """Refuse a job that needs more bytes than it may have. `advice` says how to need fewer."""
+    if needed > (limit := memory_limit()).bytes:
+        raise InputError(f"this needs about {size(needed)} of memory, and {limit.advice(advice)}")

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import operator
+import pickle
 from collections.abc import Callable, Iterator
+from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
+import cloudpickle
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
-from dask.task_spec import Alias, DataNode
-from distributed import Client, Future, as_completed
+from dask.task_spec import Alias, DataNode, Task
+from distributed import Client, Future
 
+from causaldask.execution.clusters.supervised import TICK
+from causaldask.execution.clusters.watchdog import check
 from causaldask.execution.graph import ADOPTED, Node, TaskName, Tasks, kind_of, needed, work_in
 
 Futures = dict[Any, Future]
@@ -71,10 +77,24 @@ def _submit(client: Client, tasks: Tasks, wanted: list[TaskName]) -> dict[TaskNa
     # The scheduler may still remember an earlier stage, so each stage has keys of its own.
     token = uuid4().hex
     keys = {name: (f"{kind_of(name)}-{token}", name[1]) for name in tasks}
-    renamed = {keys[name]: task.substitute(keys, key=keys[name]) for name, task in tasks.items()}
+    renamed = {keys[name]: _sealed(task.substitute(keys, key=keys[name])) for name, task in tasks.items()}
     layer = MaterializedLayer(renamed, annotations={"priority": _earlier_first})
     graph = HighLevelGraph({"stage": layer}, {"stage": set()})
     return dict(zip(wanted, client.get(graph, [keys[name] for name in wanted], sync=False), strict=True))
+
+
+def _sealed(task: Any) -> Any:
+    """The same task, unpickled only as it runs.
+
+    A worker that cannot unpickle what the scheduler sends it drops out, before it can be asked what it lacks.
+    """
+    if isinstance(task, DataNode):
+        return Task(task.key, pickle.loads, cloudpickle.dumps(task()))
+    if isinstance(task, Task):
+        return Task(
+            task.key, operator.call, Task(None, pickle.loads, cloudpickle.dumps(task.func)), *task.args
+        )
+    return task
 
 
 def _earlier_first(name: TaskName) -> int:
@@ -82,8 +102,18 @@ def _earlier_first(name: TaskName) -> int:
 
 
 def _as_finished(client: Client, futures: dict[TaskName, Future]) -> Iterator[tuple[TaskName, Any]]:
-    names = {future.key: name for name, future in futures.items()}
-    for batch in as_completed(futures.values(), loop=client.loop).batches():
+    """Raises ClusterError if the wait is hopeless, or if a worker that took part was unfit."""
+    names, finished = {future.key: name for name, future in futures.items()}, SimpleQueue[Future]()
+    for future in futures.values():
+        future.add_done_callback(finished.put)
+    while names:
+        check(client)
+        try:
+            batch = [finished.get(timeout=TICK)]
+        except Empty:
+            continue
+        batch += [finished.get() for _ in range(finished.qsize())]
         for future, outcome in zip(batch, client.gather(batch), strict=True):
             future.release()
-            yield names[future.key], outcome
+            yield names.pop(future.key), outcome
+    check(client, newcomers=True)

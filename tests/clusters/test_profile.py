@@ -11,6 +11,7 @@ from causaldask.cli import main
 from causaldask.errors import ClusterError, InputError
 from causaldask.execution.clusters import cluster, job_script
 from causaldask.execution.clusters.profile import read_profile
+from causaldask.execution.clusters.queue import Queued
 from causaldask.execution.clusters.script import lifetime
 from tests.clusters.support import CLUSTER
 
@@ -67,6 +68,47 @@ def test_workers_retire_shortly_before_the_walltime(written, walltime, seconds):
     profile = read_profile(written(f"{PLAIN}walltime: {walltime}"))
     assert profile.walltime_seconds == seconds
     assert seconds - 300 <= lifetime(profile) <= seconds - 20
+
+
+@pytest.mark.parametrize("directive", ["--time=5", "--time 5", "-t 0:5:0", "-t5"])
+def test_the_lifetime_follows_a_directive_that_overrides_the_walltime(written, directive):
+    profile = read_profile(written(f"{PLAIN}walltime: 2:00:00\njob-extra-directives: ['{directive}']"))
+    assert profile.walltime_seconds == 300
+
+
+def test_the_environment_supplies_only_what_the_profile_leaves_out(written, monkeypatch):
+    for name, value in {"ACCOUNT": "shell", "PARTITION": "shell", "QOS": "shell", "TIMELIMIT": "1"}.items():
+        monkeypatch.setenv(f"SBATCH_{name}", value)
+    lines = job_script(written(PLAIN + "queue: mine\njob-extra-directives: [--qos=mine]")).splitlines()
+    asked = [line.removeprefix("#SBATCH ") for line in lines if line.endswith(("shell", "mine"))]
+    assert asked == ["-p mine", "--account=shell", "--qos=shell", "--qos=mine"]
+
+
+@pytest.mark.parametrize(
+    ("reasons", "hopeless"),
+    [
+        ("PartitionTimeLimit DependencyNeverSatisfied InvalidQOS QOSMaxWallDurationPerJobLimit", True),
+        ("AssocMaxCpuPerJobLimit QOSMaxMemoryPerNode QOSMinCpuNotSatisfied AccountNotAllowed", True),
+        ("PartitionNodeLimit BadConstraints PartitionDown PartitionInactive NodeDown ReqNodeNotAvail", False),
+        ("QOSMaxJobsPerUserLimit AssocMaxJobsLimit QOSGrpCpuLimit JobHeldAdmin InvalidAccount", False),
+    ],
+)
+def test_only_a_request_that_breaks_a_limit_is_hopeless(reasons, hopeless):
+    assert {Queued("PENDING", reason).can_never_start(1) for reason in reasons.split()} == {hopeless}
+
+
+@pytest.mark.parametrize("where", ["load()", "ThreadPoolExecutor().submit(load).result()"])
+def test_loading_dask_jobqueue_leaves_ctrl_c_alone(where):
+    code = f"""
+import signal
+from concurrent.futures import ThreadPoolExecutor
+install, handler = signal.signal, signal.getsignal(signal.SIGINT)
+def load():
+    import causaldask.execution.clusters.jobqueue
+{where}
+print(signal.signal is install, signal.getsignal(signal.SIGINT) is handler)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True True\n"
 
 
 def test_dask_settings_fill_in_and_are_quoted_too(written):

@@ -7,15 +7,18 @@ import subprocess
 import sys
 import threading
 from contextlib import ExitStack
+from functools import partial
 
 import dask
 import pytest
-from distributed import Client, LocalCluster, as_completed
+from distributed import Client, LocalCluster
 
 from causaldask.errors import ClusterError
 from causaldask.execution.clusters import cluster, connect, watchdog
+from causaldask.execution.graph import Graph
+from causaldask.execution.running import compute
 from causaldask.options.cluster import ClusterOptions
-from tests.clusters.support import PATIENCE, answer, blas_threads, older_library, wait_until
+from tests.clusters.support import answer, blas_threads, older_library, wait_until
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -27,6 +30,11 @@ def client():
     quiet = {"worker_dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=0, processes=False, **where, **quiet) as local, Client(local) as client:
         yield client
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(watchdog, "STATUS_INTERVAL", 0)
 
 
 @pytest.fixture
@@ -44,8 +52,10 @@ def start(tmp_path):
 
 def finish(client):
     """Waits as a study does."""
-    futures = client.get({"a": (sum, [1, 2]), "b": (sum, [3, 4])}, ["a", "b"], sync=False)
-    return sorted(future.result() for future in as_completed(futures, timeout=PATIENCE))
+    graph = Graph()
+    sums = [graph.task("add", partial(sum, numbers)) for numbers in ([1, 2], [3, 4])]
+    graph.stage(sums)
+    return compute(graph, graph.finish("result", lambda _, *values: list(values), *sums))
 
 
 def test_a_healthy_cluster_is_left_as_it_was_found(client, tmp_path):
@@ -56,7 +66,6 @@ def test_a_healthy_cluster_is_left_as_it_was_found(client, tmp_path):
         assert finish(client) == [3, 7]
         assert answer(client.submit(blas_threads)) == {1}
     assert blas_threads() == before
-    assert not [name for name in client.cluster.scheduler.worker_plugins if "causaldask" in name]
 
 
 @pytest.mark.parametrize(("change", "message"), [("unlink", "cannot see"), ("touch", "a file of 0 bytes")])
@@ -75,15 +84,24 @@ def test_a_late_worker_must_see_the_input(client, tmp_path, change, message):
     assert finish(client) == [3, 7]
 
 
-def test_a_worker_must_have_the_drivers_versions(client, start, tmp_path):
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("causaldask.py", "raise ImportError", r"causaldask missing \(the driver has"),
+        (
+            "sitecustomize.py",
+            "import sys; sys.version = '3.99' + sys.version[4:]",
+            r"Python 3\.99 \(the driver",
+        ),
+        ("notes.txt", "", r"tigramite 0\.0\.1 \(the driver has"),
+    ],
+)
+def test_a_worker_must_have_the_drivers_versions(client, start, tmp_path, file, text, message):
     older = older_library(tmp_path, "tigramite")
-    (older / "causaldask.py").write_text("raise ImportError")
+    (older / file).write_text(text)
     start("worker", client.scheduler.address, "--no-nanny", PYTHONPATH=str(older))
     for _joins in ("during the study", "before it"):
-        with (
-            pytest.raises(ClusterError, match=r"causaldask missing .*tigramite 0\.0\.1 \(the driver has"),
-            connect(ClusterOptions()),
-        ):
+        with pytest.raises(ClusterError, match=message), connect(ClusterOptions()):
             finish(client)
 
 
@@ -93,7 +111,7 @@ def test_a_wait_for_workers_is_explained(client, caplog):
 
 
 def test_workers_that_pause_for_good_are_an_error(client, start, monkeypatch):
-    monkeypatch.setattr(watchdog, "PAUSE_PATIENCE", 1)
+    monkeypatch.setattr(watchdog, "PAUSE_PATIENCE", 0.3)
     start("worker", client.scheduler.address, "--no-nanny", "--memory-limit", "10MB")
     wait_until(lambda: any(w.status.name == "paused" for w in client.cluster.scheduler.workers.values()))
     with pytest.raises(ClusterError, match="paused for lack of memory"), connect(ClusterOptions()):

@@ -3,13 +3,14 @@
 import logging
 import os
 import re
+import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
 from causaldask.errors import ClusterError
-from causaldask.execution.clusters import cluster, connect
+from causaldask.execution.clusters import cluster, connect, queue
 from causaldask.execution.clusters.supervised import TICK
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import (
@@ -100,6 +101,46 @@ def test_nodes_in_maintenance_are_an_ordinary_wait(profile, caplog):
         slurm_says("scontrol", "update", "NodeName=n[1-2]", "State=RESUME")
 
 
+def test_a_partition_with_too_few_nodes_for_now_is_an_ordinary_wait(profile, caplog):
+    with (
+        caplog.at_level(logging.INFO, "causaldask"),
+        cluster(profile(job_extra_directives=["--hold"])) as client,
+    ):
+        try:
+            slurm_says("scontrol", "update", "PartitionName=debug", "MaxNodes=0")
+            slurm_says("scontrol", "release", *jobs())
+            assert wait_until(lambda: "in the SLURM queue (PartitionNodeLimit)" in caplog.text, 20)
+        finally:
+            slurm_says("scontrol", "update", "PartitionName=debug", "MaxNodes=UNLIMITED")
+        assert answer(client.submit(sum, [1, 2])) == 3
+
+
+def test_the_profile_wins_over_the_environment_and_only_our_jobs_are_cancelled(profile):
+    other = slurm_says("sbatch", "--parsable", "--hold", "-o/dev/null", "--wrap=true").strip()
+    variables = {
+        **{"SBATCH_TIMELIMIT": "1", "SBATCH_PARTITION": "absent", "SBATCH_JOB_NAME": "theirs"},
+        **{"SBATCH_WAIT": "1", "SBATCH_ARRAY_INX": "1-3", "SBATCH_EXPORT": "NONE", "SBATCH_MEM_PER_CPU": "7"},
+        **{"SBATCH_CLUSTERS": "elsewhere", "SLURM_CLUSTERS": "elsewhere", "SBATCH_ACCOUNT": "from the shell"},
+        **{"SCANCEL_STATE": "SUSPENDED", "SCANCEL_INTERACTIVE": "true", "SQUEUE_STATES": "SUSPENDED"},
+    }
+    path = profile(jobs=2, queue="debug", walltime="20", job_extra_directives=["--exclusive", "-w n1"])
+    with pytest.MonkeyPatch.context() as shell:
+        for name, value in variables.items():
+            shell.setenv(name, value)
+        with cluster(path) as client:
+            assert answer(client.submit(os.getenv, "SLURM_CONF")) == os.environ["SLURM_CONF"]
+            asked = subprocess.check_output(
+                ["squeue", "-h", "-o%l|%P|%a", "-n", client.cluster.job_name],
+                env=queue.environment(),
+                text=True,
+            )
+            with suppress(ClusterError):
+                queue.cancel(client.cluster.job_name, other)
+    assert asked.splitlines() == ["20:00|debug|from the shell"] * 2
+    assert jobs() == [other]
+    slurm_says("scancel", other)
+
+
 def test_work_that_outlasts_every_job_is_not_redone_for_ever(profile, tmp_path):
     def endless(_):
         (tmp_path / f"{os.environ['SLURM_JOB_ID']}.job").touch()
@@ -129,15 +170,15 @@ def test_an_input_that_only_the_driver_sees_is_named(profile, tmp_path):
     os.close(900)
 
 
-def test_a_queue_wait_shows_its_reason_and_scaling_follows_the_work(profile, caplog):
+def test_a_queue_wait_shows_its_reason_and_scaling_follows_the_work(profile, caplog, monkeypatch):
+    monkeypatch.setattr("causaldask.execution.clusters.slurm.IDLE_CHECKS", 2)
     hog = slurm_says("sbatch", "--parsable", "--nodes=2", "--exclusive", "-o/dev/null", "--wrap=sleep 600")
     path = profile(jobs=None, maximum_jobs=1, cores=2, processes=2)
     with caplog.at_level(logging.INFO, "causaldask"), cluster(path) as client:
-        client.cluster._adaptive.wait_count = 2
         future = client.submit(sum, [1, 2])
         wait_until(lambda: "1 of 1 jobs in the SLURM queue (Resources)" in caplog.text)
         pending = jobs("PENDING")
-        time.sleep(4)
+        time.sleep(3)
         assert jobs("PENDING") == pending, "the job keeps its place in the queue"
         slurm_says("scancel", hog.strip())
         assert answer(future) == 3

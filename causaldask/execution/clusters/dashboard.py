@@ -10,6 +10,7 @@ from typing import Any
 
 import dask
 from distributed import Scheduler
+from tornado.httpserver import HTTPServer
 from tornado.routing import PathMatches, Rule, RuleRouter
 
 # Dask's other routes are for programs, and one is a proxy to other hosts.
@@ -23,8 +24,16 @@ class PrivateScheduler(Scheduler):
         self._secret = secrets.token_hex(12)
         with dask.config.set({"distributed.scheduler.http.routes": _ROUTES}):
             super().__init__(http_prefix=f"/{self._secret}", **options)
-        below_secret = Rule(PathMatches(f"/{self._secret}/.*"), self.http_application)
-        self.http_server.request_callback = RuleRouter([below_secret])
+        # Dask's own server would give the path away, at / and in its sitemap. Ours takes over its port.
+        self.http_server.stop()
+        self._front = HTTPServer(
+            RuleRouter([Rule(PathMatches(f"/{self._secret}/.*"), self.http_application)])
+        )
+        self._front.listen(self.http_server.port, self.http_server.address)
+
+    async def close(self, *arguments: Any, **keywords: Any) -> None:
+        self._front.stop()
+        await super().close(*arguments, **keywords)
 
     @property
     def link(self) -> str:

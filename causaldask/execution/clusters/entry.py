@@ -44,7 +44,7 @@ def connect(options: ClusterOptions, paths: Iterable[PathLike] = ()) -> Iterator
         if client is not None:
             from causaldask.execution.clusters.watchdog import watch
 
-            stack.enter_context(watch(client, paths))
+            stack.enter_context(watch(client, paths, is_ours=_names_a_place(options)))
         yield client
 
 

@@ -30,7 +30,7 @@ class WorkerProcess(ProcessInterface):
         super().__init__()
         self.log = folder / f"{name}.log"
         self.command = [
-            *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", scheduler, "--name", name),
+            *(sys.executable, "-P", "-m", "distributed.cli.dask_worker", scheduler, "--name", f"{name}-0"),
             *("--host", "127.0.0.1", "--protocol", "tls", "--nthreads", "1", "--no-nanny"),
             *("--memory-limit", "0", "--death-timeout", "60", "--local-directory", str(folder)),
             *("--preload", tether.__name__, *worker.safety_flags(folder)),
@@ -44,7 +44,7 @@ class WorkerProcess(ProcessInterface):
             self.process = subprocess.Popen(
                 self.command,
                 env=environment,
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -53,7 +53,7 @@ class WorkerProcess(ProcessInterface):
 
     async def close(self) -> None:
         self.process.kill()
-        await asyncio.to_thread(self.process.communicate)
+        await asyncio.to_thread(self.process.wait)
         await super().close()
 
     async def last_words(self) -> str:
@@ -72,6 +72,7 @@ def local_client(workers: int) -> Iterator[Client]:
         listen = {"host": "127.0.0.1", "port": 0, "protocol": "tls://", "dashboard_address": "127.0.0.1:0"}
         start = partial(
             LocalProcesses,
+            workers_per_job=1,
             scheduler={"cls": PrivateScheduler, "options": listen | {"security": security}},
             worker={"cls": WorkerProcess, "options": {"folder": folder}},
             security=security,

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import signal
 import subprocess
 import tempfile
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +12,7 @@ from distributed import Security
 
 from causaldask.errors import ClusterError
 from causaldask.execution.clusters.tls import SteadySecurity
+from causaldask.files import exit_on_termination
 
 PREFIX = "causaldask-"
 
@@ -22,16 +21,18 @@ _JANITOR = 'trap "" HUP INT TERM; read -r _; folder=$1; shift; "$@"; rm -rf -- "
 
 
 @contextmanager
-def private_folder(parent: Path | None = None, last_command: tuple[str, ...] = ()) -> Iterator[Path]:
+def private_folder(
+    parent: Path | None = None, last_command: tuple[str, ...] = (), environment: dict[str, str] | None = None
+) -> Iterator[Path]:
     """A folder that only its owner can enter. Afterwards `last_command` runs and the folder goes."""
-    with _exit_on_termination():
+    with exit_on_termination():
         try:
             if parent:
                 parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             folder = tempfile.TemporaryDirectory(prefix=PREFIX, dir=parent, ignore_cleanup_errors=True)
         except OSError as error:
             raise ClusterError(f"cannot make a folder for the cluster's keys: {error}") from None
-        with folder, _janitor(folder.name, last_command):
+        with folder, _janitor(folder.name, last_command, environment):
             yield Path(folder.name)
 
 
@@ -48,35 +49,16 @@ def write_keys(folder: Path) -> Security:
 
 
 @contextmanager
-def _janitor(folder: str, command: tuple[str, ...]) -> Iterator[None]:
+def _janitor(folder: str, command: tuple[str, ...], environment: dict[str, str] | None) -> Iterator[None]:
     if not Path("/bin/sh").exists():
         yield
         return
     words = ["/bin/sh", "-c", _JANITOR, "causaldask-janitor", folder, *command]
     with subprocess.Popen(
-        words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
+        words, env=environment, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True
     ) as sh:
         try:
             yield
         finally:
             # A line, because a forked child of the driver may hold the pipe open.
             sh.communicate(b"\n")
-
-
-@contextmanager
-def _exit_on_termination() -> Iterator[None]:
-    """Let SIGTERM and SIGHUP unwind the program as Ctrl-C does, unless it handles them itself."""
-
-    def leave(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
-    in_main = threading.current_thread() is threading.main_thread()
-    taken = [number for number in numbers if in_main and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, leave)
-    try:
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)

@@ -149,6 +149,10 @@ class Profile(Options):
         if not (self.cores and self.memory):
             raise InputError("give the cores and memory of one job, such as 'cores: 8' and 'memory: 16GB'")
         object.__setattr__(self, "processes", self.processes or nprocesses_nthreads(self.cores)[0])
+        for directive in self.job_extra_directives:
+            # It overrides the walltime in the script, so the workers' lifetime must follow it too.
+            if match := re.search(rf"(?:^| )(?:--time[= ]|-t ?)({_WALLTIME})(?: |$)", directive):
+                object.__setattr__(self, "walltime", match[1])
         if self.processes > self.cores:
             raise InputError(f"processes must be at most cores ({self.cores}), not {self.processes}")
         if sum(map(bool, (self.jobs, self.n_workers, self.maximum_jobs))) > 1:

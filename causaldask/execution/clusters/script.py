@@ -7,37 +7,41 @@ import os
 import re
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from distributed.core import Status
 
-from causaldask.errors import InputError
-from causaldask.execution.clusters import worker
+from causaldask.errors import ClusterError, InputError
+from causaldask.execution.clusters import queue, worker
 from causaldask.execution.clusters.jobqueue import SLURMJob
 from causaldask.execution.clusters.private import PREFIX
 from causaldask.execution.clusters.profile import Profile
 
 
 class Job(SLURMJob):
-    """A job that remembers why sbatch refused it, where dask-jobqueue would only log that."""
+    """dask-jobqueue's script, submitted and cancelled by `queue`. It remembers why sbatch refused it."""
 
     def __init__(self, scheduler: str, name: str, logs: Path, **keywords: Any) -> None:
-        super().__init__(shlex.quote(scheduler), name, **keywords)
+        # Dask numbers the workers of a job only if there are several. Our flags name the keys, quoted.
+        workers = name if keywords["processes"] > 1 else f"{name}-0"
+        super().__init__(shlex.quote(scheduler), workers, **keywords | {"security": None})
         self.logs = logs
         self.refusal = ""
-        # A flag outranks both the script and the SBATCH_JOB_NAME variable.
-        self.submit_command = f"sbatch --parsable --job-name={self.job_name}"
 
     async def start(self) -> None:
         try:
-            await super().start()
-        except (OSError, RuntimeError, ValueError) as error:
-            self.refusal = str(error).rpartition("stderr:")[2].strip()
-            self.status = Status.running
+            self.job_id = await asyncio.to_thread(queue.submit, self.job_script(), self.job_name)
+        except ClusterError as error:
+            self.refusal = str(error)
+        self.status = Status.running
 
     async def close(self) -> None:
-        await super().close()
+        if self.job_id:
+            # It may be over already. If not, the run's last scancel takes it.
+            with suppress(ClusterError, RuntimeError):
+                await asyncio.to_thread(queue.cancel, self.job_name, self.job_id)
         self.status = Status.closed
 
     async def last_words(self) -> str:
@@ -81,7 +85,10 @@ def job_keywords(profile: Profile, folder: Path, job_name: str) -> dict[str, Any
         "walltime": profile.walltime,
         "job_cpu": profile.job_cpu,
         "job_mem": profile.job_mem,
-        "job_extra_directives": [*map(_for_sbatch, profile.job_extra_directives), *own],
+        "job_extra_directives": [
+            *map(_for_sbatch, [*_defaults(profile), *profile.job_extra_directives]),
+            *own,
+        ],
         # dask-jobqueue's own log lines, which it adds unquoted if Dask's settings name a folder.
         "job_directives_skip": [*profile.job_directives_skip, "#SBATCH -e ", "#SBATCH -o "],
         "shebang": profile.shebang,
@@ -100,6 +107,16 @@ def preview(profile: Profile) -> str:
     """The job script, with stand-ins for what only a real run knows."""
     keywords = job_keywords(profile, keys_parent(profile) / f"{PREFIX}XXXX", f"{profile.name}-XXXX")
     return Job("tls://SCHEDULER:PORT", "job0", protocol="tls://", **keywords).job_script()
+
+
+def _defaults(profile: Profile) -> list[str]:
+    """From the environment. They come before the profile's own directives, and the last one counts."""
+    stated = {"account": profile.account, "partition": profile.queue}
+    defaults = {name: value for name, value in queue.defaults().items() if not stated.get(name)}
+    for name, value in defaults.items():
+        if not value.isprintable():
+            raise InputError(f"SBATCH_{name.upper()} must be one line of text, not {value!r}")
+    return [shlex.quote(f"--{name}={value}") for name, value in defaults.items()]
 
 
 def _retirement(profile: Profile) -> list[str]:

@@ -31,6 +31,7 @@ LONGEST_POLL = 30
 CONTROLLER_PATIENCE = 600
 SLOW_START = 30
 FRUITLESS_ROUNDS = 3
+IDLE_CHECKS = 10  # a second apart, before a job is given back: it would have to queue again
 # Cancelled and pre-empted jobs count against the tasks that they held, which Dask gives up at the fourth.
 ALLOWED_FAILURES = 10
 
@@ -60,17 +61,14 @@ class SlurmJobs(Supervised, SLURMCluster):
         self._changed_at = self._polled_at = self._answered_at = monotonic()
         self._running_since: dict[str, float] = {}
         self._progress = Progress()
-        super().__init__(job_cls=script.Job, scheduler_cls=PrivateScheduler, **keywords)
+        super().__init__(profile.processes, job_cls=script.Job, scheduler_cls=PrivateScheduler, **keywords)
         self.scheduler.add_plugin(self._progress)
 
     async def first_submission(self) -> None:
         """Raise at once if SLURM takes no job. `sbatch --test-only` would also refuse some that only wait."""
-        await self._correct_state()
+        await self
         if (jobs := list(self.workers.values())) and all(job.refusal for job in jobs):
             raise ClusterError(await jobs[0].last_words())
-
-    def _get_worker_security(self, security: Any) -> None:
-        """The job's flags already name the keys, quoted."""
 
     async def ended(self) -> list[str]:
         absent, now = set(self.workers) - self.connected(), monotonic()
@@ -90,13 +88,14 @@ class SlurmJobs(Supervised, SLURMCluster):
             found = await asyncio.to_thread(queue.queued, self._name_in_queue)
         except ClusterError as error:
             if monotonic() - self._answered_at > CONTROLLER_PATIENCE and not self.connected():
-                raise
-            self._notice.update(str(error))
+                raise ClusterError(f"SLURM does not answer: {error}") from None
+            self._notice.update(f"SLURM does not answer: {error}")
             return
         self._answered_at = monotonic()
         self._over |= {name for name, job in absent.items() if job.job_id not in found}
         waiting = {name: found[job.job_id] for name, job in absent.items() if job.job_id in found}
-        stuck = [entry.reason for entry in waiting.values() if entry.can_never_start]
+        pending = monotonic() - self._changed_at
+        stuck = [entry.reason for entry in waiting.values() if entry.can_never_start(pending)]
         if stuck and len(stuck) == len(self.workers):
             raise ClusterError(
                 f"SLURM can never start the jobs, for the reason {stuck[0]}: "
@@ -142,7 +141,8 @@ class WholeJobs(Adaptive):
 def slurm_client(profile: Profile) -> Iterator[Client]:
     queue.require_slurm()
     job_name = f"{profile.name}-{secrets.token_hex(4)}"
-    with private_folder(script.keys_parent(profile), queue.cancel_command(job_name)) as folder:
+    clean_up = queue.cancel_command(job_name), queue.environment()
+    with private_folder(script.keys_parent(profile), *clean_up) as folder:
         keywords = script.job_keywords(profile, folder, job_name)
         try:
             keywords["logs"].mkdir(parents=True, exist_ok=True)
@@ -161,12 +161,11 @@ def _scale(cluster: SlurmJobs, profile: Profile) -> None:
     cluster.sync(cluster.first_submission)
     if not profile.maximum_jobs:
         return
-    # A job given back must queue again, so it goes only after ten idle checks, and all its workers together.
     cluster.adapt(
         Adaptive=WholeJobs,
         minimum_jobs=profile.minimum_jobs or 0,
         maximum_jobs=profile.maximum_jobs,
         interval="1s",
-        wait_count=10,
+        wait_count=IDLE_CHECKS,
         worker_key=job_of,
     )

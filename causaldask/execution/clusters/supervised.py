@@ -23,7 +23,7 @@ TICK = 0.25
 
 
 def job_of(worker: Any) -> str:
-    """The workers of job3 are named job3, or job3-0, job3-1 and so on."""
+    """The workers of job3 are named job3-0, job3-1 and so on."""
     return str(worker.name).partition("-")[0]
 
 
@@ -32,7 +32,8 @@ class Supervised(SpecCluster):
 
     failure: ClusterError | None = None
 
-    def __init__(self, **keywords: Any) -> None:
+    def __init__(self, workers_per_job: int, **keywords: Any) -> None:
+        self._suffixes = [f"-{number}" for number in range(workers_per_job)]
         self._numbers = itertools.count()
         self._joined: set[str] = set()
         self._failed_starts = 0
@@ -62,13 +63,13 @@ class Supervised(SpecCluster):
     def connected(self) -> set[str]:
         return {job_of(worker) for worker in self.scheduler.workers.values()}
 
-    def _new_worker_name(self, worker_number: int) -> str:
-        # Never reused: the scheduler may still count a lost worker, and would refuse its namesake.
-        return f"job{next(self._numbers)}"
+    def new_worker_spec(self) -> dict[str, Any]:
+        """A job's name is never reused: the scheduler may still count a lost worker, and refuse its namesake.
 
-    def _update_worker_status(self, op: str, msg: Any) -> None:
-        # SpecCluster would forget the job of a lost worker without replacing it.
-        super(SpecCluster, self)._update_worker_status(op, msg)
+        Even a lone worker is a group. SpecCluster forgets, and does not replace, a lost worker that bears
+        its job's name.
+        """
+        return {f"job{next(self._numbers)}": {**self.new_spec, "group": self._suffixes}}
 
     async def _supervise(self) -> None:
         try:
@@ -93,7 +94,7 @@ class Supervised(SpecCluster):
         for name in ended:
             if self.status == Status.running and self.worker_spec.pop(name, None):
                 self.worker_spec.update(self.new_worker_spec())
-                await self._correct_state()
+                await self  # closes the old job and starts the new one
 
     async def _count(self, name: str) -> None:
         """Give up when every job has failed to start twice over, unless others are at work."""

@@ -1,7 +1,7 @@
 """TLS on which one lost worker cannot break the driver's other connections.
 
 With OpenSSL 3.4 or later, Python leaves a dead socket's error in the thread's queue, and the next read of
-any healthy socket reports it (CPython issue 148594).
+any healthy socket reports it (CPython issue 148594). Neither Python nor Dask has a call to clear it.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from typing import Any
 from distributed import Security
 
 
-def _clearing_errors(method: Callable[..., Any]) -> Callable[..., Any]:
+def error_queue_shim(method: Callable[..., Any]) -> Callable[..., Any]:
     def call(*arguments: Any) -> Any:
         try:
             return method(*arguments)
@@ -29,9 +29,9 @@ def _clearing_errors(method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Socket(ssl.SSLSocket):
-    read = _clearing_errors(ssl.SSLSocket.read)
-    send = _clearing_errors(ssl.SSLSocket.send)
-    do_handshake = _clearing_errors(ssl.SSLSocket.do_handshake)
+    read = error_queue_shim(ssl.SSLSocket.read)
+    send = error_queue_shim(ssl.SSLSocket.send)
+    do_handshake = error_queue_shim(ssl.SSLSocket.do_handshake)
 
 
 class SteadySecurity(Security):

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import asyncio
-import inspect
-import operator
-import os
 import secrets
-from collections.abc import Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
+from pkgutil import resolve_name
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
-from distributed import Client, KilledWorker, WorkerPlugin
+from distributed import Client, KilledWorker
 
 from causaldask.errors import ClusterError
 from causaldask.execution.clusters import probe
@@ -22,145 +18,158 @@ from causaldask.execution.clusters.notice import Notice
 from causaldask.execution.clusters.supervised import TICK, Supervised
 from causaldask.files import PathLike
 
-PING_INTERVAL = 2
 SCHEDULER_PATIENCE = 300
 PAUSE_PATIENCE = 60
-
-_driver_versions = cache(probe.versions)
+STATUS_INTERVAL = 2
+_on_watch: list[Watchdog] = []
 
 
 @contextmanager
-def watch(client: Client, paths: Iterable[PathLike]) -> Iterator[None]:
-    """Check each worker, now or when it joins, and fail the block's futures if they can never finish."""
-    dog = Watchdog(client)
+def watch(client: Client, paths: Iterable[PathLike], is_ours: bool) -> Iterator[None]:
+    """Check each worker, now or when it joins, and the cluster as a whole, for as long as the block runs.
+
+    On a failure, a study's own wait ends through `check`. A client that `is_ours` is also closed, which
+    ends any other wait in the block.
+    """
+    dog = Watchdog(client, paths, is_ours)
+    _on_watch.append(dog)
     try:
-        dog.start(paths)
-        dog.raise_failure()
+        dog.start()
         yield
+        dog.look(dog.admit_newcomers)
         if dog.met_unfit_worker:
-            dog.raise_failure()
+            check(client)
     except KilledWorker as error:
         raise ClusterError(
             f"the task {error.task} was on {error.allowed_failures + 1} workers as they died, most likely "
             "for lack of memory: give each worker more, or use more partitions"
         ) from None
     except Exception:
-        dog.raise_failure()
+        check(client, newcomers=True)
         raise
     finally:
+        _on_watch.remove(dog)
         dog.stop()
 
 
-class Watchdog:
-    def __init__(self, client: Client) -> None:
-        self.client = client
-        self.address = client.scheduler.address if client.scheduler else "a closed client"
-        self.name = f"causaldask-{secrets.token_hex(8)}"
-        self.failure: ClusterError | None = None
-        self._earlier = set(client.futures)
-        self.met_unfit_worker = self._lost = False
-        self._loops: list[Any] = []
+def check(client: Client, newcomers: bool = False) -> None:
+    """Raise what has gone wrong on this client's cluster. With `newcomers`, look at new workers first."""
+    for dog in [dog for dog in _on_watch if dog.client is client]:
+        if newcomers:
+            dog.look(dog.admit_newcomers)
+        if dog.failure:
+            raise dog.failure from None
 
-    def start(self, paths: Iterable[PathLike]) -> None:
-        loop = cast(Any, self.client.loop).asyncio_loop
-        self._loops = [asyncio.run_coroutine_threadsafe(job(), loop) for job in (self._deliver, self._ping)]
-        if not isinstance(self.client.cluster, Supervised):
-            self._check_scheduler()
-        self.client.subscribe_topic(self.name, self._on_event)
-        plugin = _ProbeAsSource(self.name, _driver_versions(), _seen(paths))
+
+class Watchdog:
+    def __init__(self, client: Client, paths: Iterable[PathLike], is_ours: bool) -> None:
+        self.client, self.paths, self.is_ours = client, probe.as_seen_here(paths), is_ours
+        self.address = client.scheduler.address if client.scheduler else "a closed client"
+        self.failure: ClusterError | None = None
+        self._supervised = client.cluster if isinstance(client.cluster, Supervised) else None
+        self._name, self._notice = secrets.token_hex(8), Notice()
+        self._admitted: set[str] = set()
+        self._moving_at = self._asked_at = monotonic()
+        self._lost = self.met_unfit_worker = False
+        self._stopped, self._closing = threading.Event(), threading.Lock()
+        self._admitting = threading.Lock()
+
+    def start(self) -> None:
+        if not self._supervised:
+            self.look(self._check_scheduler)
+        check(self.client, newcomers=True)
+        threading.Thread(target=self._patrol, name="causaldask-watchdog", daemon=True).start()
+
+    def stop(self) -> None:
+        with self._closing:
+            self._stopped.set()
+        if self._admitted and not (self.is_ours and self._supervised) and not self._lost:
+            with suppress(OSError):
+                self._ask(self._workers() & self._admitted, probe.dismiss, self._name)
+
+    def look(self, *steps: Callable[[], None]) -> None:
+        """Take these steps, and keep the first failure."""
+        if self.failure:
+            return
         try:
-            self.client.register_plugin(plugin, self.name)
-        except OSError:  # A worker left meanwhile.
-            self.client.register_plugin(plugin, self.name)
+            if self._supervised and self._supervised.failure:
+                raise self._supervised.failure
+            for step in steps:
+                step()
+        except ClusterError as error:
+            self.failure = self.failure or error
+        except (OSError, RuntimeError, AttributeError) as error:  # as a client that is closing raises
+            how = str(error) or "it does not answer"
+            self.failure = self.failure or ClusterError(f"lost the scheduler at {self.address}: {how}")
+            self._lost = True
+
+    def admit_newcomers(self) -> None:
+        """The first questions go to the standard library, so they need neither causaldask nor our Python."""
+        with self._admitting:
+            if not (new := self._workers() - self._admitted):
+                return
+            answers = {place: self._ask(new, resolve_name, place) for place in probe.ESSENTIALS.values()}
+            for address in new.intersection(*answers.values()):
+                own = {place: answer[address] for place, answer in answers.items()}
+                self._refuse(address, _version_fault(own.get))
+            faults = self._ask(new, probe.admit, self._name, probe.library_versions(), self.paths)
+            self._admitted |= set(faults)
+            for address, fault in faults.items():
+                self._refuse(
+                    address, f"cannot run causaldask: {fault!r}" if isinstance(fault, Exception) else fault
+                )
+
+    def _refuse(self, address: str, fault: str | None) -> None:
+        if fault:
+            self.met_unfit_worker = True
+            raise ClusterError(f"the worker at {address} {fault}")
+
+    def _patrol(self) -> None:
+        while not self.failure and not self._stopped.wait(TICK):
+            self.look(self.admit_newcomers, self._check_progress)
+        with self._closing:
+            if self.is_ours and not self._stopped.is_set():
+                self.client.close()
 
     def _check_scheduler(self) -> None:
         """It runs no task, but it unpickles the graph."""
-        expected = {
-            name: _driver_versions()[name] for name in ("Python", "causaldask", "dask", "distributed")
-        }
-        if fault := self.client.run_on_scheduler(operator.call, _ProbeAsSource(self.name, expected, {})):
+
+        def resolve(place: str) -> object:
+            with suppress(ImportError, AttributeError):
+                return self.client.run_on_scheduler(resolve_name, place)
+            return None
+
+        if fault := _version_fault(resolve):
             raise ClusterError(f"the scheduler at {self.address} {fault}")
 
-    def stop(self) -> None:
-        for loop in self._loops:
-            loop.cancel()
-        if self.client.status == "running" and not self._lost:
-            with suppress(OSError, ValueError, KeyError):
-                self.client.unsubscribe_topic(self.name)
-                self.client.unregister_worker_plugin(self.name)
+    def _check_progress(self) -> None:
+        if monotonic() - self._asked_at < STATUS_INTERVAL:
+            return
+        identity = self.client.sync(self.client.scheduler.identity, callback_timeout=SCHEDULER_PATIENCE)
+        workers, self._asked_at = identity["workers"].values(), monotonic()
+        if not self._supervised:
+            self._notice.update("" if workers else f"the scheduler at {self.address} has no workers")
+        if not workers or not all(map(_stalled, workers)):
+            self._moving_at = monotonic()
+        elif monotonic() - self._moving_at > PAUSE_PATIENCE:
+            raise ClusterError("every worker has paused for lack of memory: give each one more")
 
-    def raise_failure(self) -> None:
-        self._look()
-        if self.failure:
-            raise self.failure from None
-
-    def _look(self) -> None:
+    def _workers(self) -> set[str]:
         if self.client.status != "running":
-            self._lose_scheduler("the connection closed")
-        if isinstance(self.client.cluster, Supervised):
-            self.failure = self.failure or self.client.cluster.failure
+            raise OSError("the connection closed")
+        return set(self.client.nthreads(callback_timeout=SCHEDULER_PATIENCE))
 
-    def _lose_scheduler(self, how: str) -> None:
-        self._lost = True
-        self.failure = self.failure or ClusterError(f"lost the scheduler at {self.address}: {how}")
-
-    def _on_event(self, event: tuple[float, str]) -> None:
-        self.met_unfit_worker = True
-        self.failure = self.failure or ClusterError(event[1])
-        self._fail_futures()
-
-    def _fail_futures(self) -> None:
-        # Once taken from the client, a future cannot be revived by a late result.
-        for key in set(self.client.futures) - self._earlier:
-            if state := self.client.futures.pop(key, None):
-                state.set_error(self.failure, None)
-
-    async def _deliver(self) -> None:
-        while True:
-            self._look()
-            if self.failure:
-                self._fail_futures()
-            await asyncio.sleep(TICK)
-
-    async def _ping(self) -> None:
-        notice, moving_at = Notice(), monotonic()
-        while not self.failure:
-            await asyncio.sleep(PING_INTERVAL)
-            try:
-                identity = await asyncio.wait_for(self.client.scheduler.identity(), SCHEDULER_PATIENCE)
-            except (OSError, AttributeError) as error:
-                return self._lose_scheduler(str(error) or "it does not answer")
-            workers = identity["workers"].values()
-            if not isinstance(self.client.cluster, Supervised):
-                notice.update("" if workers else f"the scheduler at {self.address} has no workers")
-            if not workers or not all(map(_stalled, workers)):
-                moving_at = monotonic()
-            elif monotonic() - moving_at > PAUSE_PATIENCE:
-                self.failure = ClusterError("every worker has paused for lack of memory: give each one more")
+    def _ask(self, workers: set[str], function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
+        """The answers, or the errors, of those workers that are still there."""
+        if not workers:
+            return {}
+        answers = self.client.run(function, *arguments, workers=sorted(workers), on_error="return")
+        return {address: answer for address, answer in answers.items() if not isinstance(answer, OSError)}
 
 
-class _ProbeAsSource(WorkerPlugin):
-    """Unpickles as a Probe, built from the source of its module."""
-
-    def __init__(self, *arguments: Any) -> None:
-        self.arguments = arguments
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        names = {"source": inspect.getsource(probe), "scope": {}, "arguments": self.arguments}
-        return eval, ("exec(source, scope) or scope['Probe'](*arguments)", names)
+def _version_fault(resolve: Callable[[str], object]) -> str | None:
+    return probe.version_fault(probe.essential_versions(resolve), probe.essential_versions(resolve_name))
 
 
 def _stalled(worker: dict[str, Any]) -> bool:
     return worker["status"] == "paused" and not worker["metrics"].get("task_counts", {}).get("executing")
-
-
-def _seen(paths: Iterable[PathLike]) -> dict[str, str]:
-    """How the driver sees each local path or, if it is yet to be made, the nearest folder above it."""
-    seen = {}
-    for name in map(str, paths):
-        if "://" not in name:
-            path = Path(name).absolute()
-            nearest = str(next(place for place in (path, *path.parents) if os.path.lexists(place)))
-            if look := probe.look_at(nearest):
-                seen[nearest] = look
-    return seen
