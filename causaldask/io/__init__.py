@@ -1,7 +1,7 @@
 """Open any input as one lazy, checked (time, variable) series."""
 
-from causaldask.io.field import Field, open_field
-from causaldask.io.formats.labelled import GriddedInput
+from causaldask.io.field import Field, open_field, open_fields
+from causaldask.io.labelled import GriddedInput
 from causaldask.io.opening import open_series
 from causaldask.io.series import Series, Span, align
 from causaldask.preprocessing.cleaning import Cleaning
@@ -16,5 +16,6 @@ __all__ = [
     "Span",
     "align",
     "open_field",
+    "open_fields",
     "open_series",
 ]

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from causaldask.errors import InputError
+from causaldask.io.cf.units import conversion
 from causaldask.io.naming import Column, name_columns
 from causaldask.io.resampling import Averaged
 from causaldask.io.series import Member, Series, Track, check_rates
-from causaldask.io.source import Chain, Part, Placed, Source, take
+from causaldask.io.source import Chain, Part, Placed, Rescaled, Source, take
 from causaldask.io.time import calendars
-from causaldask.io.time.clock import NUMBER, Clock
-from causaldask.io.time.placing import Placement, place
+from causaldask.io.time.clock import NUMBER, Clock, weekdays
+from causaldask.io.time.placing import Placement, Runs, place
 from causaldask.io.time.stamps import Stamps, join
 from causaldask.options.inputs import MONTHS, InputOptions
 from causaldask.wording import counted, listed
@@ -36,9 +37,13 @@ class _Lane(NamedTuple):
 def assemble(
     parts: Sequence[Part], options: InputOptions, paths: tuple[str, ...], notes: list[str]
 ) -> Series:
+    if options.member not in (None, "none", "files") and not any(part.member for part in parts):
+        raise InputError(f"no dimension or column called {options.member!r} holds several members")
     names, members = name_columns(parts, options, notes)
     builder = _Builder(options, notes)
     lanes = {label: builder.lanes(columns, names) for label, columns in members.items()}
+    if {"weekday", "date"} == {lane.clock.unit for own in lanes.values() for lane in own}:
+        lanes = {label: [_on_weekdays(lane, notes) for lane in own] for label, own in lanes.items()}
     clocks = [(lane.title, lane.clock) for own in lanes.values() for lane in own]
     check_rates(clocks)
     clock = clocks[0][1]
@@ -49,16 +54,39 @@ def assemble(
             raise InputError("a season needs dates with a step shorter than a year")
         notes.append(f"effects only in {', '.join(MONTHS[month - 1].title() for month in options.season)}")
     built = tuple(builder.member(label, own) for label, own in lanes.items())
-    firsts = {name: own[0] for columns in members.values() for name, own in columns.items()}
-    described = {name: part.attrs[number] for name, (part, number) in firsts.items() if part.attrs}
-    said = tuple(dict.fromkeys(notes))
-    return Series(names, built, clock, paths, said, options.season, options.missing, described)
+    lazy = any(getattr(part.source, "lazy", False) for part in parts)
+    return Series(
+        names, built, clock, paths, _merged(notes), options.season, options.missing, builder.attrs, lazy
+    )
+
+
+def _merged(notes: list[str]) -> tuple[str, ...]:
+    """One line for all that was skipped for one reason."""
+    lines: dict[str, list[str]] = defaultdict(list)
+    for note in dict.fromkeys(notes):
+        reason, _, name = (
+            note.partition(": ") if note.startswith(("skipped:", "skipped,")) else (note, "", "")
+        )
+        lines[reason] += [name] * bool(name)
+    return tuple(f"{reason}: {listed(names)}" if names else reason for reason, names in lines.items())
+
+
+def _on_weekdays(lane: _Lane, notes: list[str]) -> _Lane:
+    """A daily series, beside one that has no weekends."""
+    if lane.clock.rate != Clock("date", calendars.DAY).rate:
+        return lane
+    notes.append(f"left out the weekends of {lane.title}, to match variables that have only weekdays")
+    clock, (first, stop) = Clock("weekday"), weekdays(np.array([lane.first, lane.stop])).tolist()
+    positions = np.arange(first, max(stop, first + 1))
+    source = Placed(lane.track.source, Runs.of(positions, clock.dates(positions) // calendars.DAY))
+    return _Lane(lane.title, lane.track._replace(source=source), clock, first, stop)
 
 
 class _Builder:
     def __init__(self, options: InputOptions, notes: list[str]) -> None:
         self.options, self.notes = options, notes
         self.placed: dict[tuple[Stamps, ...], tuple[Stamps, Placement]] = {}  # members share their stamps
+        self.attrs: dict[str, dict[str, Any]] = {}  # of each variable, from its earliest input with units
 
     def lanes(self, columns: dict[str, list[Column]], names: tuple[str, ...]) -> list[_Lane]:
         groups: dict[tuple[Part, ...], list[int]] = defaultdict(list)
@@ -67,12 +95,33 @@ class _Builder:
                 groups[tuple(column.part for column in columns[name])].append(number)
         lanes = []
         for parts, numbers in groups.items():
+            own = [names[number] for number in numbers]
             links = [
-                part.source.select([columns[names[number]][i].number for number in numbers])
+                self._link(part, own, [columns[name][i].number for name in own])
                 for i, part in enumerate(parts)
             ]
-            lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), [names[n] for n in numbers]))
+            lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), own))
         return lanes
+
+    def _link(self, part: Part, names: list[str], numbers: list[int]) -> Source:
+        """Some columns of a part, in the units that their variables have elsewhere."""
+        source, factors = cast(Source, part.source).select(numbers), {}
+        for column, (name, number) in enumerate(zip(names, numbers, strict=True)) if part.attrs else ():
+            units = part.attrs[number].get("units")
+            if not (wanted := self.attrs.get(name, {}).get("units")):
+                self.attrs[name] = part.attrs[number]
+            elif units and units != wanted and (found := conversion(str(units), str(wanted))) != (1, 0):
+                if found is None:
+                    raise InputError(
+                        f"{name} is in {units} in '{part.origin}' but in {wanted} elsewhere, and one cannot be "
+                        "converted to the other: give all its inputs the same units"
+                    )
+                factors[column] = found
+                self.notes.append(f"converted {name} from {units} to {wanted} where its inputs differ")
+        if not factors:
+            return source
+        scales, offsets = np.array([factors.get(column, (1, 0)) for column in range(len(names))]).T
+        return Rescaled(source, scales, offsets, self.options.missing)
 
     def _lane(
         self, parts: tuple[Part, ...], stored: Source, numbers: tuple[int, ...], names: list[str]
@@ -107,7 +156,8 @@ class _Builder:
             at = int(np.argmin(np.diff(placement.ticks)))
             raise InputError(
                 f"the time steps of {origins} are uneven, as from {_text(placement.ticks[at], stamps)} to "
-                f"{_text(placement.ticks[at + 1], stamps)}: average them to one step, such as --resample 1D, "
+                f"{_text(placement.ticks[at + 1], stamps)}: average them to one step, such as --resample "
+                f"{_nearest_step(placement.ticks)}, "
                 "or take a table in row order with --time none"
             )
         return _Lane(title, Track(source, numbers), clock, first, stop)
@@ -160,6 +210,13 @@ class _Builder:
                 f"{clock.label(stop - 1)}"
             )
         return Member(label, start, end, tuple(lane.track for lane in lanes))
+
+
+def _nearest_step(ticks: np.ndarray) -> str:
+    """The shortest usual step in which most periods would have a stamp."""
+    usual = np.quantile(np.diff(ticks), 0.75)
+    days = {"1s": 1 / 86400, "1min": 1 / 1440, "10min": 1 / 144, "1h": 1 / 24, "1D": 1, "1W": 7, "1M": 31}
+    return next((step for step, length in days.items() if usual <= length * calendars.DAY), "1Y")
 
 
 def _text(tick: int, stamps: Stamps) -> str:

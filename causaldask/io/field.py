@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.formats.labelled import Variable, find_variables, parts_of
-from causaldask.io.formats.slabs import Slab, Slabs
+from causaldask.io.assembly import assemble
+from causaldask.io.cf.horizontal import GridReader
+from causaldask.io.cf.variables import TimeVariable
 from causaldask.io.grids import Grid
-from causaldask.io.opening import finish, open_inputs
-from causaldask.io.series import Series, Track, align
-from causaldask.io.source import BLOCK_VALUES, Source, rebuilt
+from causaldask.io.inputs import Contents, open_inputs
+from causaldask.io.labelled import Taken, grid_of, parts_of
+from causaldask.io.reading.arrays import longest
+from causaldask.io.reading.columns import Columns
+from causaldask.io.reading.slabs import Slab
+from causaldask.io.series import Series, align
+from causaldask.io.source import BLOCK_VALUES
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import listed
@@ -67,26 +76,10 @@ class Field:
     def series(self, cells: slice) -> Series:
         """The series whose variables are these cells, named by their numbers."""
         start, stop, _ = cells.indices(len(self.latitude))
+        cut = self.whole.with_sources(partial(_with_cells, self.grid, start, stop, {}))
         columns = tuple(range(stop - start))
-        members = tuple(
-            member._replace(tracks=(Track(self._cut(member.tracks[0].source, start, stop), columns),))
-            for member in self.whole.members
-        )
-        return replace(self.whole, names=tuple(map(str, range(start, stop))), members=members)
-
-    def _cut(self, source: Source, start: int, stop: int) -> Source:
-        def cut(stored: Source) -> Source:
-            assert isinstance(stored, Slabs)
-            return replace(stored, slabs=(self._cut_slab(stored.slabs[0], start, stop),))
-
-        return rebuilt(source, cut)
-
-    def _cut_slab(self, slab: Slab, start: int, stop: int) -> Slab:
-        line, axis = len(self.latitude) // self.grid.shape[0], slab.variable.dims.index(self.grid.dims[0])
-        lines = slice(start // line, -(-stop // line))
-        cells = np.arange(start, stop) - lines.start * line if start % line or stop % line else None
-        box = slab.boxes[0]
-        return replace(slab, boxes=((*box[:axis], lines, *box[axis + 1 :]),), cells=cells)
+        members = tuple(m._replace(tracks=(m.tracks[0]._replace(columns=columns),)) for m in cut.members)
+        return replace(cut, names=tuple(map(str, range(start, stop))), members=members)
 
     def align(self, other: Series) -> tuple[Field, Series]:
         """The field and another input, on the periods and members that they share."""
@@ -94,53 +87,90 @@ class Field:
         return replace(self, whole=whole), other
 
 
+def _cells_of(slab: Slab, grid: Grid, start: int, stop: int) -> Slab:
+    line, axis = math.prod(grid.shape[1:]), slab.array.variable.dims.index(grid.dims[0])
+    lines = slice(start // line, -(-stop // line))
+    cells = np.arange(start, stop) - lines.start * line if start % line or stop % line else None
+    return slab.narrowed({axis: lines}, cells)
+
+
+def _with_cells(grid: Grid, start: int, stop: int, made: dict[Any, Columns], source: Columns) -> Columns:
+    if source.token not in made:
+        made[source.token] = Columns.of(
+            [_cells_of(source.slabs[0], grid, start, stop)], (source.token, start, stop)
+        )
+    return made[source.token].of_member(source.member)
+
+
 def open_field(data: Any, options: InputOptions | None = None) -> Field:
     """Open one gridded variable: the only one, or that which `variables` names. `region` is not applied."""
-    options, notes = options or InputOptions(), list[str]()
-    inputs = open_inputs(data, options, notes)
-    gridded = [
-        variable for variable in find_variables(inputs.datasets, options, notes) if variable.coordinates
-    ]
-    name = _choose(gridded, options.variables)
-    chosen = [variable for variable in gridded if variable.name == name]
-    first = chosen[0]
-    for variable in chosen:
-        variable.check_flat()
-        places = zip(
-            (variable.grid.latitude, variable.grid.longitude),
-            (first.grid.latitude, first.grid.longitude),
-            strict=True,
+    options = options or InputOptions()
+    contents = open_inputs(data, options)
+    if len(names := _gridded_names(contents, options.variables)) > 1:
+        raise InputError(
+            f"the input has the fields {listed(names)}: choose one, as in --variables {names[0]}"
         )
-        if variable.grid.shape != first.grid.shape or not all(
-            np.allclose(*p, atol=1e-3, equal_nan=True) for p in places
-        ):
-            raise InputError(
-                f"{name} is on different grids in '{first.dataset.origin}' and '{variable.dataset.origin}'"
-            )
-    pieces = [(v, [name], v.slab(v.box(), cells=np.zeros(1, np.int64))) for v in chosen]
-    whole = finish(list(parts_of(pieces, options)), replace(options, variables=None), inputs.paths, notes)
-    if len(whole.names) > 1:
-        raise InputError(f"several inputs hold {name} at the same times: give one, or use --member files")
-    kept = {
-        key: first.stored.attrs[key]
-        for key in ("units", "long_name", "standard_name")
-        if key in first.stored.attrs
-    }
-    chunks = first.stored.chunks
-    lines = chunks[first.stored.dims.index(first.grid.dims[0])] if chunks else 1
-    others = tuple(dict.fromkeys(variable.name for variable in gridded if variable.name != name))
-    return Field(name, kept, first.grid, whole, lines, others)
+    return fields_of(contents, names, options, several_grids=False)[0]
 
 
-def _choose(gridded: list[Variable], wanted: tuple[str, ...] | None) -> str:
-    names = list(dict.fromkeys(variable.name for variable in gridded))
+def open_fields(data: Any, options: InputOptions | None = None) -> list[Field]:
+    """Open every gridded variable, or those that `variables` names. One name on two grids gives sst and sst_2."""
+    options = options or InputOptions()
+    contents = open_inputs(data, options)
+    return fields_of(contents, _gridded_names(contents, options.variables), options, several_grids=True)
+
+
+def _gridded_names(contents: Contents, wanted: tuple[str, ...] | None) -> list[str]:
+    names = list(dict.fromkeys(variable.name for variable in contents.variables if variable.location))
     if not names:
         raise InputError("the input has no variable with latitude, longitude and time")
     matches = [name for name in wanted or names if name in names]
     if wanted and not matches:
         raise InputError(f"the input has no gridded variable {wanted[0]!r}{suggest(wanted[0], names)}")
-    if len(matches) > 1:
-        raise InputError(
-            f"the input has the fields {listed(matches)}: choose one, as in --variables {matches[0]}"
+    return matches
+
+
+def fields_of(
+    contents: Contents, names: Sequence[str], options: InputOptions, several_grids: bool
+) -> list[Field]:
+    reader, fields = GridReader(contents.area_files), []
+    for name in names:
+        by_grid: dict[Grid, list[tuple[TimeVariable, Grid]]] = defaultdict(list)
+        for variable in (v for v in contents.variables if v.name == name and v.location):
+            variable.check_flat()
+            grid = grid_of(variable, reader)
+            by_grid[next((known for known in by_grid if _same_places(known, grid)), grid)].append(
+                (variable, grid)
+            )
+        if len(by_grid) > 1 and not several_grids:
+            one, other, *_ = (own[0][0].opened.origin for own in by_grid.values())
+            raise InputError(f"{name} is on different grids in '{one}' and '{other}'")
+        for number, own in enumerate(by_grid.values(), 1):
+            fields.append(_field(name if number == 1 else f"{name}_{number}", own, contents, options))
+    return fields
+
+
+def _same_places(one: Grid, other: Grid) -> bool:
+    return one is other or (
+        (one.dims, one.shape) == (other.dims, other.shape)
+        and np.allclose(
+            [one.latitude, one.longitude], [other.latitude, other.longitude], atol=1e-3, equal_nan=True
         )
-    return matches[0]
+    )
+
+
+def _field(
+    name: str, own: list[tuple[TimeVariable, Grid]], contents: Contents, options: InputOptions
+) -> Field:
+    first, grid = own[0]
+    parts = list(
+        parts_of(Taken(variable, [name], _cells_of(variable.slab, grid, 0, 1)) for variable, _ in own)
+    )
+    paths = tuple(dict.fromkeys(contents.paths))
+    whole = assemble(parts, replace(options, variables=None), paths, list(contents.notes))
+    if len(whole.names) > 1:
+        raise InputError(f"several inputs hold {name} at the same times: give one, or use --member files")
+    attrs = {key: value for key, value in whole.attrs[0].items() if key != "cell_methods"}
+    lines = longest(first.slab.array.edges[list(first.sizes).index(grid.dims[0])])
+    others = tuple(other for other in _gridded_names(contents, None) if other != first.name)
+    return Field(name, attrs, grid, whole, lines, others)

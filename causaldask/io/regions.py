@@ -35,6 +35,7 @@ BOXES = OCEAN_BOXES | {
     "antarctic": "90S-66.5S,0-360",
     "sahel": "10N-20N,20W-10E",
 }
+DIFFERENCES = {"dmi": "iod_west-iod_east"}  # the Dipole Mode Index (Saji et al. 1999)
 _SEA_TEMPERATURE = ("sst", "tos", "ts", "skt", "analysed_sst", "sea_surface_temperature")
 _EDGE = r"([-+]?\d+(?:\.\d*)?)°?([{}]?)"
 _RANGE = rf"{_EDGE}(?:[-:–]|\.\.){_EDGE}"  # noqa: RUF001
@@ -50,9 +51,16 @@ class Region(NamedTuple):
     north: float
     west: float
     east: float
+    minus: Region | None = None  # a box whose mean is subtracted
+
+    @property
+    def boxes(self) -> tuple[Region, ...]:
+        return (self._replace(minus=None), self.minus) if self.minus else (self,)
 
     def cells(self, grid: Grid) -> np.ndarray:
-        """Which cells have their centres in the box, which runs east from its western edge."""
+        """Which cells have their centres in the box, which runs east from its western edge, or in either."""
+        if self.minus:
+            return np.any([box.cells(grid) for box in self.boxes], axis=0)
         width = 360 if self.east - self.west >= 360 else (self.east - self.west) % 360
         inside = (grid.longitude - self.west + _SLACK) % 360 <= width + 2 * _SLACK
         inside &= (grid.latitude >= self.south - _SLACK) & (grid.latitude <= self.north + _SLACK)
@@ -71,7 +79,8 @@ class Region(NamedTuple):
             if self.east - self.west < 360
             else "all longitudes"
         )
-        return f"{_degrees(self.south, 'NS')}-{_degrees(self.north, 'NS')}, {around}"
+        box = f"{_degrees(self.south, 'NS')}-{_degrees(self.north, 'NS')}, {around}"
+        return f"{box} less that over {self.minus}" if self.minus else box
 
 
 def _degrees(value: float, letters: str) -> str:
@@ -79,17 +88,54 @@ def _degrees(value: float, letters: str) -> str:
 
 
 def parse_regions(texts: tuple[str, ...], gridded: Collection[str]) -> list[Region]:
-    """Read each [NAME=][VARIABLE:]BOX. One without a name takes its box's, or else its variable's."""
-    regions = [_parse(text, gridded) for text in texts]
+    """Read each [NAME=][VARIABLE:]BOX[-BOX]. One without a name takes its box's, or else its variable's."""
+    if texts and not gridded:
+        raise InputError(f"cannot take the region {texts[0]!r}: no variable has latitude, longitude and time")
+    boxes, faults = dict[str, Region](), dict[str, InputError]()
+    for text in texts:
+        try:
+            boxes[text] = _parse(text, gridded)
+        except InputError as error:
+            faults[text] = error
+    named = {region.name: region for region in boxes.values()}
+    regions = [boxes.get(text) or _difference(text, gridded, named, faults[text]) for text in texts]
     for name in (names := [region.name for region in regions]):
         if names.count(name) > 1:
             raise InputError(f"two regions are called {name!r}: name each, as in --region NAME={texts[-1]}")
     return regions
 
 
+def _difference(text: str, gridded: Collection[str], named: dict[str, Region], fault: InputError) -> Region:
+    """Two boxes with a minus between them. Either may be one of the `named` regions."""
+    name, _, rest = (word.strip() for word in text.rpartition("="))
+    if _key(name) in DIFFERENCES and rest in gridded:
+        rest = f"{rest}:{name}"
+    variable, _, terms = rest.partition(":") if rest.partition(":")[0] in gridded else ("", "", rest)
+    name, terms = (
+        name or _key(terms) * (_key(terms) in DIFFERENCES) or terms,
+        DIFFERENCES.get(_key(terms), terms),
+    )
+    for minus in re.finditer("[-\u2212]", terms):
+        sides = terms[: minus.start()].strip(), terms[minus.end() :].strip()
+        if all(
+            side in named or _key(side) in BOXES or _BOX.fullmatch(re.sub(r"\s+", "", side)) for side in sides
+        ):
+            variable = variable or next((named[side].variable for side in sides if side in named), "")
+            variable = _variable(variable, text, sides[0], gridded)
+            one, other = (
+                named.get(side)
+                or _parse(side if side.startswith(f"{variable}:") else f"{variable}:{side}", gridded)
+                for side in sides
+            )
+            if one.variable != other.variable:
+                raise InputError(
+                    f"the region {text!r} mixes {one.variable} and {other.variable}: use one variable"
+                )
+            return one._replace(text=text, name=name, minus=other)
+    raise fault
+
+
 def _parse(text: str, gridded: Collection[str]) -> Region:
-    if not gridded:
-        raise InputError(f"cannot take the region {text!r}: no variable has latitude, longitude and time")
     name, _, rest = (word.strip() for word in text.rpartition("="))
     variable, _, box = rest.rpartition(":")
     if _key(name) in BOXES and rest in gridded:
@@ -99,7 +145,7 @@ def _parse(text: str, gridded: Collection[str]) -> Region:
     if not match:
         raise InputError(
             f"cannot read the region {text!r}: write it like wind=u:5S-5N,160E-170W, or name a box"
-            + suggest(box, BOXES)
+            + suggest(box, BOXES | DIFFERENCES)
         )
     variable = _variable(variable if known else match[1], text, known, gridded)
     south, north, west, east = _edges(match, 2, "S") + _edges(match, 6, "W")
@@ -122,7 +168,8 @@ def _edges(match: re.Match[str], at: int, negative: str) -> list[float]:
 
 def sea_temperatures(box: str, gridded: Collection[str]) -> list[str]:
     """The variables that the name of an ocean box, such as nino34, is taken to mean."""
-    return [name for name in gridded if name.lower() in _SEA_TEMPERATURE and _key(box) in OCEAN_BOXES]
+    at_sea = _key(box) in OCEAN_BOXES | DIFFERENCES or _key(box.partition("-")[0]) in OCEAN_BOXES
+    return [name for name in gridded if name.lower() in _SEA_TEMPERATURE and at_sea]
 
 
 def _variable(named: str | None, text: str, box: str, gridded: Collection[str]) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from causaldask.errors import InputError
+from causaldask.io.reading.pieces import Piece
 from causaldask.io.source import BLOCK_VALUES, Source, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Placement
@@ -84,5 +85,8 @@ class Averaged:
         rule = f"{self.clock!r}{self.fine!r}{self.missing}{np.diff(edges).tobytes().hex()}"
         return joined([self.source.stamp(int(edges[0]), int(edges[-1])), rule])
 
-    def select(self, columns: Sequence[int]) -> Source:
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        return self.source.pieces(*self._edges(np.array([start, stop])).tolist())
+
+    def select(self, columns: Sequence[int]) -> Averaged:
         return replace(self, source=self.source.select(columns))

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.io.formats.memory import Held
-from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined
+from causaldask.io.reading.columns import Columns
+from causaldask.io.reading.pieces import Piece
+from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined, rebuilt
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Runs
 from causaldask.io.values.flags import mask_flags
@@ -58,6 +60,7 @@ class Series:
     season: tuple[int, ...] | None = None
     missing: tuple[float, ...] = ()
     described: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # attributes, by variable
+    lazy: bool = False  # some values come from Dask arrays
 
     @property
     def attrs(self) -> tuple[dict[str, Any], ...]:
@@ -116,6 +119,23 @@ class Series:
             values[:, columns] = source.read(start, stop)
         return values
 
+    def pieces(self, span: Span) -> Iterator[Piece]:
+        """What a task graph can compute ahead of `read`."""
+        for track in self.members[span.member].tracks if span.start < span.stop else ():
+            yield from track.source.pieces(*self._positions(span))
+
+    def with_sources(self, change: Callable[[Any], Source]) -> Series:
+        """The same arrangement in time, with a change to each stored source within it."""
+        members = (
+            member._replace(tracks=tuple(Track(rebuilt(t.source, change), t.columns) for t in member.tracks))
+            for member in self.members
+        )
+        return replace(self, members=tuple(members))
+
+    def detached(self) -> Series:
+        """Without the graphs of lazy inputs, to be sent to tasks that are supplied with their blocks."""
+        return self.with_sources(lambda source: source.detached()) if self.lazy else self
+
     def clean(
         self, values: np.ndarray, span: Span, anomalies: bool, jointly: bool = False
     ) -> tuple[np.ndarray, Cleaning]:
@@ -161,10 +181,8 @@ class Series:
         timing = self.timing
         return f"{timing.unit}:{self._positions(span)[0]}*{timing.step}+{timing.phase}:{timing.calendar}"
 
-    def times(self, span: Span) -> Any:
+    def times(self, span: Span) -> xr.DataArray:
         """The span's time coordinate. The span may reach beyond the series."""
-        import xarray as xr
-
         return xr.DataArray(self.timing.times(np.arange(*self._positions(span))), dims="time", name="time")
 
     def holding(self, names: Sequence[str], values: Sequence[np.ndarray]) -> Series:
@@ -172,9 +190,9 @@ class Series:
         members = []
         for member, own in zip(self.members, values, strict=True):
             runs = Runs(np.array([member.first]), np.array([0]), np.array([len(own)]))
-            track = Track(Placed(Held(own), runs), tuple(range(len(names))))
+            track = Track(Placed(Columns.holding(own), runs), tuple(range(len(names))))
             members.append(member._replace(tracks=(track,)))
-        return replace(self, names=tuple(names), members=tuple(members), notes=(), missing=())
+        return replace(self, names=tuple(names), members=tuple(members), notes=(), missing=(), lazy=False)
 
     def label(self, member: int, row: int) -> str:
         return self.timing.label(self.members[member].first + int(row))
@@ -203,6 +221,7 @@ def check_rates(clocks: Sequence[tuple[str, Clock]]) -> None:
                 "align them by month with --resample 1M"
             )
         slower = str(min(a, b, key=lambda clock: clock.steps_per_year)).replace(" ", "")
+        slower = slower.replace("weekday", "week")
         fix = f": average them to one step with --resample {slower}" if a.dated else ""
         raise InputError(f"{one} has a step of {a} but {other} has a step of {b}{fix}")
 

@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from causaldask.errors import InputError
+from causaldask.io.reading.pieces import Piece
 from causaldask.io.time.placing import Runs
 from causaldask.io.time.stamps import Stamps
+from causaldask.io.values.flags import mask_flags
 
 BLOCK_VALUES = 1 << 20  # 8 MB of float64: the size to aim for in one read
 
 
-class Source(Protocol):
+class Rows(Protocol):
     """Stored rows. It pickles small, unless it is data in memory."""
 
     @property
@@ -26,10 +28,6 @@ class Source(Protocol):
 
     @property
     def width(self) -> int: ...
-
-    @property
-    def cost(self) -> int:
-        """The stored values behind one row."""
 
     def cuts(self) -> np.ndarray:
         """The rows at which stored chunks begin."""
@@ -40,7 +38,18 @@ class Source(Protocol):
     def stamp(self, start: int, stop: int) -> str | None:
         """An identity of the stored bytes, and of how they are read."""
 
-    def select(self, columns: Sequence[int]) -> Source: ...
+    def select(self, columns: Sequence[int]) -> Self: ...
+
+
+class Source(Rows, Protocol):
+    """Rows that are read from xarray's variables."""
+
+    @property
+    def cost(self) -> int:
+        """The values that reading one row holds in memory."""
+
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        """What a task graph can compute ahead of `read`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +58,7 @@ class Part:
 
     origin: str
     names: tuple[str, ...]
-    source: Source
+    source: Rows
     stamps: Stamps
     member: str | None = None
     attrs: tuple[dict[str, Any], ...] = ()  # of each variable, where known
@@ -87,7 +96,11 @@ class Chain:
     def stamp(self, start: int, stop: int) -> str | None:
         return joined([self.links[i].stamp(a, b) for i, a, b in overlaps(self.starts, start, stop)])
 
-    def select(self, columns: Sequence[int]) -> Source:
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        for i, a, b in overlaps(self.starts, start, stop):
+            yield from self.links[i].pieces(a, b)
+
+    def select(self, columns: Sequence[int]) -> Chain:
         return replace(self, links=tuple(link.select(columns) for link in self.links))
 
 
@@ -126,15 +139,58 @@ class Placed:
         runs = self.runs.within(start, stop)
         if not len(runs.rows):
             return "absent"
-        ends = np.append(runs.rows, runs.rows + (runs.counts - 1) * runs.direction)
-        layout = np.stack([runs.positions - start, runs.rows - ends.min(), runs.counts * runs.direction])
-        return joined([self.source.stamp(int(ends.min()), int(ends.max()) + 1), layout.tobytes().hex()])
+        low, high = runs.stored_extent
+        layout = np.stack([runs.positions - start, runs.rows - low, runs.counts * runs.direction])
+        return joined([self.source.stamp(low, high), layout.tobytes().hex()])
 
-    def select(self, columns: Sequence[int]) -> Source:
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        if len((runs := self.runs.within(start, stop)).rows):
+            yield from self.source.pieces(*runs.stored_extent)
+
+    def select(self, columns: Sequence[int]) -> Placed:
         return replace(self, source=self.source.select(columns))
 
 
-def rebuilt(source: Any, change: Callable[[Source], Source]) -> Source:
+@dataclass(frozen=True, eq=False)
+class Rescaled:
+    """A source in other units. Its flags go first, since they would no longer look like flags."""
+
+    source: Source
+    scales: np.ndarray
+    offsets: np.ndarray
+    missing: tuple[float, ...]
+
+    @property
+    def rows(self) -> int:
+        return self.source.rows
+
+    @property
+    def width(self) -> int:
+        return self.source.width
+
+    @property
+    def cost(self) -> int:
+        return self.source.cost
+
+    def cuts(self) -> np.ndarray:
+        return self.source.cuts()
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        mask_flags(values := self.source.read(start, stop), self.missing)
+        return values * self.scales + self.offsets
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        return joined([self.source.stamp(start, stop), f"{self.scales.tolist()}{self.offsets.tolist()}"])
+
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        return self.source.pieces(start, stop)
+
+    def select(self, columns: Sequence[int]) -> Rescaled:
+        own = list(columns)
+        return Rescaled(self.source.select(own), self.scales[own], self.offsets[own], self.missing)
+
+
+def rebuilt(source: Any, change: Callable[[Any], Source]) -> Source:
     """The same arrangement in time, with a change to each stored source within it."""
     if isinstance(source, Chain):
         return replace(source, links=tuple(rebuilt(link, change) for link in source.links))

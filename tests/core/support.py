@@ -87,7 +87,7 @@ def reading_by(rows):
     """Read `chain` in pieces this small. Otherwise neighbouring chunks are read as one."""
     with (
         patch("causaldask.io.series.BLOCK_VALUES", 4 * rows),
-        patch("causaldask.io.formats.slabs.BLOCK_VALUES", 4 * rows),
+        patch("causaldask.io.source.BLOCK_VALUES", 4 * rows),
     ):
         yield
 

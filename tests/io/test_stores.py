@@ -42,13 +42,15 @@ def test_zarr_at_a_url_and_a_bare_array(tmp_path):
 
 
 @pytest.mark.parametrize("version", [2, 3])
-@pytest.mark.parametrize("dtype", ["f8", "i8", "i2"])
-def test_an_absent_chunk_is_a_gap(dtype, version, tmp_path):
-    data = (DATA * 100).astype(dtype)
-    encoding = {"sst": {"_FillValue": None}}
-    path = store(tmp_path / "in.zarr", data.to_xarray(), zarr_format=version, encoding=encoding)
+@pytest.mark.parametrize(
+    ("dtype", "fill", "read"), [("f8", np.nan, np.nan), ("i2", None, 0), ("i2", -9, np.nan)]
+)
+def test_an_absent_chunk_is_the_fill_value(dtype, fill, read, version, tmp_path):
+    data = (DATA * 100).astype(dtype).replace(-9, -8)
+    encoding = {"_FillValue": fill} | ({"fill_value": fill} if version == 3 else {})
+    path = store(tmp_path / "in.zarr", data.to_xarray(), zarr_format=version, encoding={"sst": encoding})
     (path / "sst" / ("c/1" if version == 3 else "1")).unlink()
-    assert_reads(path, data.assign(sst=data.sst.mask(np.arange(120) // 30 == 1)))
+    assert_reads(path, data.assign(sst=data.sst.mask(np.arange(120) // 30 == 1, read)))
 
 
 def test_damaged_stores_are_named(tmp_path):
@@ -57,7 +59,7 @@ def test_damaged_stores_are_named(tmp_path):
     (path / "sst/c/1").write_bytes(b"damaged")
     assert_refused(path, "in.zarr", "damaged")
     (path / "time/c/2").unlink()
-    assert_refused(path, "in.zarr", "missing stamps")
+    assert_refused(path, "in.zarr", "more than once")
     shutil.rmtree(path)
     with pytest.raises(InputError, match=r"in\.zarr"):
         series.read(whole(series))
@@ -78,7 +80,7 @@ def test_helpers_are_skipped_and_single_levels_dropped(tmp_path):
     extra = {"note": ("time", ["ok"] * 120), "date": ("time", np.arange(120)), "crs": 0}
     DATASET.expand_dims(level=[850]).assign(extra).to_netcdf(tmp_path / "in.nc")
     series = assert_reads(tmp_path / "in.nc", DATA)
-    assert says(series, "skipped: note, date, crs")
+    assert says(series, "skipped: date, crs, note")
     assert says(series, "length one: level")
 
 

@@ -9,7 +9,7 @@ import xarray as xr
 
 import causaldask as cd
 from causaldask.execution.store import RunStore
-from causaldask.io.formats.netcdf import NetCDF
+from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.spatial import bands as maps_reading
 from tests.maps.fields import as_field, planted, with_modes
 
@@ -22,14 +22,14 @@ def small_bands(monkeypatch):
 
 @pytest.fixture
 def values_read(monkeypatch):
-    sizes, read = [], NetCDF.read
+    sizes, read = [], ChunkedArray.read
 
-    def counting(self, requests):
-        arrays = read(self, requests)
-        sizes.extend(array.size for array in arrays if array.ndim == 3)
-        return arrays
+    def counting(self, index):
+        values = read(self, index)
+        sizes.extend([values.size] * (values.ndim == 3))
+        return values
 
-    monkeypatch.setattr(NetCDF, "read", counting)
+    monkeypatch.setattr(ChunkedArray, "read", counting)
     return sizes
 
 

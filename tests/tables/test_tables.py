@@ -259,7 +259,7 @@ def test_a_small_file_loads_no_large_library(saved):
     run = subprocess.run(
         [sys.executable, "-c", script, saved(PLAIN)], capture_output=True, text=True, check=True
     )
-    assert not {"zarr", "dask", "scipy", "xarray", "netCDF4"} & set(run.stdout.split())
+    assert not {"zarr", "dask.array", "scipy", "netCDF4"} & set(run.stdout.split())
 
 
 @pytest.mark.parametrize("header", ["Details,Values\ndate,sst\n", "date,sst\nUTC,degC\n"])

@@ -10,8 +10,6 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution.limits import check_memory
 from causaldask.io import Series, Span, open_series
-from causaldask.io.formats.memory import Held
-from causaldask.io.series import Track
 from causaldask.options.inputs import InputOptions
 
 MOST_CLASSES = 100
@@ -86,7 +84,7 @@ def shuffled(series: Series, seed: int) -> tuple[Series, np.ndarray]:
     member, rows, width = series.members[0], series.lengths[0], len(series.names)
     check_memory(16 * rows * width, "the table is sorted by its target, so shuffle its rows first")
     order = np.random.default_rng(seed).permutation(rows)
-    track = Track(Held(series.read(Span(0, 0, rows))[order]), tuple(range(width)))
+    values = series.read(Span(0, 0, rows))[order]
     note = "shuffled the rows, because the table is sorted by its target"
-    mixed = member._replace(first=0, stop=rows, tracks=(track,))
-    return replace(series, members=(mixed,), notes=(*series.notes, note)), order + member.first
+    mixed = replace(series, members=(member._replace(first=0, stop=rows),)).holding(series.names, [values])
+    return replace(mixed, notes=(*series.notes, note), missing=series.missing), order + member.first

@@ -1,1 +1,1 @@
-"""Readers: each turns one kind of input into parts."""
+"""Open each kind of input as a lazy xarray Dataset, with its values as stored."""

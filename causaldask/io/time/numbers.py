@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,18 +17,24 @@ from causaldask.io.time.clock import NUMBER
 from causaldask.io.time.stamps import Stamps
 
 Reading = Callable[[np.ndarray], Stamps]
-_SINCE = re.compile(
-    r"\s*([a-z_]+?)s?\s+since\s+(-?\d+)(?:-(\d+))?(?:-(\d+))?(?:[ T]+(\d+)(?::(\d+))?(?::([\d.]+))?)?"
-    r"\s*(?:([-+])(\d\d?):?(\d\d)?)?",
-    re.IGNORECASE,
-)
+_SINCE = re.compile(r"\s*([a-z_]+?)s?\s+(?:since|after|from)\s+(.*\d.*)", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"(-?\d{1,4}|-?\d+(?=-))(?:[-/](\d\d?))?(?:[-/](\d\d?))?(?![\d/-])(?:[ T_]+(\d.*))?")
 _TICKS = {"week": 7 * DAY, "day": DAY, "d": DAY, "hour": HOUR, "hr": HOUR, "h": HOUR, "minute": MINUTE}
 _TICKS |= {"min": MINUTE, "second": SECOND, "sec": SECOND, "s": SECOND, "millisecond": 1000, "microsecond": 1}
+_TICKS |= {"ms": 1000, "msec": 1000, "us": 1}
 _MONTHS = {"month": 1, "year": 12, "common_year": 12, "yr": 12}
 
 
 def has_epoch(attrs: Mapping[str, Any]) -> bool:
     return bool(_SINCE.match(str(attrs.get("units", ""))))
+
+
+def ticks_in(unit: str) -> int:
+    """The length of a unit such as "hours"."""
+    word = unit.strip().lower()
+    if (ticks := _TICKS.get(word, _TICKS.get(word.removesuffix("s")))) is None:
+        raise InputError(f"cannot read time in units of {unit!r}")
+    return ticks
 
 
 class NumberReader:
@@ -58,9 +64,11 @@ class NumberReader:
             str(attrs.get("units", "")).lower(),
             calendars.calendar_named(attrs.get("calendar", "standard")),
         )
-        if since := _SINCE.match(units):
+        if since := _SINCE.match(str(attrs.get("units", ""))):
             return partial(_since, since=since, calendar=calendar)
         low, high = float(values.min()), float(values.max())
+        if (units in _TICKS or units.removesuffix("s") in _TICKS) and high < 1e6:
+            return _plain  # a duration, whatever its numbers look like
         earliest = 1000 if name else 1700  # a nameless column may hold row numbers
         if (earliest <= low <= 2500 and high <= 3000) or "year" in name or units.startswith(("year", "yr")):
             return _years
@@ -102,30 +110,47 @@ def _plain(values: np.ndarray) -> Stamps:
 
 
 def _since(values: np.ndarray, since: re.Match[str], calendar: str) -> Stamps:
-    unit = since[1].lower()
-    year, month, day, hour, minute, second = (float(field or 0) for field in since.groups()[1:7])
-    if max(-float(values.min()), float(values.max())) * _TICKS.get(unit, 1) > 9.2e18:
-        raise InputError(f"time stamps reach {values.max():g} {since[0]}: the input may be damaged")
+    unit, epoch = since[1].lower(), _epoch(since[2].strip(), calendar)
     if unit in _MONTHS:
         months = np.floor(values.astype(float) * _MONTHS[unit] + 0.05)
-        return Stamps.of(months + year * 12 + max(month, 1) - 1, "month")
-    zone = int(f"{since[8] or ''}1") * (int(since[9] or 0) * HOUR + int(since[10] or 0) * MINUTE)
-    epoch = int(calendars.ticks_of(year, max(month, 1), max(day, 1), calendar))
-    epoch += round(hour * HOUR + minute * MINUTE + second * SECOND) - zone
-    if unit == "nanosecond":
+        return Stamps.of(months + calendars.month_of(epoch, calendar), "month")
+    if unit in ("nanosecond", "n"):
         return Stamps.of(values.astype(np.int64) // 1000 + epoch, "date", calendar)
-    if unit not in _TICKS:
-        raise InputError(f"cannot read time in units of {since[0]!r}")
+    size = ticks_in(unit + "s")
+    if max(-float(values.min()), float(values.max())) * size > 9.2e18:
+        raise InputError(f"time stamps reach {values.max():g} {since[0]}: the input may be damaged")
     if values.dtype.kind != "f":
-        return Stamps.of(values, "date", calendar).scaled(_TICKS[unit], epoch)
-    grain = 1000 if _TICKS[unit] >= MINUTE else 1  # rounds away the error of a float
-    return Stamps.of(np.rint(values.astype(float) * (_TICKS[unit] / grain)), "date", calendar).scaled(
-        grain, epoch
-    )
+        return Stamps.of(values, "date", calendar).scaled(size, epoch)
+    grain = 1000 if size >= MINUTE else 1  # rounds away the error of a float
+    return Stamps.of(np.rint(values.astype(float) * (size / grain)), "date", calendar).scaled(grain, epoch)
 
 
-def _from_objects(dates: np.ndarray) -> Stamps:
-    calendar = calendars.calendar_named(getattr(dates[0], "calendar", None) or GREGORIAN)
+@lru_cache(64)
+def _epoch(text: str, calendar: str) -> int:
+    """As xarray reads it. It refuses some that are in use: the year, month or day 0, and a year alone."""
+    if match := _YEAR_FIRST.match(text):
+        year, month, day = int(match[1]), max(int(match[2] or 1), 1), max(int(match[3] or 1), 1)
+        time_of_day = _decoded_epoch(f"1970-01-01 {match[4]}") if match[4] else 0
+        return int(calendars.ticks_of(year, month, day, calendar)) + time_of_day
+    moment = np.datetime64(_decoded_epoch(text), "us").item()
+    return int(_from_objects(np.array([moment]), calendar).firsts[0])
+
+
+def _decoded_epoch(text: str) -> int:
+    import xarray as xr
+
+    origin = xr.Variable("time", np.zeros(1, int), {"units": f"days since {text}"}, fastpath=True)
+    try:
+        (decoded,) = xr.coders.CFDatetimeCoder(time_unit="us").decode(origin).values
+    except ValueError:
+        raise InputError(
+            f"cannot read the date in the time units, {text!r}: write it like 1970-01-01"
+        ) from None
+    return int(np.datetime64(str(decoded), "us").astype(np.int64))
+
+
+def _from_objects(dates: np.ndarray, calendar: str = GREGORIAN) -> Stamps:
+    calendar = calendars.calendar_named(getattr(dates[0], "calendar", None) or calendar)
     names = ("year", "month", "day", "hour", "minute", "second", "microsecond")
     fields = np.array([[getattr(date, name, 0) for name in names] for date in dates])
     ticks = calendars.ticks_of(fields[:, 0], fields[:, 1], fields[:, 2], calendar)

@@ -34,6 +34,11 @@ class Runs:
     def extent(self) -> tuple[int, int]:
         return int(self.positions[0]), int(self.positions[-1] + self.counts[-1])
 
+    @property
+    def stored_extent(self) -> tuple[int, int]:
+        ends = np.append(self.rows, self.rows + (self.counts - 1) * self.direction)
+        return int(ends.min()), int(ends.max()) + 1
+
     def within(self, start: int, stop: int) -> Runs:
         first = max(int(np.searchsorted(self.positions, start, side="right")) - 1, 0)
         near = slice(first, int(np.searchsorted(self.positions, stop)))

@@ -13,10 +13,6 @@ from causaldask.discovery.study import discover
 from causaldask.execution.running import compute
 from causaldask.execution.runs import new_graph, provenance, takes
 from causaldask.io import Series, open_field
-from causaldask.io.formats.memory import Held
-from causaldask.io.series import Track
-from causaldask.io.source import Placed
-from causaldask.io.time.placing import Runs
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.inputs import ReadOptions
 from causaldask.spatial.modes.options import ModesOptions
@@ -69,12 +65,8 @@ def modes(field: Any, **options: Any) -> Modes:
 
 def _as_series(whole: Series, values: np.ndarray) -> Series:
     """The modes on the field's own time axis and members."""
-    members, columns = [], tuple(range(values.shape[1]))
-    for member, own in zip(whole.members, np.split(values, np.cumsum(whole.lengths)[:-1]), strict=True):
-        runs = Runs.of(np.arange(member.first, member.stop), np.arange(len(own)))
-        members.append(member._replace(tracks=(Track(Placed(Held(own), runs), columns),)))
-    names = tuple(f"mode{number + 1}" for number in columns)
-    return replace(whole, names=names, members=tuple(members), notes=(), missing=())
+    names = [f"mode{number + 1}" for number in range(values.shape[1])]
+    return whole.holding(names, np.split(values, np.cumsum(whole.lengths)[:-1]))
 
 
 def _for_discovery(settings: ModesOptions) -> dict[str, Any]:

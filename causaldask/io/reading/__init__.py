@@ -1,0 +1,1 @@
+"""Read columns and regional means out of xarray's variables, along their chunks."""
