@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from dask.base import get_scheduler
 
 from causaldask.errors import InputError
 from causaldask.execution.graph import Graph
-from causaldask.execution.runs import place
+from causaldask.execution.runs import Run, place
 from causaldask.execution.store import digest
 from causaldask.io import Cleaning, Field, Series
 from causaldask.io.regions import parse_regions
@@ -40,6 +40,15 @@ def workplace(
         folders = [stack.enter_context(_scratch(options, bands.scratch_values))] if bands.regrouped else []
         stack.enter_context(place(options, graph, [*inputs, *folders]))
         yield BandReader(graph, bands, Path(folders[0]) if folders else None)
+
+
+@contextmanager
+def scratch_folder(run: Run, values: int) -> Iterator[Path | None]:
+    """Keep the run's cluster up, with a folder for so many values that every worker sees. None for no values."""
+    with ExitStack() as stack:
+        folders = [stack.enter_context(_scratch(cast(FieldOptions, run.options), values))] if values else []
+        stack.enter_context(run.connected(*folders))
+        yield Path(folders[0]) if folders else None
 
 
 def _scratch(options: FieldOptions, values: int) -> tempfile.TemporaryDirectory[str]:

@@ -30,7 +30,8 @@ class Cells:
 
     @classmethod
     def of(cls, dataset: xr.Dataset, dims: tuple[Any, ...]) -> Cells:
-        named = {array.attrs.get("units"): array for array in dataset.coords.values()}
+        on_dims = (array for array in dataset.coords.values() if set(array.dims) <= set(dims))
+        named = {array.attrs.get("units"): array for array in on_dims}
         east, north = named["degrees_east"], named["degrees_north"]
         spread = (array.transpose(*dims).values.astype(float) for array in xr.broadcast(east, north))
         return cls(next(spread), next(spread), east.ndim == north.ndim == 1 and len(dims) == 2)

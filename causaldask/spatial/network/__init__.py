@@ -1,0 +1,1 @@
+"""Find the local flow and the teleconnections of whole fields: `network`."""

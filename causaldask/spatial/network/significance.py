@@ -1,0 +1,83 @@
+"""The test of one link, given all else that predicts its target."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.spatial.network.atlas import Atlas, PatchLink
+from causaldask.spatial.network.conditioning import FEWEST_SAMPLES, Conditioning, conditions_of
+from causaldask.stats.least_squares import f_test
+
+_MEMORY_LAGS = 48
+# A source with a memory of m steps inflates t squared by about this many times m over the samples. With less,
+# pairs of unrelated random walks are linked too often.
+_PERSISTENCE_BIAS = 5.0
+
+
+class LinkEvidence(NamedTuple):
+    strength: float  # the partial correlation
+    coefficient: float
+    p_value: float  # allowing for the search
+    samples: int
+
+
+def link_evidence(
+    atlas: Atlas,
+    link: PatchLink,
+    into_target: Sequence[PatchLink] = (),
+    into_source: Sequence[PatchLink] = (),
+) -> LinkEvidence:
+    """Test a link given the local conditions of its target, and the other links that end there.
+
+    A common source may drive the link's source first and its target later. So the link must also hold given
+    what drove its source. That second test involves no search, and the larger p-value counts.
+    """
+    lagged = atlas.timeline.lagged
+    target, source = atlas.series(link.target), lagged(atlas.series(link.source), link.lag)
+    others = [lagged(atlas.series(other.source), other.lag) for other in into_target]
+    given = conditions_of(atlas, link, target, into_target, present=np.isfinite(source + sum(others)))
+    evidence = _test(given, source, target)
+    p_value = evidence.p_value * np.exp(atlas.cost(link.source, link.target))
+    if into_source and p_value <= atlas.alpha:
+        earlier = np.array(
+            [lagged(atlas.series(other.source), other.lag + link.lag) for other in into_source]
+        )
+        p_value = max(p_value, _test(given.also(earlier), source, target).p_value)
+    return evidence._replace(p_value=min(float(p_value), 1.0))
+
+
+def unequal_variance(x: np.ndarray, y: np.ndarray, samples: np.ndarray | int) -> np.ndarray:
+    """The variance of a correlation as the sample's fourth moments have it, over that for normal values."""
+    xx, yy = np.square(x), np.square(y)
+    scale = np.maximum(xx.sum(axis=-1, dtype=float) * yy.sum(axis=-1, dtype=float), 1e-300)
+    return samples * (xx * yy).sum(axis=-1) / (scale + 2 * np.square((x * y).sum(axis=-1), dtype=float))
+
+
+def _test(given: Conditioning, source: np.ndarray, target: np.ndarray) -> LinkEvidence:
+    """A t-test, whose variance is raised for unequal variance, autocorrelated errors and a persistent source."""
+    samples = len(given.steps)
+    if samples < FEWEST_SAMPLES:
+        return LinkEvidence(0.0, 0.0, 1.0, samples)
+    x, y = given.residuals(np.array([source, target]))
+    df_resid = samples - len(given.design) - 1
+    if (
+        df_resid < 1
+        or min(x @ x / np.var(source[given.steps]), y @ y / np.var(target[given.steps])) < 1e-6 * samples
+    ):
+        return LinkEvidence(0.0, 0.0, 1.0, samples)
+    coefficient, strength = x @ y / (x @ x), x @ y / np.sqrt((x @ x) * (y @ y))
+    lags = min(_MEMORY_LAGS, samples // 8)
+    of_source, of_errors = _autocorrelation(x, lags), _autocorrelation(y - coefficient * x, lags)
+    inflation = unequal_variance(x, y, samples) * (1 + 2 * of_source @ of_errors)
+    inflation = max(inflation, 1) * (1 + _PERSISTENCE_BIAS * max(1 + 2 * of_source.sum(), 0) / samples)
+    t_squared = df_resid * strength**2 / max(1 - strength**2, 1e-12) / inflation
+    return LinkEvidence(float(strength), float(coefficient), float(f_test(t_squared, 1, df_resid)), samples)
+
+
+def _autocorrelation(values: np.ndarray, lags: int) -> np.ndarray:
+    """At lags from 1, under a taper whose square is Bartlett's."""
+    products = np.correlate(np.r_[values, np.zeros(lags)], values)
+    return products[1:] / max(products[0], 1e-300) * np.sqrt(1 - np.arange(1, lags + 1) / (lags + 1))

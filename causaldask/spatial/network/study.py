@@ -1,0 +1,109 @@
+"""Find the causal network of whole fields."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from causaldask.errors import InputError
+from causaldask.execution.runs import Run
+from causaldask.execution.store import digest
+from causaldask.io import Field, Series, Span, align, open_field
+from causaldask.options.keywords import takes
+from causaldask.spatial.network.atlas import Atlas
+from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
+from causaldask.spatial.network.labelling import label_network
+from causaldask.spatial.network.lattice import build_lattice
+from causaldask.spatial.network.loading import load_fields
+from causaldask.spatial.network.options import NetworkOptions
+from causaldask.spatial.network.patches import Patches
+from causaldask.spatial.network.result import Network
+from causaldask.spatial.network.scratch import SeriesFile
+from causaldask.spatial.network.sites import lay_out
+from causaldask.spatial.network.tasks import Searcher
+from causaldask.spatial.network.timeline import Timeline
+from causaldask.spatial.workplace import describe_period, plan_bands, scratch_folder
+
+_ROWS_PER_CELL = 4  # at most: itself, its share of the blocks and circles, and each again as a source
+
+
+@takes(NetworkOptions)
+def network(field: Any, **options: Any) -> Network:
+    """Find the local flow and the teleconnections of one field or several, with no index or region named.
+
+    Parameters
+    ----------
+    field
+        A path, a glob, an xarray Dataset or DataArray, a list of these, or a dict of them by name. Every
+        gridded variable is used, each on its own grid, unless `variables` names some.
+    """
+    settings = NetworkOptions.of(options)
+    fields, account = _open_aligned(field, settings)
+    whole, anomalies = fields[0].whole, settings.anomalies is not False
+    timeline, plans = _timeline(whole, settings), [plan_bands(own, settings) for own in fields]
+    run = Run("network", field, settings, (path for own in fields for path in own.paths))
+
+    steps = len(timeline.age)
+    room = sum(bands.scratch_values + _ROWS_PER_CELL * steps * int(bands.chosen.sum()) for bands in plans)
+    with scratch_folder(run, room) as folder:
+        assert folder is not None
+        values = SeriesFile.create(folder / "values", steps)
+        loaded = load_fields(run, plans, values, anomalies)
+        sites, block_weights = lay_out(loaded.cells)
+        patches = Patches.on(sites)
+        atlas = Atlas(patches, build_lattice(patches, loaded.cells), values, timeline, settings.alpha)
+        key = digest(
+            loaded.key, timeline.age, timeline.sampled, settings.max_lag, settings.alpha, settings.reach
+        )
+        searcher = Searcher(run, atlas, key)
+        searcher.pool(block_weights, settings.reach)
+        sources = searcher.sources()
+        flows, links = searcher.search(sources)
+        dataset = label_network(fields, searcher.atlas, block_weights, flows, links)
+
+    reach = searcher.atlas.reach
+    account += [
+        *loaded.account,
+        f"screened {len(atlas.lattice.rows):,} cells and patches as targets, and {len(sources.numbers):,} as sources",
+        f"took links for local where the patches' edges are under {reach:.3g} degrees apart",
+    ]
+    names = [own.name for own in fields]
+    described = {
+        "field": ", ".join(names),
+        "fields": names,
+        "period": describe_period(whole),
+        "step": str(whole.timing),
+    }
+    return Network.of(dataset, run.record(account, {"anomalies": anomalies, "reach": reach}, **described))
+
+
+def _open_aligned(data: Any, options: NetworkOptions) -> tuple[list[Field], list[str]]:
+    """The fields on the times and members that they share, and their account."""
+    if isinstance(data, dict):
+        fields = [replace(open_field(own, options), name=str(name)) for name, own in data.items()]
+    else:
+        fields = [open_field(data, options)]
+    if not fields:
+        raise InputError("there is no field: give at least one")
+    account = list(dict.fromkeys(line for field in fields for line in field.account))
+    shared = align(*(replace(field.whole, names=(field.name,)) for field in fields))
+    if any(own.account[1] != field.account[1] for own, field in zip(shared, fields, strict=True)):
+        account.append(f"kept the time that they share: {shared[0].account[1]}")
+    return [replace(field, whole=own) for field, own in zip(fields, shared, strict=True)], account
+
+
+def _timeline(whole: Series, options: NetworkOptions) -> Timeline:
+    age = np.concatenate([np.arange(length) for length in whole.lengths])
+    seasons = [whole.in_season(span) for span in (Span(m, 0, n) for m, n in enumerate(whole.lengths))]
+    timeline = Timeline(
+        age, np.ones(len(age), bool) if seasons[0] is None else np.concatenate(seasons), options.max_lag
+    )
+    samples, needed = int(timeline.effects.sum()), FEWEST_SAMPLES + 2 * timeline.depth
+    if samples < needed:
+        raise InputError(
+            f"the record has {samples:,} usable steps, but a max_lag of {options.max_lag} needs at least "
+            f"{needed:,}: lower it, or give a longer record"
+        )
+    return timeline
