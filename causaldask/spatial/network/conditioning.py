@@ -16,7 +16,7 @@ from causaldask.stats.least_squares import invert
 FEWEST_SAMPLES = 30
 _RUNNING_MEANS = (12, 48)  # steps: they stand for the memory beyond the last few values
 _NEAREST_OF_A_SIZE = 48
-_SMALLER, _LARGER = 3, 2  # how many sizes below and above a patch's own are looked at around it
+_SMALLEST = 0.15  # of a patch's radius: the smallest patches that are looked at around it
 _SURROUNDED_SOURCES = 2  # of the other links, the strongest first
 _MOST_CHOSEN = 32
 
@@ -82,21 +82,21 @@ def conditions_of(
     values = without_gaps(atlas.values.read(atlas.lattice.rows[near]))
     values /= np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-30)
     lagged = np.concatenate([np.roll(values, lag, axis=1) for lag in range(1, atlas.timeline.max_lag + 1)])
-    return given.also(lagged[_forward_selection(given.residuals(lagged), given.residuals(target))])
+    # They are chosen with the source in the model, or any that the source also drives would take its place.
+    with_source = given.also(without_gaps(atlas.timeline.lagged(atlas.series(link.source), link.lag))[None])
+    return given.also(lagged[_forward_selection(with_source.residuals(lagged), with_source.residuals(target))])
 
 
 def _screened_around(atlas: Atlas, patch: Patch) -> np.ndarray:
-    """The lattice's patches of about this size, in any field, whose centres are near."""
+    """The lattice's patches, of any field, that lie within reach of a patch and are not far smaller."""
     sizes, centre = atlas.patches.sizes, atlas.patches.sites.points[patch.centre]
-    found = []
-    radius = sizes[patch.size].radius
+    found, radius = [np.empty(0, int)], sizes[patch.size].radius
     for layer in atlas.lattice.layers:
         own = sizes[layer.size]
-        steps_up = 2 * np.log2(own.radius / max(radius, own.level.spacing))
-        largest = layer.size + 2 >= len(sizes) or sizes[layer.size + 2].level.field != layer.field
-        if steps_up <= _LARGER and (steps_up >= -_SMALLER or largest):
-            within = np.cos(np.radians(min(radius + own.radius + 2 * atlas.reach, 180)))
-            near = np.flatnonzero(layer.points @ centre >= within)
+        # A coarser field's cell may be wider than the reach, and still be at this place.
+        room = radius + atlas.reach + (-own.radius if own.rank else own.radius)
+        if room > 0 and own.radius >= _SMALLEST * radius:
+            near = np.flatnonzero(layer.points @ centre >= np.cos(np.radians(min(room, 180))))
             found.append(layer.first + near[nearest(layer.points[near], centre, _NEAREST_OF_A_SIZE)])
     return np.concatenate(found)
 

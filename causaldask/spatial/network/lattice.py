@@ -15,9 +15,6 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 NEIGHBOURS = 8
-_CENTRES_APART = (
-    0.7  # radii. Further apart, a patch between the circles correlates under 0.8 with the nearest.
-)
 
 
 class Layer(NamedTuple):
@@ -48,17 +45,11 @@ def build_lattice(patches: Patches, fields: Sequence[FieldCells]) -> Lattice:
     layers, listed, rows = [], [], []
     next_row = len(patches.sites.points)
     for number, size in enumerate(patches.sizes):
-        level = size.level
-        if size.rank == 0:
-            chosen = np.arange(len(level.sites))
-            rows.append(level.sites)
-        elif size.rank % 2:
-            apart = max(_CENTRES_APART * size.radius, np.sqrt(2) * level.spacing)
-            chosen = np.unique(boxes(level.points, apart), return_index=True)[1]
-            rows.append(next_row + np.arange(len(chosen)))
-            next_row += len(chosen)
-        else:
+        level, chosen = size.level, size.screened
+        if not len(chosen):
             continue
+        rows.append(next_row + np.arange(len(chosen)) if size.rank else level.sites)
+        next_row += len(chosen) * bool(size.rank)
         layers.append(Layer(number, level.field, sum(map(len, listed)), level.points[chosen]))
         listed.append(np.column_stack(np.broadcast_arrays(number, level.sites[chosen], 0)))
     firsts = np.cumsum([0, *(len(field.area) for field in fields)])

@@ -3,19 +3,21 @@
 A patch is a circle or an ellipse around a site. Each has a share of one, fixed before any value is seen.
 A test's p-value, divided by the shares of its two patches, therefore allows for the whole search: this is
 Bonferroni's bound with weights (Genovese, Roeder and Wasserman 2006). Every size has the same total share,
-so the few large patches are not charged for the many small ones.
+so the few large patches are not charged for the many small ones. Large patches at neighbouring sites are
+nearly the same test, so a sparse set of circles, the landmarks, have a further share to themselves.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.spatial.neighbours import separation
-from causaldask.spatial.network.sites import Level, Sites
+from causaldask.spatial.network.sites import Level, Sites, boxes
 
 # Radii, in spacings of a level. On a square grid they hold 1, 5, 13 and 25 sites, and the next level's 13 are
 # 52 of these, so that areas double.
@@ -24,6 +26,8 @@ CELL_RADII, BLOCK_RADII = (0.5, 1.2, 2.05, 2.9), (2.05, 2.9)
 _STRETCH, _ANGLE, _SHARE = np.array(
     [(1, 0, 0.6), (1.6, 0, 0.16), (1.6, np.pi / 4, 0.08), (1.6, np.pi / 2, 0.08), (1.6, -np.pi / 4, 0.08)]
 ).T
+_CENTRES_APART = 0.7  # radii, of screened circles: a circle between them still overlaps the nearest by 70%
+_LANDMARKS_SHARE = 1 / 3  # it costs other links 2% of their score, and spares a pair of landmarks about 20%
 _CENTRES_TRIED = 9  # a site and those around it
 
 
@@ -37,7 +41,9 @@ class PatchSize(NamedTuple):
     level: Level
     radius: float  # in degrees
     rank: int  # among its field's sizes: 0 is a single cell
-    cost: float  # minus the logarithm of the share of one centre
+    share: float  # of each centre
+    screened: np.ndarray  # the places in the level of the circles that are screened: none for every second size
+    landmark_share: float  # of each of those
 
     @property
     def shapes(self) -> int:
@@ -80,19 +86,35 @@ class Patches:
         for cells, *blocks in sites.levels:
             own = [(cells, radius) for radius in CELL_RADII]
             own += [(level, radius) for level in blocks for radius in BLOCK_RADII]
+            landmark_sizes = len(sites.levels) * len(own[3::2])
             for rank, (level, radius) in enumerate(own):
-                choices = len(sites.levels) * len(own) * len(level.sites)
-                sizes.append(PatchSize(level, radius * level.spacing, rank, float(np.log(choices))))
+                screened = _screened(level, radius, rank)
+                share = (1 - _LANDMARKS_SHARE) / (len(sites.levels) * len(own) * len(level.sites))
+                further = _LANDMARKS_SHARE / (landmark_sizes * len(screened)) if rank > 1 and rank % 2 else 0.0
+                sizes.append(PatchSize(level, radius * level.spacing, rank, share, screened, further))
         return cls(sites, tuple(sizes))
+
+    @cached_property
+    def _by_size(self) -> np.ndarray:
+        return np.array([(size.radius, size.shapes, size.share, size.landmark_share) for size in self.sizes]).T
+
+    @cached_property
+    def _holds_landmark(self) -> np.ndarray:
+        """By site. Each level has one size of landmark."""
+        holds = np.zeros(len(self.sites.area), bool)
+        for size in self.sizes:
+            holds[size.level.sites[size.screened]] |= size.landmark_share > 0
+        return holds
 
     def field(self, patch: Patch) -> int:
         return self.sizes[patch.size].level.field
 
     def cost(self, patches: Patch | np.ndarray) -> np.ndarray:
         """Minus the logarithm of the share."""
-        size, _, shape = np.asarray(patches).T
-        costs, shapes = np.array([(own.cost, own.shapes) for own in self.sizes]).T
-        return costs[size] - (shapes[size] > 1) * np.log(_SHARE[shape])
+        size, centre, shape = np.asarray(patches).T
+        _, shapes, share, further = self._by_size[:, size]
+        landmark = self._holds_landmark[centre] & (shape == 0)
+        return -np.log(share * np.where(shapes > 1, _SHARE[shape], 1) + further * landmark)
 
     def outlines(self, patches: Patch | np.ndarray) -> Outlines:
         size, centre, shape = np.asarray(patches).T
@@ -101,7 +123,7 @@ class Patches:
         ring = np.maximum(np.hypot(x, y), 1e-12)
         east, north = np.array([-y / ring, x / ring, 0 * z]), np.array([-z * x / ring, -z * y / ring, ring])
         axis = (np.cos(_ANGLE[shape]) * east + np.sin(_ANGLE[shape]) * north).T
-        return Outlines(points, axis, np.array([own.radius for own in self.sizes])[size], _STRETCH[shape])
+        return Outlines(points, axis, self._by_size[0, size], _STRETCH[shape])
 
     def members(self, patches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sites in some patches that are of one size and near each other, and each patch's weights."""
@@ -125,6 +147,13 @@ class Patches:
                 yield np.array(
                     [(number, centre, shape) for centre in centres for shape in range(size.shapes)]
                 )
+
+
+def _screened(level: Level, radius: float, rank: int) -> np.ndarray:
+    if rank % 2 == 0:
+        return np.arange(0 if rank else len(level.sites))
+    side = max(_CENTRES_APART * radius, np.sqrt(2)) * level.spacing
+    return np.unique(boxes(level.points, side), return_index=True)[1]
 
 
 def nearest(points: np.ndarray, place: np.ndarray, count: int = _CENTRES_TRIED) -> np.ndarray:

@@ -12,9 +12,9 @@ from causaldask.spatial.network.conditioning import FEWEST_SAMPLES, Conditioning
 from causaldask.stats.least_squares import f_test
 
 _MEMORY_LAGS = 48
-# A source with a memory of m steps inflates t squared by about this many times m over the samples. With less,
-# pairs of unrelated random walks are linked too often.
-_PERSISTENCE_BIAS = 5.0
+# Two series with a shared memory of m steps have a t squared that is too large by this many times m over the
+# samples. It is the most that unrelated pairs needed, from white noise to random walks, after cleaning.
+_PERSISTENCE_BIAS = 14.0
 
 
 class LinkEvidence(NamedTuple):
@@ -72,7 +72,9 @@ def _test(given: Conditioning, source: np.ndarray, target: np.ndarray) -> LinkEv
     lags = min(_MEMORY_LAGS, samples // 8)
     of_source, of_errors = _autocorrelation(x, lags), _autocorrelation(y - coefficient * x, lags)
     inflation = unequal_variance(x, y, samples) * (1 + 2 * of_source @ of_errors)
-    inflation = max(inflation, 1) * (1 + _PERSISTENCE_BIAS * max(1 + 2 * of_source.sum(), 0) / samples)
+    memories = (_autocorrelation(own[given.steps] - own[given.steps].mean(), lags) for own in (source, target))
+    memory = max(1 + 2 * np.dot(*memories), 1)
+    inflation = max(inflation, 1) * (1 + _PERSISTENCE_BIAS * memory / samples)
     t_squared = df_resid * strength**2 / max(1 - strength**2, 1e-12) / inflation
     return LinkEvidence(float(strength), float(coefficient), float(f_test(t_squared, 1, df_resid)), samples)
 

@@ -83,7 +83,7 @@ def _neighbours(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
     size, rows = atlas.patches.sizes[layer.size], atlas.lattice.rows
     if size.rank == 0:
         return atlas.lattice.cell_neighbours[rows[tile]]
-    found = nearest_in(layer, layer.points[tile - layer.first], NEIGHBOURS + 1, 2 * size.radius)[:, 1:]
+    found = nearest_in(layer, layer.points[tile - layer.first], NEIGHBOURS + 1, min(2 * size.radius, atlas.reach))[:, 1:]
     return rows[np.where(found < 0, tile[:, None], found)]
 
 
