@@ -44,7 +44,7 @@ def workplace(
 
 @contextmanager
 def scratch_folder(run: Run, values: int) -> Iterator[Path | None]:
-    """Keep the run's cluster up, with a folder for so many values that every worker sees. None for no values."""
+    """Keep the run's cluster up, with a folder that every worker sees, if there are values to put in it."""
     with ExitStack() as stack:
         folders = [stack.enter_context(_scratch(cast(FieldOptions, run.options), values))] if values else []
         stack.enter_context(run.connected(*folders))

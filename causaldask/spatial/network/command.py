@@ -12,7 +12,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_field(parser)
     add_outputs(
         parser,
-        "everything (.nc, .zarr), the teleconnections (.csv, .json), the map (.png, .svg, .pdf) or a report (.html)",
+        "everything (.nc, .zarr), the table (.csv, .json), the map (.png, .svg, .pdf) or a report (.html)",
     )
     add_options(parser, NetworkOptions)
 

@@ -68,7 +68,7 @@ def conditions_of(
     others: Sequence[PatchLink],
     present: np.ndarray | bool = True,
 ) -> Conditioning:
-    """The target's own conditions, and those lagged patches near it or near the other sources that predict it.
+    """The target's own conditions, and the lagged patches near it or the other sources that predict it.
 
     The patches near the target carry the transport, however fast, and the other fields at that place. Those
     near the other sources make up for what their ellipses miss, which would leak along a chain.
@@ -84,7 +84,9 @@ def conditions_of(
     lagged = np.concatenate([np.roll(values, lag, axis=1) for lag in range(1, atlas.timeline.max_lag + 1)])
     # They are chosen with the source in the model, or any that the source also drives would take its place.
     with_source = given.also(without_gaps(atlas.timeline.lagged(atlas.series(link.source), link.lag))[None])
-    return given.also(lagged[_forward_selection(with_source.residuals(lagged), with_source.residuals(target))])
+    return given.also(
+        lagged[_forward_selection(with_source.residuals(lagged), with_source.residuals(target))]
+    )
 
 
 def _screened_around(atlas: Atlas, patch: Patch) -> np.ndarray:

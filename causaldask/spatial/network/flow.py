@@ -33,7 +33,7 @@ def cell_flow(points: np.ndarray, cells: np.ndarray, stencils: Stencils) -> Cell
 
 
 def smoothed(neighbours: np.ndarray, *parts: CellFlow) -> CellFlow:
-    """One field's flow, averaged with its neighbours for as long as each half then predicts the other better."""
+    """One field's flow, averaged with the neighbours while each half then predicts the other better."""
     from scipy.sparse import csr_array
 
     cells, estimates, weight, persistence = (

@@ -131,7 +131,7 @@ def _on_grid(
 
 
 def _joined(dataset: xr.Dataset, own: xr.Dataset, suffix: str) -> xr.Dataset:
-    """With one more field's variables. Its coordinates get its suffix too, unless its grid is there already."""
+    """With one more field's variables. Its coordinates get its suffix too, if another grid has them."""
     own = own.rename({name: f"{name}{suffix}" for name in own.data_vars})
     names = {*own.coords, *own.dims} - {DIM}
     taken = names & {*dataset.variables, *dataset.dims}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from causaldask.spatial.network.patches import Patches
-from causaldask.spatial.network.sites import FieldCells, boxes
+from causaldask.spatial.network.sites import FieldCells
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

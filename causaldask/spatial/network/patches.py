@@ -42,7 +42,9 @@ class PatchSize(NamedTuple):
     radius: float  # in degrees
     rank: int  # among its field's sizes: 0 is a single cell
     share: float  # of each centre
-    screened: np.ndarray  # the places in the level of the circles that are screened: none for every second size
+    screened: (
+        np.ndarray
+    )  # the places in the level of the circles that are screened: none for every second size
     landmark_share: float  # of each of those
 
     @property
@@ -90,13 +92,17 @@ class Patches:
             for rank, (level, radius) in enumerate(own):
                 screened = _screened(level, radius, rank)
                 share = (1 - _LANDMARKS_SHARE) / (len(sites.levels) * len(own) * len(level.sites))
-                further = _LANDMARKS_SHARE / (landmark_sizes * len(screened)) if rank > 1 and rank % 2 else 0.0
+                further = (
+                    _LANDMARKS_SHARE / (landmark_sizes * len(screened)) if rank > 1 and rank % 2 else 0.0
+                )
                 sizes.append(PatchSize(level, radius * level.spacing, rank, share, screened, further))
         return cls(sites, tuple(sizes))
 
     @cached_property
     def _by_size(self) -> np.ndarray:
-        return np.array([(size.radius, size.shapes, size.share, size.landmark_share) for size in self.sizes]).T
+        return np.array(
+            [(size.radius, size.shapes, size.share, size.landmark_share) for size in self.sizes]
+        ).T
 
     @cached_property
     def _holds_landmark(self) -> np.ndarray:
@@ -139,7 +145,7 @@ class Patches:
         return near[used], inside[:, used] * self.sites.area[near[used]]
 
     def around(self, patch: Patch) -> Iterator[np.ndarray]:
-        """For this size, the next smaller and the next larger: the patches of each shape at the nearest sites."""
+        """For this size and the two beside it: the patches of each shape at the nearest sites."""
         for number in range(max(patch.size - 1, 0), min(patch.size + 2, len(self.sizes))):
             size = self.sizes[number]
             if size.level.field == self.field(patch):

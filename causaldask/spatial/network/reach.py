@@ -1,4 +1,4 @@
-"""How far a field's local influence reaches: its smoothness, plus the distance that anomalies go in a step."""
+"""How far a field's local influence reaches: its smoothness, plus how far anomalies go in a step."""
 
 from __future__ import annotations
 

@@ -23,8 +23,8 @@ _FORMATS = {"strength": signed, "p_value": p_value, "coefficient": "{:+.3g}".for
 class Network(GriddedResult):
     """The local flow and the teleconnections of some fields.
 
-    `dataset` has `flow_east`, `flow_north`, `persistence`, and each teleconnection's `source` and `target`, on
-    the input's grid. With several fields, each field's name ends the names of its variables.
+    `dataset` has `flow_east`, `flow_north`, `persistence`, and each teleconnection's `source` and `target`,
+    on the input's grid. With several fields, each field's name ends the names of its variables.
     """
 
     @property
@@ -54,7 +54,8 @@ class Network(GriddedResult):
     def text(self) -> str:
         if not self.dataset.sizes[DIM]:
             return "No teleconnection was found."
-        return f"{self.summary}. Lags are steps of {self.recorded('step')}.\n\n{table_as_text(self._listed(), _FORMATS)}"
+        heading = f"{self.summary}. Lags are steps of {self.recorded('step')}."
+        return f"{heading}\n\n{table_as_text(self._listed(), _FORMATS)}"
 
     def to_frame(self) -> pd.DataFrame:
         return self.teleconnections
@@ -67,8 +68,8 @@ class Network(GriddedResult):
 
     def sections(self, **figure: Any) -> list[Section]:
         note = (
-            f"Lags are steps of {self.recorded('step')}. The strength is a partial correlation, given the past "
-            "in and around the target and the other teleconnections. The p-value allows for the whole search."
+            f"Lags are steps of {self.recorded('step')}. The strength is a partial correlation, given the "
+            "local past and the other teleconnections. The p-value allows for the whole search."
         )
         listing = Listing(self._listed(), _FORMATS) if self.dataset.sizes[DIM] else self.text()
         return [

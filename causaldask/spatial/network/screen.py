@@ -140,7 +140,7 @@ def _best_sources(
 
 
 def _as_score(z: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """The correlation times the root of the samples, at which the likelihood ratio gives a normal score `z`."""
+    """The correlation, times the root of the samples, whose likelihood ratio has the normal score `z`."""
     return np.sqrt(-samples * np.expm1(-(z**2) / samples))
 
 

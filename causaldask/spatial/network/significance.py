@@ -32,8 +32,12 @@ def link_evidence(
 ) -> LinkEvidence:
     """Test a link given the local conditions of its target, and the other links that end there.
 
-    A common source may drive the link's source first and its target later. So the link must also hold given
-    what drove its source. That second test involves no search, and the larger p-value counts.
+    Two more tests guard against links that only seem to hold, and the largest p-value counts.
+
+    - A common source may drive the link's source first and its target later. So the link must hold given what
+      drove its source. This involves no search.
+    - A second source may only cancel something in the first, such as a pattern that spans the field. So the
+      link must hold without the others, allowing for the search for a source.
     """
     lagged = atlas.timeline.lagged
     target, source = atlas.series(link.target), lagged(atlas.series(link.source), link.lag)
@@ -46,6 +50,10 @@ def link_evidence(
             [lagged(atlas.series(other.source), other.lag + link.lag) for other in into_source]
         )
         p_value = max(p_value, _test(given.also(earlier), source, target).p_value)
+    if into_target and p_value <= atlas.alpha:
+        alone = _test(conditions_of(atlas, link, target, (), present=np.isfinite(source)), source, target)
+        agrees = alone.strength * evidence.strength > 0
+        p_value = max(p_value, alone.p_value * np.exp(atlas.patches.cost(link.source)) if agrees else 1.0)
     return evidence._replace(p_value=min(float(p_value), 1.0))
 
 
@@ -57,7 +65,7 @@ def unequal_variance(x: np.ndarray, y: np.ndarray, samples: np.ndarray | int) ->
 
 
 def _test(given: Conditioning, source: np.ndarray, target: np.ndarray) -> LinkEvidence:
-    """A t-test, whose variance is raised for unequal variance, autocorrelated errors and a persistent source."""
+    """A t-test, whose variance is raised for unequal variance, autocorrelated errors and persistence."""
     samples = len(given.steps)
     if samples < FEWEST_SAMPLES:
         return LinkEvidence(0.0, 0.0, 1.0, samples)
@@ -72,7 +80,9 @@ def _test(given: Conditioning, source: np.ndarray, target: np.ndarray) -> LinkEv
     lags = min(_MEMORY_LAGS, samples // 8)
     of_source, of_errors = _autocorrelation(x, lags), _autocorrelation(y - coefficient * x, lags)
     inflation = unequal_variance(x, y, samples) * (1 + 2 * of_source @ of_errors)
-    memories = (_autocorrelation(own[given.steps] - own[given.steps].mean(), lags) for own in (source, target))
+    memories = (
+        _autocorrelation(own[given.steps] - own[given.steps].mean(), lags) for own in (source, target)
+    )
     memory = max(1 + 2 * np.dot(*memories), 1)
     inflation = max(inflation, 1) * (1 + _PERSISTENCE_BIAS * memory / samples)
     t_squared = df_resid * strength**2 / max(1 - strength**2, 1e-12) / inflation

@@ -36,7 +36,7 @@ class Level(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sites:
-    """Every field's cells, used or not, and then the blocks. A site's number is its row in the scratch file."""
+    """Every field's cells, used or not, then the blocks. A site's number is its row in the scratch file."""
 
     points: np.ndarray
     area: np.ndarray
@@ -72,7 +72,7 @@ def lay_out(fields: Sequence[FieldCells]) -> tuple[Sites, list[csr_array]]:
 
 
 def boxes(points: np.ndarray, side: float) -> np.ndarray:
-    """Number the squares that hold the points, from south to north. All have sides of about `side` degrees."""
+    """Number the squares that hold the points, from south to north. Their sides are about `side` degrees."""
     east, north = degrees_of(points)
     south = north.min() - side / 8  # so that no line of a regular grid lies on an edge
     line = np.floor((north - south) / side)

@@ -28,7 +28,7 @@ class Stencils(NamedTuple):
 
 
 def fit_stencils(atlas: Atlas, layer: Layer, tile: np.ndarray, known: np.ndarray) -> Stencils:
-    """`tile` has numbers in the lattice. A patch is also given the sources of the `known` links that end there."""
+    """`tile` has numbers in the lattice. A patch is also given the `known` links that end there."""
     rows, depth = atlas.lattice.rows[tile], atlas.timeline.depth
     neighbours, other_fields = _neighbours(atlas, layer, tile), _other_fields(atlas, layer, tile)
     drivers, driver_of = _drivers(atlas, tile, known)
@@ -83,7 +83,9 @@ def _neighbours(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
     size, rows = atlas.patches.sizes[layer.size], atlas.lattice.rows
     if size.rank == 0:
         return atlas.lattice.cell_neighbours[rows[tile]]
-    found = nearest_in(layer, layer.points[tile - layer.first], NEIGHBOURS + 1, min(2 * size.radius, atlas.reach))[:, 1:]
+    found = nearest_in(
+        layer, layer.points[tile - layer.first], NEIGHBOURS + 1, min(2 * size.radius, atlas.reach)
+    )[:, 1:]
     return rows[np.where(found < 0, tile[:, None], found)]
 
 
@@ -100,7 +102,7 @@ def _other_fields(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
 
 
 def _drivers(atlas: Atlas, tile: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The lagged sources of some links and a last row of zeros, and which of these rows each patch is given."""
+    """The lagged sources of some links, then a row of zeros; and which rows each patch is given."""
     ends_here = atlas.same_place(atlas.lattice.patches[tile], known[TARGET])
     known, ends_here = known[ends_here.any(axis=0)], ends_here[:, ends_here.any(axis=0)]
     series = np.zeros((len(known) + 1, atlas.values.steps), np.float32)

@@ -66,7 +66,7 @@ def network(field: Any, **options: Any) -> Network:
     reach = searcher.atlas.reach
     account += [
         *loaded.account,
-        f"screened {len(atlas.lattice.rows):,} cells and patches as targets, and {len(sources.numbers):,} as sources",
+        f"screened {len(atlas.lattice.rows):,} cells and patches, {len(sources.numbers):,} also as sources",
         f"took links for local where the patches' edges are under {reach:.3g} degrees apart",
     ]
     names = [own.name for own in fields]

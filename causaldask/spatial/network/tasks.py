@@ -1,4 +1,4 @@
-"""The search, as rounds of tasks on tiles. Each round is a graph, since its tasks depend on the last one's results."""
+"""The search, as rounds of tasks on tiles. Each is a graph, whose tasks depend on the last one's results."""
 
 from __future__ import annotations
 
