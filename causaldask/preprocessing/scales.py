@@ -13,7 +13,7 @@ SPIKE_JUMP = 1.5  # and this far from the values on both sides
 
 @dataclass(frozen=True)
 class Logarithms:
-    """Where `side` is not zero, x becomes side * log(side * (x - edge) + offset); past `edge`, a line."""
+    """Where `side` is not zero, x becomes side * log(1 + side * (x - edge) / offset); past `edge`, a line."""
 
     side: np.ndarray
     edge: np.ndarray
@@ -26,10 +26,31 @@ class Logarithms:
         chosen = [_logarithm(x, low, high) for x, low, high in zip(_glance(values).T, *ends, strict=True)]
         return cls(*np.array(chosen).T)
 
+    @classmethod
+    def none(cls, width: int) -> Logarithms:
+        return cls(np.zeros(width), np.zeros(width), np.ones(width))
+
+    def forward(self, variable: int, values: np.ndarray) -> np.ndarray:
+        """One variable's values, of any shape, from the data's units."""
+        if not (side := self.side[variable]):
+            return values
+        inside = side * (values - self.edge[variable]) / self.offset[variable]
+        return side * (np.log1p(np.maximum(inside, 0)) + np.minimum(inside, 0))
+
+    def backward(self, variable: int, values: np.ndarray) -> np.ndarray:
+        if not (side := self.side[variable]):
+            return values
+        inside = np.expm1(np.maximum(side * values, 0)) + np.minimum(side * values, 0)
+        return self.edge[variable] + side * self.offset[variable] * inside
+
     def apply(self, values: np.ndarray) -> None:
-        for v in np.flatnonzero(self.side):
-            inside = self.side[v] * (values[:, v] - self.edge[v]) / self.offset[v]
-            values[:, v] = self.side[v] * (np.log1p(np.maximum(inside, 0)) + np.minimum(inside, 0))
+        """In place, on (time, variable) values."""
+        for variable in np.flatnonzero(self.side).tolist():
+            values[:, variable] = self.forward(variable, values[:, variable])
+
+    def undo(self, values: np.ndarray) -> None:
+        for variable in np.flatnonzero(self.side).tolist():
+            values[:, variable] = self.backward(variable, values[:, variable])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,122 @@
+"""Tell a spectral line from noise of any colour.
+
+A cycle puts its power at one frequency. A random oscillation, such as ENSO, spreads it over neighbouring
+ones. So a frequency's power is compared with that of its neighbours, whatever the noise's spectrum is.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from causaldask.preprocessing.terms import project_waves, sum_waves
+
+_WINDOW = 16  # neighbours on each side, in Fourier steps; more would lower the bar by under a third
+_CLOSE = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+_CLOSE_LEVEL = 1e-3  # the chance that noise passes against its closest neighbours alone
+
+
+def minus_log_p(ratio: np.ndarray, neighbours: np.ndarray | float) -> np.ndarray:
+    """Of a power's ratio to the background: the geometric mean of its neighbours, made unbiased.
+
+    Other lines hardly move that mean. It is about gamma distributed, so the ratio has an F distribution.
+    """
+    shape = np.maximum(neighbours, 1) * 6 / np.pi**2
+    return (shape + 0.5) * np.log1p(ratio / shape)
+
+
+class Spectrum:
+    """The periodogram of each column beside its background, by (column, frequency).
+
+    `residuals` have NaN in gaps. The frequencies in `removed` have lost their power, so they count for no
+    background; nor do the lowest, which a trend has taken.
+    """
+
+    def __init__(self, residuals: np.ndarray, removed: np.ndarray, degree: int) -> None:
+        self.rows = len(residuals)
+        self.whitened, self.present, self.slopes = _prewhiten(residuals)
+        size = min(n << max(-(-2 * self.rows // n) - 1, 0).bit_length() for n in (2, 3, 5))
+        self.frequencies, per_step = np.fft.rfftfreq(size), size / self.rows
+        transform = np.fft.rfft(self.whitened, size)
+        self.power = transform.real**2 + transform.imag**2 + np.float32(1e-30)
+        self.intact = self.frequencies * self.rows > (degree + 1) / 2
+        for shift in range(-int(0.8 * per_step), int(0.8 * per_step) + 1):
+            self.intact[(self.index(removed) + shift).clip(0, size // 2)] = False
+        reach = round(_WINDOW * per_step), round(1.4 * per_step)
+        counts = _ring_sums(self.intact[None], *reach)[0]
+        logs = _ring_sums(np.log(self.power) * self.intact, *reach) / np.maximum(counts, 1)
+        self.background = np.exp(logs + np.euler_gamma, dtype=np.float32)
+        # A column that covers part of the record has fewer independent frequencies.
+        self.first = self.present.argmax(1)
+        self.extent = self.rows - self.present[:, ::-1].argmax(1) - self.first
+        self._neighbours = counts / per_step
+
+    def index(self, frequencies: np.ndarray) -> np.ndarray:
+        return np.rint(frequencies / self.frequencies[1]).astype(int)
+
+    def evidence(self, index: np.ndarray) -> np.ndarray:
+        """-log p, by (column, frequency)."""
+        neighbours = np.outer(self.extent / self.rows, self._neighbours[index])
+        return minus_log_p(self.power[:, index] / self.background[:, index], neighbours)
+
+    def noise(self, frequencies: np.ndarray) -> np.ndarray:
+        """The variance of white noise with as much power there, by (frequency, column)."""
+        gain = np.abs(1 - self.slopes * np.exp(2j * np.pi * frequencies[:, None])) ** 2
+        return self.background[:, self.index(frequencies)].T / gain / np.maximum(self.present.sum(1), 1)
+
+    def peaks(self, bar: float, lowest: float) -> list[tuple[int, int]]:
+        """The column and index of each local maximum with more evidence than `bar`, the highest first."""
+        column, index = np.nonzero(self.power > bar * self.background)
+        power, last = self.power[column, index], len(self.frequencies) - 1
+        chosen = self.intact[index] & (self.frequencies[index] >= lowest)
+        for shift in (-3, -2, -1, 1, 2, 3):  # as far as a line's first side lobe
+            chosen &= power >= self.power[column, (index + shift).clip(0, last)]
+        column, index = column[chosen], index[chosen]
+        neighbours = self._neighbours[index] * self.extent[column] / self.rows
+        evidence = minus_log_p(power[chosen] / self.background[column, index], neighbours)
+        order = np.argsort(-evidence)[: (evidence > bar).sum()]
+        return list(zip(column[order].tolist(), index[order].tolist(), strict=True))
+
+    def line_at(self, column: int, index: int) -> float | None:
+        """A peak's exact frequency; or None if one wave leaves power close by, as a random oscillation does."""
+        rows = slice(self.first[column], self.first[column] + self.extent[column])
+        values, present = self.whitened[column, rows, None].astype(float), self.present[column, rows, None]
+        trials = (self.frequencies[index] + np.linspace(-0.4, 0.4, 33) / len(values)).clip(max=0.5)
+        cross = project_waves(trials, values).reshape(-1, 2)
+        best = int((cross**2).sum(1).argmax())
+        frequency, amplitudes = trials[best : best + 1], cross[best, :, None] * 2 / present.sum()
+        if (0.5 - frequency[0]) * len(values) < 0.5:  # the wave that alternates meets its own mirror image
+            frequency = np.array([0.5])
+            amplitudes = project_waves(frequency, values) / present.sum()
+        left = (values - sum_waves(frequency, amplitudes, 0, len(values))) * present
+        close = frequency + _CLOSE / len(values)
+        close = close[(close < 0.5) & self.intact[self.index(close.clip(0, 0.5))]]
+        powers = (project_waves(close, left).reshape(-1, 2) ** 2).sum(1) + 1e-30
+        ratio = (cross[best] ** 2).sum() / np.exp(np.log(powers).sum() / max(len(close), 1) + np.euler_gamma)
+        return float(frequency[0]) if minus_log_p(ratio, len(close)) > -np.log(_CLOSE_LEVEL) else None
+
+
+def _prewhiten(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each column less its AR(1) prediction, with zero in gaps; where it has values; and the slopes.
+
+    That flattens the spectrum, so that red noise leaks into no other frequency.
+    """
+    values = np.array(residuals.T, np.float32, order="C")
+    present = ~np.isnan(values)
+    values[~present] = 0
+    pairs = present[:, 1:] & present[:, :-1]
+    now, before = values[:, 1:] * pairs, values[:, :-1] * pairs
+    slopes = (2 * np.vecdot(now, before) / (np.vecdot(now, now) + np.vecdot(before, before) + 1e-30)).clip(0)
+    paired = 2 * pairs.sum(1) > present.sum(1)  # else whitening would cost most of the column's values
+    values[paired, 1:], values[paired, 0] = (now - slopes[:, None] * before)[paired], 0
+    present[paired, 1:], present[paired, 0] = pairs[paired], False
+    return values, present, slopes * paired
+
+
+def _ring_sums(values: np.ndarray, outer: int, inner: int) -> np.ndarray:
+    """Along rows, the sum of the values that are over `inner` and up to `outer` places away."""
+    size = values.shape[1]
+    totals = np.cumsum(np.pad(values, ((0, 0), (outer + 1, outer))), axis=1, dtype=float)
+    sums = totals[:, 2 * outer + 1 :] - totals[:, :size]
+    sums -= totals[:, outer + inner + 1 :][:, :size]
+    sums += totals[:, outer - inner :][:, :size]
+    return sums

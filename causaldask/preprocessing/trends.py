@@ -1,0 +1,106 @@
+"""Choose the degree of the polynomial trend.
+
+A straight line always goes: a few decades of warming are too like red noise for any test, and to remove a
+line that is absent costs one degree of freedom. A curve needs evidence.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.preprocessing.baseline import ROWS_PER_DEGREE, Baseline
+from causaldask.preprocessing.terms import Terms, polynomials
+from causaldask.stats.least_squares import NEGLIGIBLE, cholesky
+from causaldask.stats.moments import column_means
+
+MOST_DEGREE = 8  # follows an annual cycle in a record of under two years, which is too short for waves
+_BLOCKS = 128  # means over so many blocks hold all that such a polynomial can see
+_BAR = 6.6  # the chi-square that one term passes by chance once in a hundred times
+_PER_DEGREE = 3  # above the 2 of Akaike's criterion, since detrending red noise makes it look whiter
+
+
+class Trends(NamedTuple):
+    """The `degree` for all variables; and by variable, whether a trend shows, and whether it bends."""
+
+    degree: int
+    shows: np.ndarray
+    curved: np.ndarray
+
+
+def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
+    """Regress block means on their last value, and ask what each power of time adds.
+
+    `chances` is how many such arrays are tested, as the batches of a long series are.
+    """
+    means = _block_means(values)
+    most, width = min(len(means) // ROWS_PER_DEGREE, MOST_DEGREE), values.shape[1]
+    if most < 1:
+        return Trends(0, np.zeros(width, bool), np.zeros(width, bool))
+    means = means - column_means(means)
+    unexplained, autocorrelation, count = _autoregressions(means, most)
+    degrees = np.arange(most + 1)[:, None]
+    gain = np.maximum(count - degrees - 2, 0) * np.log(unexplained[0] / unexplained)
+    gain = np.where(degrees * ROWS_PER_DEGREE > count + 1, 0, gain)
+    # By chance a random walk gains twice as much from each high degree as white noise does. So does any
+    # series that forgets its past fewer than about thirty times in the record.
+    wandering = np.clip(1.3 - count * (1 - autocorrelation) / 30, 0, 1)
+    score = gain / _repeats(means) - _PER_DEGREE * (degrees + wandering * np.maximum(degrees - 2, 0))
+    curved = score[1:].max(0) - score[1] > _BAR - _PER_DEGREE + 2 * np.log(width * chances)
+    degree = int((gain - _PER_DEGREE * degrees)[:, curved].argmax(0).max(initial=1))
+    return Trends(degree, curved | (score[1:].max(0) > _BAR) | _drifts(means), curved)
+
+
+def _block_means(values: np.ndarray) -> np.ndarray:
+    size = max(-(-len(values) // _BLOCKS), 1)
+    blocks = values[: len(values) // size * size].reshape(-1, size, values.shape[1])
+    means = np.ones(size) @ blocks / size
+    if np.isnan(means).any():
+        present = ~np.isnan(blocks)
+        counts = np.ones(size) @ present
+        means = np.ones(size) @ np.where(present, blocks, 0) / np.where(counts, counts, np.nan)
+    return means
+
+
+def _autoregressions(means: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sum of squared errors (degree, variable), the slope without a trend, and the count of pairs."""
+    pairs = ~np.isnan(means[1:] + means[:-1])
+    now, before = np.where(pairs, means[1:], 0), np.where(pairs, means[:-1], 0)
+    basis, count = polynomials(1, len(now), len(means), most), pairs.sum(0)
+    products = (basis[:, :, None] * basis[:, None, :]).reshape(len(basis), -1) / len(basis)
+    factor = cholesky((pairs[:, : 1 if pairs.all() else None].T @ products).reshape(-1, most + 1, most + 1))
+    redundant = factor.diagonal(axis1=1, axis2=2)[:, :, None] == 0
+    whitener = np.linalg.inv(factor + redundant * np.eye(most + 1)) * ~redundant / len(basis) ** 0.5
+    y, x = ((whitener @ (side.T @ basis)[:, :, None])[:, :, 0].T for side in (now, before))
+    tiny = NEGLIGIBLE * (now**2 + before**2).sum(0) + np.finfo(float).tiny
+    yy, xx = (np.maximum((side**2).sum(0) - (z**2).cumsum(0), tiny) for side, z in ((now, y), (before, x)))
+    xy = (now * before).sum(0) - (x * y).cumsum(0)
+    return np.maximum(yy - xy / xx * xy, tiny), xy[0] / xx[0], count
+
+
+def _repeats(means: np.ndarray) -> np.ndarray:
+    """The variance inflation of steps that follow each other, as those of a smooth random swing do."""
+    steps = np.diff(means, axis=0)
+    steps = np.nan_to_num(steps - column_means(steps))
+    momentum = (steps[1:] * steps[:-1]).sum(0) / ((steps**2).sum(0) + np.finfo(float).tiny)
+    momentum = momentum.clip(0, 0.7)  # a trend with little noise is as smooth, and must still pass
+    return (1 + momentum) / (1 - momentum)
+
+
+def _drifts(means: np.ndarray) -> np.ndarray:
+    """A steep, clean trend is its own best predictor, so it shows only in the mean of its steps."""
+    steps = np.nan_to_num(np.diff(means, axis=0))
+    return steps.sum(0) ** 2 > 2 * _BAR * _repeats(means) * (steps**2).sum(0)
+
+
+def steady(values: np.ndarray) -> np.ndarray:
+    """By variable: whether each third of the record has over half the slope of the steepest, in one sense.
+
+    Only such a line is worth extending: that of a slow oscillation leads a forecast astray.
+    """
+    if len(values) < 3 * ROWS_PER_DEGREE:
+        return np.zeros(values.shape[1], bool)
+    slopes = np.array([Baseline.fit(third, 0, Terms(1)).coefficients[1] for third in np.array_split(values, 3)])
+    slopes *= np.sign(slopes.sum(0))
+    return 2 * slopes.min(0) > slopes.max(0)
