@@ -88,7 +88,12 @@ def clean_batches(reader: Reader, fitted: Node, gap: int) -> Iterator[tuple[Span
 def _identity(reader: Reader, spans: Sequence[Span]) -> object:
     """All that shapes the clean values, beyond the raw ones."""
     series = reader.series
-    return reader.graph.store and (spans, [series.clock(span) for span in spans], series.season, series.missing)
+    return reader.graph.store and (
+        spans,
+        [series.clock(span) for span in spans],
+        series.season,
+        series.missing,
+    )
 
 
 def _fit(spans: Spans, steps: Steps, series: Series, *raws: np.ndarray) -> Preprocessor:

@@ -86,7 +86,9 @@ def _blocks(terms: Terms, rows: int) -> Iterator[tuple[slice, np.ndarray]]:
 
 
 @lru_cache(maxsize=8)
-def _complete_gram(key: tuple[int, tuple[float, ...], tuple[float, ...]], rows: int) -> tuple[np.ndarray, ...]:
+def _complete_gram(
+    key: tuple[int, tuple[float, ...], tuple[float, ...]], rows: int
+) -> tuple[np.ndarray, ...]:
     """The cross-products of the terms over a record without gaps, and their inverse."""
     terms = Terms(key[0], np.array(key[1]), np.array(key[2]))
     gram = sum((block.T @ block for _, block in _blocks(terms, rows)), np.zeros((terms.size, terms.size)))

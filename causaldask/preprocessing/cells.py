@@ -6,7 +6,7 @@ some cells only leaves a false pattern. So no cell is tested: all lose the same 
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -46,7 +46,9 @@ class CellCleaner:
         length = int(rows.lengths.max()) if stand_alone(series.lengths) else extent
         calendar, years = CalendarPeriods.of(series.timing), length / (series.timing.steps_per_year or np.inf)
         periods = [period for period in calendar.within(length) if period != calendar.week]
-        lines = np.array([line for period in periods for line in harmonics(period)[: min(int(period / 2), _HARMONICS)]])
+        lines = np.array(
+            [line for period in periods for line in harmonics(period)[: min(int(period / 2), _HARMONICS)]]
+        )
         lines = np.r_[lines, calendar.sidebands(length)[:8]]
         if sample is not None:
             stretch = max((part for _, part in rows.stretches(sample)), key=len).astype(float)
@@ -66,7 +68,9 @@ class CellCleaner:
                 Baseline.fit(part, start, self.terms).subtract(part, start)
         elif len(rows.lengths) > 1:
             if self.terms:
-                shared = Baseline.fit(ensemble_mean(values, rows.positions), int(rows.starts.min()), self.terms)
+                shared = Baseline.fit(
+                    ensemble_mean(values, rows.positions), int(rows.starts.min()), self.terms
+                )
                 values -= rows.evaluate(shared)
             values -= member_means(values, rows.lengths)
         cleaning = Cleaning.of(len(values), masking)

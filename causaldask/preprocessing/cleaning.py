@@ -19,7 +19,18 @@ if TYPE_CHECKING:
 
 Mergeable = TypeVar("Mergeable", bound=Any)
 # The rows of `Cleaning.removed`. New kinds go at the end, so that stored records stay readable.
-KINDS = ("annual", "daily", "trend", "weekly", "other", "variance", "offsets", "holidays", "spikes", "unselected")
+KINDS = (
+    "annual",
+    "daily",
+    "trend",
+    "weekly",
+    "other",
+    "variance",
+    "offsets",
+    "holidays",
+    "spikes",
+    "unselected",
+)
 _REMOVED = {
     "annual": "the annual cycle",
     "daily": "the daily cycle",

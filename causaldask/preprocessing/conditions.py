@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io import Series, Span
-from causaldask.io.time import calendars
-from causaldask.io.time.clock import NUMBER, Clock
 from causaldask.options.base import suggest
-from causaldask.options.conditions import MASK, Expression, parse, unpack
-from causaldask.preprocessing.rows import Rows
-from causaldask.wording import counted
-
+from causaldask.options.conditions import Expression, parse
 from causaldask.preprocessing.times import is_condition
 
 _COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
@@ -72,7 +65,13 @@ class Condition:
             truth = _COMPARE[tree.operation](np.where(close, right, left), right)
             return np.where(np.isnan(left + right), 0.5, truth)
         parts = np.array([self._truth(part, readings) for part in tree.parts])
-        return 1 - parts[0] if tree.operation == "not" else parts.min(0) if tree.operation == "and" else parts.max(0)
+        return (
+            1 - parts[0]
+            if tree.operation == "not"
+            else parts.min(0)
+            if tree.operation == "and"
+            else parts.max(0)
+        )
 
     def _number(self, tree: Expression, anomalies: bool) -> np.ndarray:
         if tree.operation == "number":
@@ -101,5 +100,3 @@ def _walk(tree: Expression) -> Iterator[Expression]:
     yield tree
     for part in tree.parts:
         yield from _walk(part)
-
-

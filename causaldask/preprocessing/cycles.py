@@ -48,7 +48,7 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
     lines = search.terms.frequencies
     if not len(lines):
         return none
-    shows = first.evidence(first.index(lines)).T > -np.log(FALSE_CYCLE)
+    shows = -np.log(FALSE_CYCLE) < first.evidence(first.index(lines)).T
     shows[:, search.columns] |= search.strength > -np.log(FALSE_CYCLE)
     return Cycles(Terms(0, lines, search.terms.drifting), shows, np.array(search.periods()))
 
@@ -65,7 +65,9 @@ class _Search:
         Baseline.fit(residuals, 0, self.terms).subtract(residuals, 0)
         known_values = np.nan_to_num(residuals)
         spread = np.sqrt(np.einsum("ij,ij->j", known_values, known_values) / self.rows)
-        residuals /= np.where(spread > 1e-12 * np.fmax.reduce(np.abs(values[:: self.rows // 8])), spread, np.inf)
+        residuals /= np.where(
+            spread > 1e-12 * np.fmax.reduce(np.abs(values[:: self.rows // 8])), spread, np.inf
+        )
         self.values = self.residuals = residuals
         self.columns, self.strength = np.arange(self.width), np.zeros((0, self.width))
 
@@ -106,7 +108,9 @@ class _Search:
             spectrum = Spectrum(self.residuals, lines, self.terms.degree)
             # Below single precision, what is left of a pure cycle is not noise.
             noise = np.maximum(spectrum.noise(lines), 1e-24)
-            cos, sin = np.split(project_waves(lines, np.nan_to_num(self.residuals) * time).reshape(len(lines), 2, -1), 2, 1)
+            cos, sin = np.split(
+                project_waves(lines, np.nan_to_num(self.residuals) * time).reshape(len(lines), 2, -1), 2, 1
+            )
             slopes = (cos - 1j * sin)[:, 0]
             # One step of Gauss and Newton on each frequency, with columns weighted by their precision.
             precision = (np.abs(amplitudes) ** 2 * spread / 2 / noise).sum(1) + 1e-30
@@ -119,7 +123,9 @@ class _Search:
             lines = tuned
             amplitudes = self._fit(Terms(self.terms.degree, lines))
         self.strength = minus_log_p(np.abs(amplitudes) ** 2 * counts / 4 / noise, 30)
-        drifts = minus_log_p(np.abs(slopes) ** 2 / spread / noise, 30).max(1) > np.log(self.width / FALSE_CYCLE)
+        drifts = minus_log_p(np.abs(slopes) ** 2 / spread / noise, 30).max(1) > np.log(
+            self.width / FALSE_CYCLE
+        )
         if not drifts.any():
             return spectrum
         self._fit(Terms(self.terms.degree, lines, lines[drifts]))
@@ -131,11 +137,15 @@ class _Search:
         daily = self.calendar.kinds(lines) == "daily"
         lines = lines[~daily | (distance(lines, harmonics(self.calendar.day or 2)) < 1e-12)]
         whole = [Fraction(line).limit_denominator(self.rows // 2) for line in lines.tolist()]
-        own = [f.denominator if abs(f - line) < 1e-14 else 1 / line for f, line in zip(whole, lines, strict=True)]
+        own = [
+            f.denominator if abs(f - line) < 1e-14 else 1 / line for f, line in zip(whole, lines, strict=True)
+        ]
         strong = self.strength.max(1, initial=0)[np.isin(self.terms.frequencies, lines)]
         for period in [*self.expected, *(own[i] for i in np.argsort(-strong))]:
             family = harmonics(period)
-            if (explained := distance(lines, family) < (1e-12 if period in self.expected else 0.2 / self.rows)).any():
+            if (
+                explained := distance(lines, family) < (1e-12 if period in self.expected else 0.2 / self.rows)
+            ).any():
                 periods.append(float(period))
                 lines = lines[~explained]
         return periods
@@ -154,10 +164,17 @@ class _Search:
         for period in dict.fromkeys([*self.expected, *found]):
             order = np.arange(1, len(lines := harmonics(period)) + 1)
             # The levels of a family add up to that of the whole cycle.
-            families.append((lines, _FALSE_HARMONIC / order**0.5 if period in found else FALSE_CYCLE / order / (order + 1)))
+            families.append(
+                (
+                    lines,
+                    _FALSE_HARMONIC / order**0.5 if period in found else FALSE_CYCLE / order / (order + 1),
+                )
+            )
         tides = self.calendar.tides()
         tidal = (distance(tides, self.terms.frequencies) < 1e-12).any()
-        families.append((tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / max(len(tides), 1))))
+        families.append(
+            (tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / max(len(tides), 1)))
+        )
         if self.calendar.day in found:
             sidebands = self.calendar.sidebands(self.rows)
             families.append((sidebands, np.full(len(sidebands), FALSE_CYCLE)))
@@ -168,15 +185,23 @@ class _Search:
     def _snapped(self, lines: np.ndarray, errors: np.ndarray, before: np.ndarray) -> np.ndarray:
         """Move each line to an expected frequency, or to one with a whole period, if within its error."""
         leading = np.array([line for period in self.expected for line in harmonics(period)[:3]])
-        exact = np.concatenate([*map(harmonics, self.expected), self.calendar.tides(), self.calendar.sidebands(self.rows)])
+        exact = np.concatenate(
+            [*map(harmonics, self.expected), self.calendar.tides(), self.calendar.sidebands(self.rows)]
+        )
         snapped = lines.clip(max=0.5)
         for at, (line, error) in enumerate(zip(lines.tolist(), (4 * errors).tolist(), strict=True)):
             # So few fractions have a denominator this small that one lies within reach by chance 3 times in 100.
-            fraction = Fraction(line).limit_denominator(int(np.clip((0.05 / error) ** 0.5, 2, self.rows // 3)))
+            fraction = Fraction(line).limit_denominator(
+                int(np.clip((0.05 / error) ** 0.5, 2, self.rows // 3))
+            )
             if error * self.rows > 0.3:  # too weak to be tuned
                 snapped[at], error = before[at], 0.3 / self.rows
             # The calendar's cycles keep their period where their phase drifts.
-            for choices, reach in ((leading, max(error, 0.15 / self.rows)), (exact, error), (np.array([float(fraction)]), error)):
+            for choices, reach in (
+                (leading, max(error, 0.15 / self.rows)),
+                (exact, error),
+                (np.array([float(fraction)]), error),
+            ):
                 if distance(np.array([line]), choices)[0] < reach:
                     snapped[at] = choices[np.abs(choices - line).argmin()]
                     break

@@ -24,7 +24,9 @@ def member_means(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Each row's member's mean, for members that lie end to end."""
     present, starts = ~np.isnan(values), np.cumsum(lengths) - lengths
     counts = np.add.reduceat(present, starts, dtype=np.int64)
-    return np.repeat(np.add.reduceat(np.where(present, values, 0), starts) / np.maximum(counts, 1), lengths, 0)
+    return np.repeat(
+        np.add.reduceat(np.where(present, values, 0), starts) / np.maximum(counts, 1), lengths, 0
+    )
 
 
 def ensemble_mean(values: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -82,7 +82,9 @@ class Normals:
         if self.refits:
             normals.remove(values, rows)
             return normals
-        baseline, trends = remove_baseline(record, start, cycles.terms, normals.spared, normals.show.any(0), extrapolate)
+        baseline, trends = remove_baseline(
+            record, start, cycles.terms, normals.spared, normals.show.any(0), extrapolate
+        )
         if record is not values:
             values -= rows.evaluate(baseline)
         return replace(normals, baseline=baseline, trending=trends.shows, curved=trends.curved)
@@ -121,7 +123,9 @@ class Normals:
         """Divide by the spread, in place."""
         if self.evened.any() and self.refits:
             for start, part in rows.stretches(anomalies):
-                part /= floored(fit_spread(part, start, self.spread.terms, self.evened).at(start, start + len(part)))
+                part /= floored(
+                    fit_spread(part, start, self.spread.terms, self.evened).at(start, start + len(part))
+                )
         elif self.evened.any():
             anomalies /= floored(rows.evaluate(self.spread))
         return {"variance": self.evened * len(anomalies)}
@@ -137,7 +141,9 @@ class Normals:
             coefficients = baseline.coefficients.copy()
             coefficients[0] += column_means(values) * self.centred
             baseline = replace(baseline, coefficients=coefficients)
-        return replace(self, baseline=baseline, spread=spread, refits=False, centred=np.zeros_like(self.centred))
+        return replace(
+            self, baseline=baseline, spread=spread, refits=False, centred=np.zeros_like(self.centred)
+        )
 
     def restore(self, values: np.ndarray, start: int) -> None:
         """Undo `even_out` and `remove`, in place."""
@@ -169,11 +175,15 @@ class Normals:
         """A copy of the record, with as many other stretches beside it as the search can afford."""
         others = [part for _, part in rows.stretches(values) if not np.may_share_memory(part, record)]
         others = others[::-1][: _SEARCHED_VALUES // record.size * self.refits]
-        padded = (np.pad(part, ((0, len(record) - len(part)), (0, 0)), constant_values=np.nan) for part in others)
+        padded = (
+            np.pad(part, ((0, len(record) - len(part)), (0, 0)), constant_values=np.nan) for part in others
+        )
         return np.hstack([record, *padded])
 
 
-def _find(stretches: np.ndarray, calendar: CalendarPeriods, width: int, known: tuple[float, ...] = ()) -> Cycles:
+def _find(
+    stretches: np.ndarray, calendar: CalendarPeriods, width: int, known: tuple[float, ...] = ()
+) -> Cycles:
     with spikes_pulled_in(stretches, down_columns(np.fmin, stretches), down_columns(np.fmax, stretches)):
         cycles = find_cycles(stretches, calendar, known)
     return cycles._replace(shows=cycles.shows.reshape(-1, stretches.shape[1] // width, width).any(1))

@@ -15,7 +15,9 @@ FEWEST_TURNS = 1.9  # of a cycle in the record: with fewer it cannot be told fro
 _MOST_HARMONICS = 100  # enough for each hour of the week to have its own level
 _ALIASED_HARMONICS = 12  # a sharp shape's harmonics fold back if its period is no whole number of steps
 # The periods in hours of the main lunar and solar tides: M2, K1, O1, N2, P1, K2, Q1, M4 and MS4.
-_TIDES = np.array([12.420601, 23.93447, 25.819342, 12.658348, 24.06589, 11.967235, 26.868357, 6.2103, 6.103339])
+_TIDES = np.array(
+    [12.420601, 23.93447, 25.819342, 12.658348, 24.06589, 11.967235, 26.868357, 6.2103, 6.103339]
+)
 
 
 @dataclass(frozen=True)

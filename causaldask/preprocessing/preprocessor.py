@@ -9,13 +9,13 @@ import numpy as np
 
 from causaldask.io import Series, Span
 from causaldask.preprocessing.cleaning import Cleaning, without_flags
+from causaldask.preprocessing.conditions import Condition, check_names
 from causaldask.preprocessing.normals import Normals
 from causaldask.preprocessing.rows import Rows, apart, glance, joined
 from causaldask.preprocessing.scaler import Scaler
 from causaldask.preprocessing.scales import Logarithms
-from causaldask.preprocessing.conditions import Condition, check_names
-from causaldask.preprocessing.times import by_time, describe_count, is_condition
 from causaldask.preprocessing.steps import Steps
+from causaldask.preprocessing.times import by_time, describe_count, is_condition
 from causaldask.wording import listed
 
 __all__ = ["Clean", "Preprocessor", "Steps", "preprocess"]
@@ -48,19 +48,27 @@ class Preprocessor:
     reading: str
 
     @classmethod
-    def fit(cls, series: Series, spans: Sequence[Span], raws: Sequence[np.ndarray], steps: Steps) -> Preprocessor:
+    def fit(
+        cls, series: Series, spans: Sequence[Span], raws: Sequence[np.ndarray], steps: Steps
+    ) -> Preprocessor:
         """From the raw values of some spans, in order. They are left as they are."""
         check_names(steps.where, series.names)
         rows, width = Rows.of(series, spans), len(series.names)
         recorded = without_flags(series, np.concatenate(raws))[0]
-        logarithms = Logarithms.fit(apart(recorded, rows.lengths, 2)) if steps.logarithms else Logarithms.none(width)
+        logarithms = (
+            Logarithms.fit(apart(recorded, rows.lengths, 2)) if steps.logarithms else Logarithms.none(width)
+        )
         values = recorded.copy() if is_condition(steps.where) else recorded
         logarithms.apply(values)
         seen = glance(values, rows.lengths)
         floor = _ROUNDING * np.nan_to_num(np.fmax.reduce(seen) - np.fmin.reduce(seen))
         normals = Normals.fit(values, rows, steps)
         anomalies = values.copy() if is_condition(steps.where) else values
-        normals = normals.with_variance_cycles(values, rows) if steps.variance_cycles and steps.anomalies else normals
+        normals = (
+            normals.with_variance_cycles(values, rows)
+            if steps.variance_cycles and steps.anomalies
+            else normals
+        )
         scaler = Scaler.fit(glance(values, rows.lengths), floor, steps.spikes)
         fitted = cls(steps, logarithms, normals, scaler, np.zeros(0, bool), "")
         if not is_condition(steps.where):
@@ -113,7 +121,10 @@ class Preprocessor:
             values[:, np.isinf(self.scale)] *= 0
         lengths = np.array([span.stop - span.start for span in spans])
         if sampled is not None:
-            cleaning, sampled = cleaning.adding(unselected=int((~sampled).sum())), apart(sampled, lengths, gap)
+            cleaning, sampled = (
+                cleaning.adding(unselected=int((~sampled).sum())),
+                apart(sampled, lengths, gap),
+            )
         return Clean(apart(values, lengths, gap), sampled, cleaning)
 
     def anomalies(self, series: Series, spans: Sequence[Span], raws: Sequence[np.ndarray]) -> np.ndarray:
@@ -165,7 +176,9 @@ class Preprocessor:
     def _in_units(self, variable: int, recorded: np.ndarray, anomalies: np.ndarray) -> np.ndarray:
         if not self.logarithms.side[variable]:
             return anomalies
-        return recorded - self.logarithms.backward(variable, self.logarithms.forward(variable, recorded) - anomalies)
+        return recorded - self.logarithms.backward(
+            variable, self.logarithms.forward(variable, recorded) - anomalies
+        )
 
 
 def preprocess(series: Series, steps: Steps, gap: int = 0) -> tuple[Preprocessor, Clean]:

@@ -44,7 +44,9 @@ class Rows:
         first, stop = int(self.starts.min()), int(stops.max())
         if stop - first <= 8 * self.lengths.sum():
             return baseline.at(first, stop).take(self.positions - first, axis=0)
-        return np.concatenate([baseline.at(*ends) for ends in zip(self.starts.tolist(), stops.tolist(), strict=True)])
+        return np.concatenate(
+            [baseline.at(*ends) for ends in zip(self.starts.tolist(), stops.tolist(), strict=True)]
+        )
 
 
 def joined(raws: Sequence[np.ndarray]) -> np.ndarray:
@@ -66,6 +68,8 @@ def glance(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     if len(values) <= _GLANCE_ROWS:
         return apart(values, lengths, 1)
     size = _GLANCE_ROWS // _GLANCE_WINDOWS
-    rows = np.add.outer(np.linspace(0, len(values) - size, _GLANCE_WINDOWS).astype(int), np.arange(size)).ravel()
+    rows = np.add.outer(
+        np.linspace(0, len(values) - size, _GLANCE_WINDOWS).astype(int), np.arange(size)
+    ).ravel()
     jumps = np.flatnonzero((np.diff(rows) != 1) | np.isin(rows[1:], np.cumsum(lengths))) + 1
     return apart(values[rows], np.diff(np.r_[0, jumps, len(rows)]), 1)

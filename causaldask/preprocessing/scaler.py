@@ -37,7 +37,9 @@ class Scaler:
         for v in np.flatnonzero(np.abs(columns).max(1, initial=0) > 3 * spread) if spikes else ():
             if robust := _robust(np.where(present[v], columns[v], np.nan), spread[v]):
                 spiky[v], centre[v], spread[v], autocorrelation[v] = True, centre[v] + robust[0], *robust[1:]
-        return cls(centre, np.where(spread < floor, np.inf, np.where(spread > 0, spread, 1)), spiky, autocorrelation)
+        return cls(
+            centre, np.where(spread < floor, np.inf, np.where(spread > 0, spread, 1)), spiky, autocorrelation
+        )
 
     def drop_spikes(self, values: np.ndarray) -> np.ndarray:
         """Turn them into NaN, in place, and count them by variable."""
@@ -53,7 +55,10 @@ class Scaler:
         """In place. Narrow rows are folded into wide ones, which is several times faster."""
         fold = max(_WIDE // values.shape[1], 1)
         whole = len(values) - len(values) % fold
-        for part, repeats in ((values[:whole].reshape(-1, fold * values.shape[1]), fold), (values[whole:], 1)):
+        for part, repeats in (
+            (values[:whole].reshape(-1, fold * values.shape[1]), fold),
+            (values[whole:], 1),
+        ):
             part -= np.tile(self.centre, repeats)
             part *= np.tile(1 / self.spread, repeats)
 

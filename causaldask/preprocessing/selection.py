@@ -19,7 +19,9 @@ def sampled_rows(
     if not is_condition(where):
         return by_time(series, spans, where)
     if raws is None:
-        raise InputError(f"where={where!r} names a variable, but a field has no series: give a boolean series")
+        raise InputError(
+            f"where={where!r} names a variable, but a field has no series: give a boolean series"
+        )
     steps = Steps(where=str(where), logarithms=False, variance_cycles=False, spikes=False)
     fitted = Preprocessor.fit(series, spans, raws, steps)
     clean = fitted.apply_all(series, spans, [raw.copy() for raw in raws], 0)

@@ -70,7 +70,7 @@ def _turns(frequencies: np.ndarray, first: int, rows: int) -> tuple[np.ndarray, 
 def waves(frequencies: np.ndarray, first: int, rows: int) -> np.ndarray:
     """Columns of cos, sin, cos, sin..."""
     outer, inner = _turns(frequencies, first, rows)
-    columns = (outer[:, None] * inner).reshape(len(outer) * len(inner), -1)[:rows].view(float)
+    columns = (outer[:, None] * inner).reshape(len(outer) * len(inner), len(frequencies))[:rows].view(float)
     columns[:, 1::2] *= frequencies != 0.5  # that sine is zero but for rounding
     return columns
 
@@ -82,7 +82,9 @@ def project_waves(frequencies: np.ndarray, values: np.ndarray) -> np.ndarray:
         return waves(frequencies, 0, rows).T @ values
     outer, inner = _turns(frequencies, 0, rows)
     blocks, size = rows // len(inner), len(inner)
-    sums = (outer[:blocks].view(float).T @ values[: blocks * size].reshape(blocks, -1)).reshape(-1, size, width)
+    sums = (outer[:blocks].view(float).T @ values[: blocks * size].reshape(blocks, -1)).reshape(
+        -1, size, width
+    )
     turned = (inner.T[:, None] @ (sums[0::2] + 1j * sums[1::2]))[:, 0]
     tail = waves(frequencies, blocks * size, rows - blocks * size).T @ values[blocks * size :]
     return np.stack([turned.real, turned.imag], 1).reshape(-1, width) + tail

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -12,8 +11,7 @@ from causaldask.errors import InputError
 from causaldask.io import Series, Span
 from causaldask.io.time import calendars
 from causaldask.io.time.clock import NUMBER, Clock
-from causaldask.options.base import suggest
-from causaldask.options.conditions import MASK, Expression, parse, unpack
+from causaldask.options.conditions import MASK, unpack
 from causaldask.preprocessing.rows import Rows
 from causaldask.wording import counted
 

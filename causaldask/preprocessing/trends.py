@@ -101,6 +101,8 @@ def steady(values: np.ndarray) -> np.ndarray:
     """
     if len(values) < 3 * ROWS_PER_DEGREE:
         return np.zeros(values.shape[1], bool)
-    slopes = np.array([Baseline.fit(third, 0, Terms(1)).coefficients[1] for third in np.array_split(values, 3)])
+    slopes = np.array(
+        [Baseline.fit(third, 0, Terms(1)).coefficients[1] for third in np.array_split(values, 3)]
+    )
     slopes *= np.sign(slopes.sum(0))
     return 2 * slopes.min(0) > slopes.max(0)
