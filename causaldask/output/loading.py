@@ -10,8 +10,8 @@ import xarray as xr
 import causaldask
 from causaldask.errors import InputError
 from causaldask.files import PathLike
-from causaldask.output.result import FORMAT, KIND, DatasetResult
-from causaldask.output.saving import read_dataset
+from causaldask.output.result import DATASET, FORMAT, KIND, DatasetResult
+from causaldask.output.saving import open_dataset, read_dataset
 
 
 def load(path: PathLike) -> Any:
@@ -29,6 +29,18 @@ def load(path: PathLike) -> Any:
     if version < kind.format_version:
         dataset = kind.migrated(dataset, version)
     return kind(dataset.assign_attrs({KIND: kind.__name__, FORMAT: kind.format_version}))
+
+
+def is_saved_result(path: PathLike) -> bool:
+    """As opposed to data, or to what cannot be opened at all."""
+    source = Path(path).expanduser()
+    if source.suffix.lower() not in DATASET or not source.exists():
+        return False
+    try:
+        with open_dataset(source, decode_cf=False, create_default_indexes=False) as dataset:
+            return saved_kind(dataset) is not None
+    except (OSError, ValueError, KeyError):
+        return False
 
 
 def saved_kind(dataset: xr.Dataset) -> str | None:

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ def read_dataset(path: PathLike, check: Callable[[xr.Dataset], object]) -> xr.Da
     if not source.exists():
         raise InputError(f"'{path}' does not exist")
     try:
-        with _open(source) as opened:
+        with open_dataset(source) as opened:
             check(opened)
             dataset = opened.load().drop_encoding()
     except InputError:
@@ -44,10 +45,12 @@ def read_dataset(path: PathLike, check: Callable[[xr.Dataset], object]) -> xr.Da
     return dataset.assign({name: dataset.variables[name].astype(object) for name in text})
 
 
-def _open(source: Path) -> xr.Dataset:
+def open_dataset(source: Path, **decoding: Any) -> xr.Dataset:
     if source.is_dir():
-        return xr.open_dataset(zarr_folder(source, read_only=True), engine="zarr", consolidated=False)
-    return xr.open_dataset(source, engine="netcdf4")
+        return xr.open_dataset(
+            zarr_folder(source, read_only=True), engine="zarr", consolidated=False, **decoding
+        )
+    return xr.open_dataset(source, engine="netcdf4", **decoding)
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
