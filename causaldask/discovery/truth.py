@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
@@ -64,16 +61,16 @@ def read_link_table(path: PathLike) -> pd.DataFrame:
 
 
 def read_named_table(path: PathLike, titles: set[str]) -> pd.DataFrame:
-    """From the first line that has any of `titles`: a spreadsheet may have put a heading above it."""
-    try:
-        lines = Path(path).expanduser().read_text(encoding="utf-8-sig").splitlines(keepends=True)
-        cells = [{cell.strip('" \n') for cell in re.split(r"[,;\t|]", line.lower())} for line in lines[:100]]
-        header = next((number for number, row in enumerate(cells) if row & titles), 0)
-        text = io.StringIO("".join(lines[header:]))
-        table = pd.read_csv(text, sep=None, engine="python", dtype=str, keep_default_na=False).fillna("")
-    except (OSError, ValueError, csv.Error) as error:
-        raise InputError(f"cannot read the table '{path}': {error}") from None
-    return table[(table != "").any(axis=1)].rename(columns=lambda name: name.strip().lower())
+    """From the first row that has any of `titles`: a spreadsheet may have put a heading above it."""
+    from causaldask.io.tables.opening import read_cells
+
+    rows = read_cells(os.path.expanduser(path)) or [[]]
+    header = next((at for at, row in enumerate(rows) if titles & {*map(str.lower, row)}), 0)
+    columns = [name.lower() for name in rows[header]]
+    if longer := [row for row in rows[header + 1 :] if any(row[len(columns) :])]:
+        raise InputError(f"'{path}' has the columns {columns}, but a row has more cells: {longer[0]}")
+    cells = [[*row, *[""] * len(columns)][: len(columns)] for row in rows[header + 1 :]]
+    return pd.DataFrame(cells, columns=columns, dtype=object)
 
 
 def spelt_as(name: str, variables: Collection[str]) -> str:
