@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.io.cf.units import conversion
+from causaldask.io.converting import Converted, Rescaled
 from causaldask.io.naming import Column, name_columns
 from causaldask.io.resampling import Averaged
 from causaldask.io.series import Member, Series, Track, check_rates
-from causaldask.io.source import Chain, Part, Placed, Rescaled, Source, take
+from causaldask.io.source import Chain, Part, Placed, Source, take
 from causaldask.io.time import calendars
 from causaldask.io.time.clock import NUMBER, Clock, weekdays
 from causaldask.io.time.placing import Placement, Runs, place
 from causaldask.io.time.stamps import Stamps, join
-from causaldask.options.inputs import MONTHS, InputOptions
+from causaldask.io.values.quantities import Conversion
+from causaldask.options.inputs import InputOptions
+from causaldask.options.preprocessing import MONTHS
 from causaldask.wording import counted, listed
 
 MOST_EMPTY_STEPS = 20_000_000  # beyond this and 100 per row, a stamp is wrong
@@ -35,12 +38,17 @@ class _Lane(NamedTuple):
 
 
 def assemble(
-    parts: Sequence[Part], options: InputOptions, paths: tuple[str, ...], notes: list[str]
+    parts: Sequence[Part],
+    options: InputOptions,
+    paths: tuple[str, ...],
+    notes: list[str],
+    conversions: Mapping[str, Conversion] | None = None,
 ) -> Series:
+    """`conversions` are still to be applied, by the name of the column that each makes."""
     if options.member not in (None, "none", "files") and not any(part.member for part in parts):
         raise InputError(f"no dimension or column called {options.member!r} holds several members")
     names, members = name_columns(parts, options, notes)
-    builder = _Builder(options, notes)
+    builder = _Builder(options, notes, conversions or {})
     lanes = {label: builder.lanes(columns, names) for label, columns in members.items()}
     if {"weekday", "date"} == {lane.clock.unit for own in lanes.values() for lane in own}:
         lanes = {label: [_on_weekdays(lane, notes) for lane in own] for label, own in lanes.items()}
@@ -83,10 +91,12 @@ def _on_weekdays(lane: _Lane, notes: list[str]) -> _Lane:
 
 
 class _Builder:
-    def __init__(self, options: InputOptions, notes: list[str]) -> None:
-        self.options, self.notes = options, notes
+    def __init__(
+        self, options: InputOptions, notes: list[str], conversions: Mapping[str, Conversion]
+    ) -> None:
+        self.options, self.notes, self.conversions = options, notes, conversions
         self.placed: dict[tuple[Stamps, ...], tuple[Stamps, Placement]] = {}  # members share their stamps
-        self.attrs: dict[str, dict[str, Any]] = {}  # of each variable, from its earliest input with units
+        self.attrs: dict[str, dict[str, Any]] = {}  # from each variable's earliest input with units
 
     def lanes(self, columns: dict[str, list[Column]], names: tuple[str, ...]) -> list[_Lane]:
         groups: dict[tuple[Part, ...], list[int]] = defaultdict(list)
@@ -100,7 +110,9 @@ class _Builder:
                 self._link(part, own, [columns[name][i].number for name in own])
                 for i, part in enumerate(parts)
             ]
-            lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), own))
+            stored = [parts[0].names[columns[name][0].number] for name in own] if self.conversions else []
+            conversions = tuple(map(self.conversions.get, stored))
+            lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), own, conversions))
         return lanes
 
     def _link(self, part: Part, names: list[str], numbers: list[int]) -> Source:
@@ -113,8 +125,8 @@ class _Builder:
             elif units and units != wanted and (found := conversion(str(units), str(wanted))) != (1, 0):
                 if found is None:
                     raise InputError(
-                        f"{name} is in {units} in '{part.origin}' but in {wanted} elsewhere, and one cannot be "
-                        "converted to the other: give all its inputs the same units"
+                        f"{name} is in {units} in '{part.origin}' but in {wanted} elsewhere, and one "
+                        "cannot be converted to the other: give all its inputs the same units"
                     )
                 factors[column] = found
                 self.notes.append(f"converted {name} from {units} to {wanted} where its inputs differ")
@@ -124,7 +136,12 @@ class _Builder:
         return Rescaled(source, scales, offsets, self.options.missing)
 
     def _lane(
-        self, parts: tuple[Part, ...], stored: Source, numbers: tuple[int, ...], names: list[str]
+        self,
+        parts: tuple[Part, ...],
+        stored: Source,
+        numbers: tuple[int, ...],
+        names: list[str],
+        conversions: tuple[Conversion | None, ...],
     ) -> _Lane:
         options, key = self.options, tuple(part.stamps for part in parts)
         title, origins = listed(names, 3), listed(dict.fromkeys(f"'{part.origin}'" for part in parts), 2)
@@ -137,6 +154,8 @@ class _Builder:
             self.notes.append(f"sorted {origins} by time")
         self._check_repeats(stored, stamps, placement, names, origins)
         source: Source = Placed(stored, placement.runs)
+        if any(conversions):
+            source = Converted(source, conversions, options.missing)
         if clock and (absent := stop - first - int(placement.runs.counts.sum())):
             if absent > max(MOST_EMPTY_STEPS, 100 * stored.rows):
                 raise InputError(
@@ -188,6 +207,8 @@ class _Builder:
                     f"{when} appears more than once in {origins} with different values of {names[column]} "
                     f"({original[row, column]:.9g} and {again[row, column]:.9g}): remove one, or if they are "
                     "separate runs, name the column that tells them apart with --member"
+                    + "; if they are local times, give --time-zone"
+                    * bool(clock and clock.steps_per_day > 1)
                 )
         if repeats.size:
             self.notes.append(f"dropped {counted(repeats.shape[1], 'identical repeated row')} of {origins}")

@@ -21,8 +21,9 @@ from causaldask.io.labelled import Taken, grid_of, parts_of
 from causaldask.io.reading.arrays import longest
 from causaldask.io.reading.columns import Columns
 from causaldask.io.reading.slabs import Slab
-from causaldask.io.series import Series, align
+from causaldask.io.series import Series, Span, align
 from causaldask.io.source import BLOCK_VALUES
+from causaldask.io.values.quantities import conversions
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import listed
@@ -38,6 +39,7 @@ class Field:
     whole: Series  # its time axis and members; it reads the first cell
     chunk_lines: int  # lines of the grid's first dimension in a stored chunk
     others: tuple[str, ...] = ()  # the input's other gridded variables
+    chunk_steps: int = 1  # time steps in a stored chunk
 
     @property
     def latitude(self) -> np.ndarray:
@@ -114,7 +116,7 @@ def open_field(data: Any, options: InputOptions | None = None) -> Field:
 
 
 def open_fields(data: Any, options: InputOptions | None = None) -> list[Field]:
-    """Open every gridded variable, or those that `variables` names. One name on two grids gives sst and sst_2."""
+    """Open every gridded variable, or those that `variables` names. A name on two grids gives sst, sst_2."""
     options = options or InputOptions()
     contents = open_inputs(data, options)
     return fields_of(contents, _gridded_names(contents, options.variables), options, several_grids=True)
@@ -137,7 +139,7 @@ def fields_of(
     for name in names:
         by_grid: dict[Grid, list[tuple[TimeVariable, Grid]]] = defaultdict(list)
         for variable in (v for v in contents.variables if v.name == name and v.location):
-            variable.check_flat()
+            variable.check_as_field(options)
             grid = grid_of(variable, reader)
             by_grid[next((known for known in by_grid if _same_places(known, grid)), grid)].append(
                 (variable, grid)
@@ -173,4 +175,19 @@ def _field(
     attrs = {key: value for key, value in whole.attrs[0].items() if key != "cell_methods"}
     lines = longest(first.slab.array.edges[list(first.sizes).index(grid.dims[0])])
     others = tuple(other for other in _gridded_names(contents, None) if other != first.name)
-    return Field(name, attrs, grid, whole, lines, others)
+    field = Field(name, attrs, grid, whole, lines, others, longest(first.slab.time_edges))
+    if first.may_need_converting and first.name not in (options.as_stored or ()):
+        _refuse_running_totals(field)
+    return field
+
+
+def _refuse_running_totals(field: Field) -> None:
+    """Judged by some cells in the middle of the grid."""
+    middle = len(field.latitude) // 2
+    sample = field.series(slice(middle, middle + 32)).read(Span(0, 0, min(field.lengths[0], 500)))
+    made = [conversions(field.name, cell, field.attrs) for cell in sample.T if len(np.unique(cell)) > 2]
+    if 2 * sum(own[0].looks_back for own in made if own) > len(made):
+        raise InputError(
+            f"{field.name} is cumulative, a running total: take its increase at each step, as with xarray's "
+            f'diff("time"), or use it as it is with --as-stored {field.name}'
+        )

@@ -78,7 +78,9 @@ def _open_files(files: Sequence[tuple[str, str]], options: InputOptions) -> list
     import dask
 
     batches = (files[at : at + FILES_PER_TASK] for at in range(0, len(files), FILES_PER_TASK))
-    tasks = [dask.delayed(partial(_open_each, batch, options), name=f"open-{uuid4().hex}")() for batch in batches]
+    tasks = [
+        dask.delayed(partial(_open_each, batch, options), name=f"open-{uuid4().hex}")() for batch in batches
+    ]
     scheduler = dask.base.get_scheduler() or "synchronous"
     return [contents for batch in dask.compute(*tasks, scheduler=scheduler) for contents in batch]
 

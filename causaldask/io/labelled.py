@@ -55,7 +55,7 @@ def take_columns(
     alone, averager = len({variable.name for variable in variables}) == 1, _Averager(options, notes)
     for variable in variables:
         if own := tuple(region for region in regions if region.variable == variable.name):
-            variable.check_flat()
+            variable.check_as_field(options)
             means = averager.means(variable, grid_of(variable, grids), own)
             yield Taken(variable, [region.name for region in own], means)
         elif not variable.needs_region:

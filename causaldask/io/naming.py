@@ -103,10 +103,11 @@ def _tags(origins: list[str]) -> list[str]:
 def _choose(sources: dict[str, str], wanted: tuple[str, ...] | None) -> tuple[str, ...]:
     chosen: list[str] = []
     for name in wanted or sources:
+        made = (f"{name}[", f"{name}_sin", f"{name}_cos")  # its levels, or the components of a direction
         matches = (
             [name]
             if name in sources
-            else [own for own, stored in sources.items() if stored == name or stored.startswith(f"{name}[")]
+            else [n for n, stored in sources.items() if stored == name or stored.startswith(made)]
         )
         if not matches:
             hint = suggest(name, sources) if sources else ""

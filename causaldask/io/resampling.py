@@ -1,4 +1,7 @@
-"""Average a source to a longer step."""
+"""Average a source to a longer step.
+
+The sums are NumPy's reduceat, as in flox. Periods are counted on the clock, so no stamp is ever listed.
+"""
 
 from __future__ import annotations
 
@@ -10,21 +13,20 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.io.reading.pieces import Piece
-from causaldask.io.source import BLOCK_VALUES, Source, joined
+from causaldask.io.source import BLOCK_VALUES, Source, View, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Placement
 from causaldask.io.values.flags import mask_flags
 
 
 @dataclass(frozen=True, eq=False)
-class Averaged:
+class Averaged(View):
     """Means over the periods of `clock`. One with under half of its steps is missing."""
 
-    source: Source
     clock: Clock
     fine: Clock | None  # None for uneven stamps, where one value makes a mean
     first: int
-    rows: int
+    stop: int
     table: np.ndarray  # for uneven stamps, the rank at which each period begins
     missing: tuple[float, ...]
 
@@ -46,8 +48,8 @@ class Averaged:
         return cls(source, clock, fine, first, last + 1, table, missing)
 
     @property
-    def width(self) -> int:
-        return self.source.width
+    def rows(self) -> int:
+        return self.stop
 
     @property
     def cost(self) -> int:

@@ -15,7 +15,6 @@ from causaldask.errors import InputError
 from causaldask.io.reading.pieces import Piece
 from causaldask.io.time.placing import Runs
 from causaldask.io.time.stamps import Stamps
-from causaldask.io.values.flags import mask_flags
 
 BLOCK_VALUES = 1 << 20  # 8 MB of float64: the size to aim for in one read
 
@@ -105,15 +104,14 @@ class Chain:
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
-    """A source's rows at the positions that `runs` gives them, with NaN between."""
+class View:
+    """Another source, changed in some way. What is not overridden is as in that source."""
 
     source: Source
-    runs: Runs
 
     @property
     def rows(self) -> int:
-        return self.runs.extent[1]
+        return self.source.rows
 
     @property
     def width(self) -> int:
@@ -122,6 +120,23 @@ class Placed:
     @property
     def cost(self) -> int:
         return self.source.cost
+
+    def cuts(self) -> np.ndarray:
+        return self.source.cuts()
+
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        return self.source.pieces(start, stop)
+
+
+@dataclass(frozen=True, eq=False)
+class Placed(View):
+    """A source's rows at the positions that `runs` gives them, with NaN between."""
+
+    runs: Runs
+
+    @property
+    def rows(self) -> int:
+        return self.runs.extent[1]
 
     def cuts(self) -> np.ndarray:
         return self.runs.positions_of(self.source.cuts())
@@ -151,53 +166,12 @@ class Placed:
         return replace(self, source=self.source.select(columns))
 
 
-@dataclass(frozen=True, eq=False)
-class Rescaled:
-    """A source in other units. Its flags go first, since they would no longer look like flags."""
-
-    source: Source
-    scales: np.ndarray
-    offsets: np.ndarray
-    missing: tuple[float, ...]
-
-    @property
-    def rows(self) -> int:
-        return self.source.rows
-
-    @property
-    def width(self) -> int:
-        return self.source.width
-
-    @property
-    def cost(self) -> int:
-        return self.source.cost
-
-    def cuts(self) -> np.ndarray:
-        return self.source.cuts()
-
-    def read(self, start: int, stop: int) -> np.ndarray:
-        mask_flags(values := self.source.read(start, stop), self.missing)
-        return values * self.scales + self.offsets
-
-    def stamp(self, start: int, stop: int) -> str | None:
-        return joined([self.source.stamp(start, stop), f"{self.scales.tolist()}{self.offsets.tolist()}"])
-
-    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
-        return self.source.pieces(start, stop)
-
-    def select(self, columns: Sequence[int]) -> Rescaled:
-        own = list(columns)
-        return Rescaled(self.source.select(own), self.scales[own], self.offsets[own], self.missing)
-
-
 def rebuilt(source: Any, change: Callable[[Any], Source]) -> Source:
     """The same arrangement in time, with a change to each stored source within it."""
     if isinstance(source, Chain):
         return replace(source, links=tuple(rebuilt(link, change) for link in source.links))
     return (
-        replace(source, source=rebuilt(source.source, change))
-        if hasattr(source, "source")
-        else change(source)
+        replace(source, source=rebuilt(source.source, change)) if isinstance(source, View) else change(source)
     )
 
 

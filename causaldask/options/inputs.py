@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from causaldask.options.base import items, names, option, switch
+from causaldask.options.base import items, names, option
+from causaldask.options.preprocessing import PreprocessOptions
 from causaldask.options.tables import TableOptions
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_INITIALS = "JFMAMJJASOND" * 2
 _UNIT_WORDS = {
     "Y": "y a ys ye yr year years yearly annual",
     "Q": "q qs qe quarter quarters quarterly",
@@ -36,26 +35,6 @@ def split_duration(value: Any) -> tuple[int, str]:
 
 def duration(value: Any) -> str:
     return "{}{}".format(*split_duration(value))
-
-
-def season(value: Any) -> tuple[int, ...]:
-    """Month numbers, from initials (DJF), names, numbers or ranges (Nov-Mar)."""
-    if isinstance(value, str) and len(value) > 1 and value.upper() in _INITIALS:
-        first = _INITIALS.index(value.upper())
-        return tuple(sorted({(first + i) % 12 + 1 for i in range(len(value))}))
-    months: set[int] = set()
-    for item in items(value):
-        ends = [_month(word.strip().lower()) for word in str(item).split("-")]
-        months.update((ends[0] - 1 + i) % 12 + 1 for i in range((ends[-1] - ends[0]) % 12 + 1))
-    return tuple(sorted(months))
-
-
-def _month(word: str) -> int:
-    if word[:3] in MONTHS:
-        return MONTHS.index(word[:3]) + 1
-    if word.isdecimal() and 1 <= int(word) <= 12:
-        return int(word)
-    raise ValueError("months, such as DJF, Nov-Mar or 6,7,8")
 
 
 def assignments(value: Any) -> tuple[str, ...]:
@@ -100,14 +79,15 @@ class ReadOptions(TableOptions):
     region: tuple[str, ...] = option(
         (),
         assignments,
-        "average a gridded variable over a box, such as nino34 or wind=u:5S-5N,160E-170W; repeatable",
+        "average a gridded variable over a box, such as nino34 or wind=u:5S-5N,160E-170W, or take the "
+        "difference of two, as in iod_west-iod_east; repeatable",
         "[NAME=][VARIABLE:]BOX",
         repeat=True,
     )
     select: tuple[str, ...] = option(
         (),
         selections,
-        "take one level of a dimension, such as level=850; repeatable",
+        "take one level of a dimension, such as level=850 or plev=850hPa; repeatable",
         "DIM=VALUE",
         repeat=True,
     )
@@ -117,12 +97,5 @@ class ReadOptions(TableOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class InputOptions(ReadOptions):
-    """Seasons, cycles and trends."""
-
-    season: tuple[int, ...] | None = option(
-        None, season, "months of the effects, such as DJF or Nov-Mar; causes may lie before them", "MONTHS"
-    )
-    anomalies: bool | None = option(
-        None, switch, "remove annual and daily cycles and trends where present (default: on, but for 'paper')"
-    )
+class InputOptions(PreprocessOptions, ReadOptions):
+    """All that says which values a study gets."""

@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 
 from causaldask.errors import InputError
 from causaldask.io import Span, open_series
+from causaldask.io.values.flags import mask_flags
 from causaldask.options.inputs import InputOptions
 
 
@@ -33,7 +34,8 @@ def whole(series, member=0):
 
 def values(series, member=0):
     span = whole(series, member)
-    return series.clean(series.read(span), span, anomalies=False)[0]
+    mask_flags(read := series.read(span), series.missing)
+    return read
 
 
 def assert_reads(data, expected, **options):

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from causaldask.cli import main
-from causaldask.conversion import writing
+from causaldask.conversion import tasks
 from causaldask.conversion.study import convert
 from causaldask.errors import InputError
 from tests.io.support import assert_reads, assert_refused, frame, opened, values
@@ -12,8 +12,8 @@ from tests.io.support import assert_reads, assert_refused, frame, opened, values
 
 @pytest.mark.parametrize("freq", ["MS", "YS", "D", "B", "90min", "250ms"])
 def test_a_converted_store_is_the_same_series_to_us_and_to_xarray(freq, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_CHUNK_VALUES", 16)
-    monkeypatch.setattr(writing, "_BLOCK_VALUES", 100)
+    monkeypatch.setattr(tasks, "CHUNK_VALUES", 16)
+    monkeypatch.setattr(tasks, "BLOCK_VALUES", 100)
     gappy = frame(freq=freq).mask(np.arange(360).reshape(-1, 3) % 50 == 7)
     path = convert(gappy.fillna(-999)[::-1], tmp_path / "out.zarr")
     assert_reads(path, gappy)

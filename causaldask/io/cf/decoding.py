@@ -44,7 +44,7 @@ class Decoding:
         declared = [*_numbers(attrs, "_FillValue"), *_numbers(attrs, "missing_value")]
         if "_FillValue" not in attrs and variable.encoding.get("_FillValue") is None:
             declared += _default_fill(variable, scaled="scale_factor" in packing)
-        if measures_something(attrs):
+        if "flag_values" in attrs and measures_something(attrs):
             declared += _numbers(attrs, "flag_values")  # such as land and coast among ice concentrations
         fills = _fills(declared, dtype)
         if fills and "_Unsigned" not in packing:
@@ -144,7 +144,7 @@ def _valid_range(variable: xr.Variable) -> tuple[float, float]:
 
 
 def _fits_unpacked(ends: list[Any], stored: np.dtype, scale: float, offset: float) -> bool:
-    """Whether a range that is written in floats can be meant in unpacked units: packing can nearly reach it."""
+    """Whether a range in floats can be meant in unpacked units: packing can nearly reach it."""
     limits = np.iinfo(stored)
     reach = 2 * (float(limits.max) - limits.min)
     return all(abs((end - offset) / scale) <= reach for end in ends if np.isfinite(end))

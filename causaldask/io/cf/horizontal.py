@@ -106,7 +106,7 @@ class GridReader:
     def _stored_area(
         self, opened: Opened, name: str, location: Location, shape: tuple[int, ...], time: str
     ) -> np.ndarray | None:
-        """The areas that the variable names (CF 7.2), or else any that fit, here or in a file of their own."""
+        """The areas that the variable names (CF 7.2), or any that fit, here or in a file of their own."""
         measures = " ".join(reference(opened.dataset.variables[name], "cell_measures"))
         named, initial = re.findall(r"area: ?(\S+)", measures), location.names[0][0].lower()
         found = []
@@ -192,7 +192,7 @@ def _from_mapping(opened: Opened, name: str, location: Location, time: str) -> l
     if not location.names or "grid_north_pole_latitude" not in mapping:
         kind = "rotated" if location.names else mapping.get("grid_mapping_name", "projected")
         raise InputError(
-            f"{name} in '{opened.origin}' is on a {kind} grid, and the file does not say where its cells are: "
+            f"{name} in '{opened.origin}' is on a {kind} grid, and does not say where its cells are: "
             "add their latitudes and longitudes as coordinates"
         )
     axes = (xr.Variable(*_coordinate(opened, own, time)[:2]) for own in location.names)

@@ -13,16 +13,19 @@ import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
+from causaldask.io.cache import cached
 from causaldask.io.cf.decoding import Decoding, measures_something
 from causaldask.io.cf.horizontal import Location, locate
 from causaldask.io.cf.levels import labels_along, pick
-from causaldask.io.cf.roles import reference, roles_of
+from causaldask.io.cf.roles import roles_of
 from causaldask.io.cf.time_axis import TimeAxis, time_axes
 from causaldask.io.formats.opened import Opened
 from causaldask.io.naming import is_member_name
 from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.slabs import Slab
 from causaldask.io.time.stamps import Stamps
+from causaldask.io.values.companions import companions
+from causaldask.io.values.quantities import is_declared
 from causaldask.options.inputs import ReadOptions
 from causaldask.wording import listed
 
@@ -33,6 +36,7 @@ _BOOKKEEPING = re.compile(
     r".*_(bnds|bounds?|written)|n?[dsm][a-z]?(cur|base)|date(sec)?|nsteph|average_(t1|t2|dt)|x?time|year|month|day",
     re.IGNORECASE,
 )
+_OF_COMPANIONS = ("standard_name", "ancillary_variables", "flag_meanings", "flag_masks")
 _PROBED_VALUES = 1 << 16
 
 
@@ -90,7 +94,22 @@ class TimeVariable:
     def labels(self, dim: str) -> list[str]:
         return labels_along(self.opened, dim)
 
-    def check_flat(self) -> None:
+    @property
+    def may_need_converting(self) -> bool:
+        """Whether its names suggest an angle or a running total. `convert` has dealt with those."""
+        attrs = self.stored.attrs
+        long_name = f"{self.key} {attrs.get('long_name', '')}"
+        return "causaldask_name" not in attrs and is_declared({**self.attrs, "long_name": long_name})
+
+    def check_as_field(self, options: ReadOptions) -> None:
+        """A field has one value for each cell and step, and those can be averaged."""
+        angular = str(self.attrs.get("units", "")).lower().startswith(("deg", "rad"))
+        heading = "direction" in f"{self.key} {self.attrs}".lower()
+        if angular and heading and self.name not in (options.as_stored or ()):
+            raise InputError(
+                f"{self.name} in '{self.opened.origin}' holds directions, which jump from 360 to 0: "
+                f"use its eastward and northward components, or --as-stored {self.name} if it never jumps"
+            )
         for dim in (dim for dim in self.free if self.location and dim not in self.location.dims):
             raise InputError(
                 f"{self.name} in '{self.opened.origin}' also varies along {dim} "
@@ -134,7 +153,7 @@ def _over_time(
         for name, v in data.items()
     }
     main = next((dim for dim in axes if dim in times.values()), "")
-    companions = _companions(data)
+    accompanying = _companions({name: data[name] for name, time in times.items() if time is not None})
     for name, variable in data.items():
         time = "" if not main and "" in axes else times[name]
         unasked = name not in wanted and "causaldask_name" not in variable.attrs
@@ -142,23 +161,26 @@ def _over_time(
             notes.append(f"skipped: {name}")
         elif unasked and time != main:
             notes.append(f"skipped, as on another time axis than {main}: {name}")
-        elif unasked and name in companions:
-            notes.append(f"skipped, {companions[name]}: {name}")
+        elif unasked and name in accompanying:
+            notes.append(f"skipped, {accompanying[name]}: {name}")
         else:
             yield name, time
 
 
 def _companions(data: dict[str, xr.Variable]) -> dict[str, str]:
-    found = {name: "as ancillary" for v in data.values() for name in reference(v, "ancillary_variables")}
-    return found | {
-        n: "as flags"
-        for n, v in data.items()
-        if "flag_meanings" in v.attrs and not measures_something(v.attrs)
-    }
+    """Files of one series have the same variables, and are judged once."""
+    attrs = []
+    for variable in data.values():
+        own = {key: str(variable.attrs[key]) for key in _OF_COMPANIONS if key in variable.attrs}
+        if "flag_meanings" in own and measures_something(variable.encoding | variable.attrs):
+            own.pop("flag_meanings")
+        attrs.append(own)
+    key = "companions", *data, str(attrs)
+    return cached(key, 100 * len(data), lambda: companions(list(data), attrs=attrs))
 
 
 def _decoding(variable: TimeVariable, notes: list[str]) -> Decoding:
-    """Anomalies are often saved with the valid range of the totals. Most of the first values then break it."""
+    """Anomalies are often saved with the valid range of the totals. Many first values then break it."""
     stored, decoding = variable.stored, Decoding.of(variable.stored)
     if not decoding.limited or stored.chunks or not stored.size:
         return decoding

@@ -115,7 +115,7 @@ def _plain(array: Any) -> xr.Variable:
 
 
 def _fill_means_missing(array: Any) -> bool:
-    """Zarr 2 keeps CF's _FillValue as the store's own. Zero is also Zarr's default, and then it is a value."""
+    """Zarr 2 keeps CF's _FillValue as the store's own. Zero is also Zarr's default, and then a value."""
     if array.metadata.zarr_format != 2 or array.dtype.kind not in "iuf" or array.fill_value is None:
         return False
     return bool(array.fill_value) or "add_offset" in array.attrs

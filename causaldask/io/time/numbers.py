@@ -172,8 +172,9 @@ def _years(values: np.ndarray) -> Stamps:
     hundredths = np.rint(years % 1 * 100)
     if np.allclose(years % 1 * 100, hundredths, atol=0.02) and set(hundredths) == set(range(1, 13)):
         return from_fields([np.floor(years), hundredths])  # 1950.01 to 1950.12
-    if len(years) < 2 or np.median(np.abs(np.diff(years))) > 0.07:
-        return Stamps.of(np.floor(years * 12 + 0.1), "month")
+    months = np.floor(years * 12 + 0.1)
+    if len(years) < 2 or (np.median(np.abs(np.diff(years))) > 0.07 and len({*months}) == len({*years})):
+        return Stamps.of(months, "month")
     start, end = (calendars.ticks_of(np.floor(years) + later, 1, 1, GREGORIAN) for later in (0, 1))
     return Stamps.of(start + np.rint(years % 1 * (end - start)).astype(np.int64), "date")
 
