@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import errno
 import io
 import os
 import re
@@ -64,15 +63,22 @@ def _with_negative_values(argv: list[str]) -> list[str]:
     return words
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+def _lacks_memory(error: Exception) -> bool:
+    """Under a limit, loading a library or starting a thread may be what fails."""
+    signs = "cannot allocate memory|failed to map segment|can't start new thread"
+    return isinstance(error, MemoryError) or bool(re.search(signs, str(error), re.IGNORECASE))
+
+
+def _explain(error: Exception) -> str | None:
+    """None for an error that no user should meet, whose traceback is worth having."""
+    if _lacks_memory(error):
         from causaldask.execution.memory import memory_limit
 
-        detail = f" ({error})" if str(error) else ""
+        detail = f" ({str(error).strip().splitlines()[-1]})" if str(error).strip() else ""
         return f"ran out of memory{detail}; {memory_limit().advice('use fewer variables or lags')}"
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"'{error.filename}': {error.strerror.lower()}"
-    return str(error)
+    return str(error) if isinstance(error, InputError | ClusterError | OSError) else None
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -92,8 +98,10 @@ def main(argv: list[str] | None = None) -> int:
         # The reader has left, as `head` does. Python flushes once more at exit, which must not fail.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (InputError, ClusterError, OSError, MemoryError) as error:
-        print(f"causaldask: {_explain(error)}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    except Exception as error:
+        if (message := _explain(error)) is None:
+            raise
+        print(f"causaldask: {message}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("causaldask: interrupted", file=sys.stderr)
