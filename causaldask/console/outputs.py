@@ -18,12 +18,12 @@ def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterabl
         check_output(output, suffixes, sources)
 
 
-def deliver(result: Any, outputs: list[str]) -> None:
+def deliver(result: Any, outputs: list[str], **figure: Any) -> None:
     from causaldask.output.text import printable
 
     note(*map(printable, result.account), "")
     for output in outputs:
-        result.save(output)
+        result.save(output, **figure)
     print(result.text() if hasattr(result, "text") else result)
     note(
         *(

@@ -22,8 +22,8 @@ from causaldask.execution import layout, limits
 from causaldask.execution.graph import Graph
 from causaldask.execution.profiling import measured, tasks_by_kind
 from causaldask.execution.running import compute
-from causaldask.execution.runs import takes
 from causaldask.io import Series, Span, open_series
+from causaldask.options.keywords import takes
 
 TRIAL_VALUES = 2**20
 TRIAL_VARIABLES = 96

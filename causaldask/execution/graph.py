@@ -147,6 +147,10 @@ class Graph:
         """The last task. `function` gets the stored entries behind `inputs`, then their values."""
         return Node(self._add(title, partial(_finish, function), inputs))
 
+    def gather(self, title: str, finished: Sequence[Node]) -> Node:
+        """A list of the values of several last tasks, to compute them together."""
+        return Node(self._add(title, _listed, finished))
+
     def _add(self, title: str, function: Callable[..., Any], inputs: Sequence[Node]) -> TaskName:
         name = self._name(title)
         self.tasks[name] = Task(name, function, *(TaskRef(node.name) for node in inputs))
@@ -211,3 +215,7 @@ def _work(
 
 def _finish(function: Callable[..., Any], *inputs: Outcome) -> Any:
     return function(_entries(inputs), *(item.value for item in inputs))
+
+
+def _listed(*values: Any) -> list[Any]:
+    return list(values)

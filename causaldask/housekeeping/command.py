@@ -12,8 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from causaldask.discovery.text import aligned
     from causaldask.housekeeping.study import list_store, prune_store
+    from causaldask.output.text import aligned
 
     pruning = arguments.prune or arguments.forget
     found = prune_store(arguments.store, arguments.forget) if pruning else list_store(arguments.store)

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from causaldask.discovery.text import aligned
+    from causaldask.output.text import aligned
     from causaldask.simulation.study import simulate
 
     truth = simulate(arguments.system, arguments.output, **keywords(arguments, SimulateOptions)).truth

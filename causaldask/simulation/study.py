@@ -13,9 +13,9 @@ import xarray as xr
 
 from causaldask.errors import InputError
 from causaldask.execution.limits import check_memory
-from causaldask.execution.runs import takes
 from causaldask.files import PathLike, atomic, check_output, zarr_folder
 from causaldask.options.base import suggest
+from causaldask.options.keywords import takes
 from causaldask.simulation import systems
 from causaldask.simulation.options import SYSTEMS, SimulateOptions
 
