@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,10 +33,14 @@ def align(results: Mapping[str, Result], tolerance: int) -> xr.Dataset:
     """The links are those of any of the graphs, without self-links."""
     links = _all_links([result.dataset for result in results.values()])
     rows = [_evidence(result, links, tolerance) for result in results.values()]
-    variables = {
+    variables: dict[str, Any] = {
         name: (("graph", "link"), np.stack([row[name] for row in rows]), {"long_name": meaning})
         for name, meaning in MEANINGS.items()
     }
+    candidates = [
+        result.dataset["score"].count().item() * result.dataset.sizes["lag"] for result in results.values()
+    ]
+    variables["candidates"] = ("graph", candidates, {"long_name": "links that the graph was chosen from"})
     coordinates = {name: ("link", links[name].to_numpy(int if name == "lag" else object)) for name in LINK}
     return xr.Dataset(variables, {"graph": np.array(list(results), object), **coordinates})
 

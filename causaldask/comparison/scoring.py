@@ -60,6 +60,10 @@ def differences(aligned: xr.Dataset, reference: int) -> dict[str, np.ndarray]:
     apart = np.where(has_signs, z - z[reference], np.abs(z) - np.abs(z[reference]))
     error = (high - low) / (2 * Z_95)
     p_value = 2 * ndtr(-np.abs(ratio(apart, np.hypot(error, error[reference]))))
-    kept = aligned["kept"].values
+    kept, candidates = aligned["kept"].values, aligned["candidates"].values[:, None]
+    # A link that one graph alone has was picked for being strong there, so Bonferroni's correction applies.
+    # Without it, about a quarter of such links differ at the 5% level between two runs of one system.
+    picked_from = np.where(kept == kept[reference], 1, np.where(kept, candidates, candidates[reference]))
+    p_value = np.minimum(p_value * picked_from, 1)
     p_value[~(kept | kept[reference])] = p_value[reference] = np.nan
     return {"p_value": p_value, "q_value": np.stack([adjusted(row) for row in p_value])}

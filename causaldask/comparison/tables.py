@@ -38,9 +38,11 @@ def _statuses(dataset: xr.Dataset, known: int) -> np.ndarray:
     kept, sign, tested = (dataset[name].values for name in ("kept", "sign", "tested"))
     in_reference = np.stack([counterparts(dataset, graph)[known] for graph in range(len(kept))])
     counterpart = np.where(kept[known], counterparts(dataset, known), in_reference)
+    # A link of the other sign at a neighbouring lag is no contradiction where the two agree at this one.
+    agree_here = dataset["strength"].values * dataset["strength"].values[known] > 0
     verdicts = {
         "matched": is_match(np.where(kept[known], sign[known], sign), counterpart),
-        "opposite": counterpart != NO_LINK,
+        "opposite": (counterpart != NO_LINK) & ~agree_here,
         "untested": ~np.where(kept[known], tested, tested[known]),
         "missing": np.broadcast_to(kept[known], kept.shape),
     }

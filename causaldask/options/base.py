@@ -98,6 +98,13 @@ def fraction(value: Any) -> float:
     raise ValueError("a number above 0 and below 1")
 
 
+def fraction_or_zero(value: Any) -> float:
+    try:
+        return 0.0 if value in (0, "0", "0.0") else fraction(value)
+    except ValueError:
+        raise ValueError("a share from 0 to below 1, such as 0.25") from None
+
+
 def choice(*words: str) -> Check:
     def check(value: Any) -> str:
         if str(value).lower() not in words:

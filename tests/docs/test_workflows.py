@@ -54,3 +54,9 @@ def test_paper_accuracy(run):
 def test_block_experiment(run):
     _, printed = run("block_experiment.py", "--quick")
     assert re.search(r"Did H3 beat H1 and H2\? at \d of 3 block sizes", printed)
+
+
+def test_model_evaluation(run):
+    table = run("model_evaluation.py")[0].table.set_index("graph")
+    assert table["f1"].to_dict() == {"faithful": 1, "weak": 1, "late": 0.5, "reversed": 0.5}
+    assert list(table["differing"]) == [0, 1, 2, 1]
