@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from causaldask.errors import InputError
@@ -59,6 +60,15 @@ def from_the_end(parts: list[Spans], lengths: Sequence[int], rows: int) -> list[
     return [
         tuple(Span(m, start + skipped[m], stop + skipped[m]) for m, start, stop in part) for part in parts
     ]
+
+
+def without_latest(series: Series, share: float) -> Series:
+    """All but the latest share of each member. Nothing that is given this series can read the rest."""
+    members = (
+        member._replace(stop=member.stop - min(round(rows * share), rows - 1))
+        for member, rows in zip(series.members, series.lengths, strict=True)
+    )
+    return replace(series, members=tuple(members))
 
 
 def length(spans: Sequence[Span]) -> int:
