@@ -1,0 +1,1 @@
+"""How much, and by which path, each variable moves the others."""

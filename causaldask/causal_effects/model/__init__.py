@@ -1,0 +1,1 @@
+"""The numerics of causal effects, on plain arrays: an equation for each variable, and its responses."""

@@ -1,0 +1,151 @@
+"""Choose each equation's terms, from the graph and a sample of the series."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, Stretch, Terms
+from causaldask.causal_effects.model.structure import Structure
+from causaldask.stats.least_squares import solve
+
+MOST_CANDIDATES = 48  # links outside the graph that an equation weighs; the rest are fainter than these
+LEAST_SHARE = 0.05  # of an effect's rows: a parent whose gaps would leave fewer has them filled
+FALSE_CURVES = 0.001  # the chance that a linear system is given any curve
+TEST_QUANTILES = (0.1, 0.35, 0.65, 0.9)
+KNOT_ODDS = 1.0
+# The prior odds of a link in the graph. They are modest, since the data that found it are weighed again.
+FOUND_ODDS = 0.2
+
+
+def design(structure: Structure, sample: Stretch, curves: bool) -> list[Equation]:
+    """An equation for each variable. With `curves`, links that bend get piecewise linear terms."""
+    log_odds, level = _log_odds(structure), FALSE_CURVES / max(structure.links.sum(), 1)
+    fits = [_ParentFit(structure, sample, effect) for effect in range(structure.size)]
+    equations = []
+    for fit, others in zip(fits, _candidates(structure, sample, fits), strict=True):
+        bent = np.zeros(len(fit.needed), bool)
+        if curves:
+            bent = structure.curved[fit.parents.cause, fit.effect] | (fit.straightness() < level)
+        bends = [
+            (index, fit.hinges(index, _knot_quantiles(len(fit.steps)))) for index in np.flatnonzero(bent)
+        ]
+        terms = Terms.joined([fit.parents, *(hinges for _, hinges in bends), others])
+        extra = np.zeros(len(others.cause), bool)
+        needed = np.concatenate(
+            [fit.needed, *(fit.needed[[index] * len(h.cause)] for index, h in bends), extra]
+        )
+        found = np.arange(len(needed)) < len(needed) - len(extra)
+        odds = np.where(np.isnan(terms.knot), log_odds[terms.cause, fit.effect, terms.lag], np.log(KNOT_ODDS))
+        inflation = _inflation(sample.regression(fit.effect, terms, needed)[1], found)
+        equations.append(Equation(fit.effect, terms, found, needed, odds, inflation))
+    return equations
+
+
+class _ParentFit:
+    """The straight fit of one variable on its parents in the graph."""
+
+    def __init__(self, structure: Structure, sample: Stretch, effect: int) -> None:
+        self.sample, self.effect = sample, effect
+        self.parents = Terms.straight(*np.nonzero(structure.links[:, effect]))
+        self.needed = self._needed()
+        self.steps, columns = sample.regression(effect, self.parents, self.needed)
+        self.regressors = np.delete(columns, -2, axis=0)
+        self.errors = _residuals(columns[-2:-1], self.regressors)[0]
+
+    def _needed(self) -> np.ndarray:
+        """As many parents as leave enough complete rows, those with the fewest gaps first."""
+        needed = np.ones(len(self.parents.cause), bool)
+        if not self.sample.has_gaps:
+            return needed
+        steps = self.sample.steps[~np.isnan(self.sample.values[self.effect, self.sample.steps])]
+        known = ~np.isnan(self.sample.columns(self.parents, steps))
+        complete = known[-1]
+        enough = max(LEAST_SHARE * len(steps), min(3 * (len(needed) + SPARE_ROWS), len(steps) / 2))
+        for index in np.argsort(-known[:-1].sum(axis=1), kind="stable"):
+            needed[index] = np.count_nonzero(complete & known[index]) >= enough
+            complete = complete & known[index] if needed[index] else complete
+        return needed
+
+    def hinges(self, parent: int, quantiles: np.ndarray | tuple[float, ...]) -> Terms:
+        values = np.sort(self.regressors[parent])
+        knots = np.unique(values[(np.array(quantiles) * len(values)).astype(int)]) if len(values) else values
+        knots = knots[(knots > values[:1]) & (knots < values[-1:])]
+        return self.parents.take(np.full(len(knots), parent))._replace(knot=knots)
+
+    def straightness(self) -> np.ndarray:
+        """By parent, the p-value of a score test for a bend, robust to uneven errors (Wooldridge 1990)."""
+        from scipy.special import chdtrc
+
+        p_values = np.ones(len(self.needed))
+        for parent in np.flatnonzero(self.needed):
+            if len(knots := self.hinges(parent, TEST_QUANTILES).knot):
+                bends = np.maximum(self.regressors[parent] - knots[:, None], 0)
+                scores = _residuals(bends, self.regressors) * self.errors
+                total = scores.sum(axis=1)
+                p_values[parent] = chdtrc(len(knots), total @ solve(scores @ scores.T, total))
+        return p_values
+
+
+def _residuals(columns: np.ndarray, regressors: np.ndarray) -> np.ndarray:
+    return columns - solve(regressors @ regressors.T, regressors @ columns.T).T @ regressors
+
+
+def _knot_quantiles(rows: int) -> np.ndarray:
+    """About the cube root of the rows, and closer in the tails, where even quantiles lie far apart."""
+    count = int(np.clip(rows ** (1 / 3), 3, 24))
+    return (1 - np.cos(np.pi * np.arange(1, count + 1) / (count + 1))) / 2
+
+
+def _log_odds(structure: Structure) -> np.ndarray:
+    """Prior odds by (cause, effect, lag). A link outside the graph is as likely as its kind is common in it."""
+    links, possible, own = structure.links, structure.possible, np.eye(structure.size, dtype=bool)[..., None]
+    lag = np.arange(structure.max_lag + 1)
+    odds = np.ones(links.shape)
+    for kind in (own & (lag == 1), own & (lag > 1), ~own & (lag > 0), ~own & (lag == 0)):
+        share = (np.sum(links & kind) + 1) / (np.sum(possible & kind) + 2)
+        odds[kind] = min(share / max(1 - share, 0.5), 1)
+    odds[links] = np.maximum(odds[links], FOUND_ODDS)
+    return np.where(structure.certain, np.inf, np.log(odds))
+
+
+def _candidates(structure: Structure, sample: Stretch, fits: list[_ParentFit]) -> list[Terms]:
+    """The possible links outside the graph: where they are many, those most correlated with the errors."""
+    outside = structure.possible & ~structure.links
+    scores = np.zeros(outside.shape)
+    if outside.sum(axis=(0, 2)).max() > MOST_CANDIDATES:
+        errors, known = np.zeros_like(sample.values), np.nan_to_num(sample.values)
+        for fit in fits:
+            errors[fit.effect, fit.steps] = fit.errors
+        # Changes are searched as well as levels: errors are near white, and so hide from a slow cause.
+        for causes in (known, np.diff(known, prepend=0)):
+            causes = causes - causes.mean(axis=1, keepdims=True)
+            causes /= np.maximum(np.linalg.norm(causes, axis=1, keepdims=True), 1e-300)
+            for lag in range(min(structure.max_lag + 1, known.shape[1])):
+                products = causes[:, : known.shape[1] - lag] @ errors[:, lag:].T
+                scores[..., lag] = np.maximum(scores[..., lag], np.abs(products))
+        # The lags beside a link are what it is most easily mistaken for.
+        beside = np.pad(structure.links, ((0, 0), (0, 0), (1, 1)))
+        scores[beside[..., 2:] | beside[..., :-2]] = np.inf
+    candidates = []
+    for effect in range(structure.size):
+        cause, lag = np.nonzero(outside[:, effect])
+        best = np.sort(np.argsort(-scores[cause, effect, lag], kind="stable")[:MOST_CANDIDATES])
+        candidates.append(Terms.straight(cause[best], lag[best]))
+    return candidates
+
+
+def _inflation(columns: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """By term, the Newey-West variance of its coefficient over the ordinary one, where clearly above 1."""
+    rows, regressors = columns.shape[1], columns[np.r_[found, False, True]]
+    if rows < len(regressors) + SPARE_ROWS:
+        return np.ones(len(found))
+    parts = _residuals(columns[:-1], regressors)
+    parts[:-1][found] = solve(regressors @ regressors.T, np.eye(len(regressors)))[:-1] @ regressors
+    width = round(2 * rows ** (1 / 3))
+    running = np.cumsum(parts[:-1] * parts[-1], axis=1)
+    running -= running[:, -1:] * np.arange(1, rows + 1) / rows
+    robust = np.mean((running[:, width:] - running[:, :-width]) ** 2, axis=1) / width
+    variances = np.mean(parts**2, axis=1)
+    ratio = robust / np.maximum(variances[:-1] * variances[-1], 1e-300)
+    # The estimate's own relative variance is 4/3 of width / rows; it is also too low by about width / rows.
+    return np.where(ratio > 1 + 2 * np.sqrt(4 / 3 * width / rows), ratio / (1 - width / rows), 1)

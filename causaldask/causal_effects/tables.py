@@ -1,0 +1,118 @@
+"""The Dataset of `Effects` as tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from causaldask.causal_effects.doubts import STATUSES
+from causaldask.causal_effects.labelling import interval_names
+from causaldask.causal_effects.model.structure import closure
+
+
+def by_lag(dataset: xr.Dataset, quantities: Iterable[str], with_status: bool = False) -> pd.DataFrame:
+    """A row per (cause, effect, lag), with those of the `quantities` that there are."""
+    causes, effects, lags = np.nonzero(np.broadcast_to(_shown(dataset)[..., None], dataset["total"].shape))
+    names = [name for quantity in quantities for name in (quantity, *interval_names(quantity))]
+    columns = {name: dataset[name].values[causes, effects, lags] for name in names if name in dataset}
+    if with_status:
+        columns["status"] = _statuses(dataset)[causes, effects]
+    return pd.DataFrame(_ends(dataset, causes, effects) | {"lag": lags} | columns)
+
+
+def peaks(dataset: xr.Dataset) -> pd.DataFrame:
+    """A row per pair, at the lag of its largest total effect; the strongest pair first."""
+    causes, effects = np.nonzero(_shown(dataset))
+    lags = np.nan_to_num(np.abs(dataset["total"].values[causes, effects])).argmax(axis=1)
+    names = [name for quantity in ("total", "mediated") for name in (quantity, *interval_names(quantity))]
+    columns = {name: dataset[name].values[causes, effects, lags] for name in names if name in dataset}
+    table = pd.DataFrame(_ends(dataset, causes, effects) | {"lag": lags} | columns)
+    table["strength"] = table["total"] * standardising(dataset)[causes, effects]
+    table["status"] = _statuses(dataset)[causes, effects]
+    return table.sort_values("strength", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def standardising(dataset: xr.Dataset) -> np.ndarray:
+    """By (cause, effect): what turns an effect into standard deviations per standard deviation."""
+    spread = dataset["spread"].to_series()
+    per = 1 if is_per_unit(dataset) else dataset["push_size"].values
+    return (spread[dataset["cause"].values].to_numpy() / per)[:, None] / spread[
+        dataset["effect"].values
+    ].to_numpy()
+
+
+def is_per_unit(dataset: xr.Dataset) -> bool:
+    return bool(dataset["push_size"].attrs["per_unit"])
+
+
+def by_push(dataset: xr.Dataset) -> pd.DataFrame:
+    """A row per (cause, effect, lag, push)."""
+    values, sizes = totals_by_push(dataset), push_sizes(dataset)
+    causes, effects, lags, pushes = np.nonzero(
+        np.broadcast_to(_shown(dataset)[..., None, None], values.shape)
+    )
+    columns = {"lag": lags, "push": sizes[causes, pushes], "total": values[causes, effects, lags, pushes]}
+    return pd.DataFrame(_ends(dataset, causes, effects) | columns)
+
+
+def push_sizes(dataset: xr.Dataset) -> np.ndarray:
+    """By (cause, push), in the cause's units."""
+    return np.outer(dataset["spread"].to_series()[dataset["cause"].values], dataset["push"].values)
+
+
+def totals_by_push(dataset: xr.Dataset) -> np.ndarray:
+    """By (cause, effect, lag, push). A linear system's are in proportion to the push, and are not stored."""
+    if "by_push" in dataset:
+        return dataset["by_push"].values
+    per = 1 if is_per_unit(dataset) else dataset["push_size"].values[:, None]
+    return dataset["total"].values[..., None] * (push_sizes(dataset) / per)[:, None, None]
+
+
+def influence(dataset: xr.Dataset) -> pd.DataFrame:
+    """A row per variable, the most influential first."""
+    names = [name for kind in ("influence", "susceptibility") for name in (kind, *interval_names(kind))]
+    table = pd.DataFrame({name: dataset[name].values for name in ("variable", *names)})
+    return table.sort_values("influence", ascending=False, kind="stable", ignore_index=True)
+
+
+def links(dataset: xr.Dataset) -> pd.DataFrame:
+    """A row per link of the fitted model, the strongest first."""
+    sources = {
+        "cause": "link_cause",
+        "effect": "link_effect",
+        "lag": "link_lag",
+        "coefficient": "coefficient",
+    }
+    sources |= dict(zip(("low", "high"), interval_names("coefficient"), strict=True))
+    sources |= {name: name for name in ("strength", "probability", "nonlinear")}
+    table = pd.DataFrame({name: dataset[source].values for name, source in sources.items()})
+    return table.sort_values("strength", key=np.abs, ascending=False, kind="stable", ignore_index=True)
+
+
+def paths(dataset: xr.Dataset) -> pd.DataFrame:
+    """The links that lie on a path from one of the causes to one of the effects."""
+    table, names = links(dataset), dataset.get_index("variable")
+    causes, effects = names.get_indexer(table["cause"]), names.get_indexer(table["effect"])
+    steps = np.eye(len(names), dtype=bool)
+    steps[causes, effects] = True
+    reach = closure(steps)
+    downstream = reach[names.get_indexer(dataset["cause"].values)].any(axis=0)
+    upstream = reach[:, names.get_indexer(dataset["effect"].values)].any(axis=1)
+    return table[downstream[causes] & upstream[effects]].reset_index(drop=True)
+
+
+def _shown(dataset: xr.Dataset) -> np.ndarray:
+    """By (cause, effect). A variable's effect on itself is listed only if nothing else was asked."""
+    different = dataset["cause"].values[:, None] != dataset["effect"].values
+    return different if different.any() else ~different
+
+
+def _ends(dataset: xr.Dataset, causes: np.ndarray, effects: np.ndarray) -> dict[str, np.ndarray]:
+    return {"cause": dataset["cause"].values[causes], "effect": dataset["effect"].values[effects]}
+
+
+def _statuses(dataset: xr.Dataset) -> np.ndarray:
+    return np.array(STATUSES, object)[dataset["status"].values]
