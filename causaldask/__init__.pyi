@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from causaldask.conversion.study import convert
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+
+from causaldask.causal_effects.result import Effects
+from causaldask.comparison.result import Comparison
 from causaldask.discovery.assembling import assemble
-from causaldask.discovery.planning import plan
+from causaldask.discovery.planning import Plan
 from causaldask.discovery.result import Result
 from causaldask.discovery.study import delayed, discover
 from causaldask.errors import CausalDaskWarning, ClusterError, InputError
 from causaldask.execution.clusters.entry import cluster, job_script
+from causaldask.files import PathLike
 from causaldask.forecasting.result import Forecast, load_forecast
 from causaldask.forecasting.study import forecast
 from causaldask.forecasting.tuning import tune
@@ -23,11 +28,12 @@ from causaldask.learners.with_pgmpy import Pgmpy
 from causaldask.learners.with_statsmodels import Statsmodels
 from causaldask.learners.with_tigramite import Tigramite
 from causaldask.output.loading import load
-from causaldask.simulation.study import simulate
+from causaldask.simulation.study import Simulation
 from causaldask.spatial.maps.result import TeleconnectionMap
 from causaldask.spatial.maps.study import map
 from causaldask.spatial.modes.result import Modes
 from causaldask.spatial.modes.study import modes
+from causaldask.spatial.network.result import Network
 
 __version__: str
 __all__ = [
@@ -36,12 +42,15 @@ __all__ = [
     "PCMCI",
     "CausalDaskWarning",
     "ClusterError",
+    "Comparison",
+    "Effects",
     "Evidence",
     "Forecast",
     "Granger",
     "InputError",
     "Learner",
     "Modes",
+    "Network",
     "PCMCIPlus",
     "Partition",
     "Pgmpy",
@@ -53,9 +62,11 @@ __all__ = [
     "Untestable",
     "assemble",
     "cluster",
+    "compare",
     "convert",
     "delayed",
     "discover",
+    "effects",
     "forecast",
     "job_script",
     "list_store",
@@ -63,8 +74,156 @@ __all__ = [
     "load_forecast",
     "map",
     "modes",
+    "network",
     "plan",
     "prune_store",
     "simulate",
     "tune",
 ]
+
+class _VoteKeywords(TypedDict, total=False):
+    learners: Any
+    heuristic: Any
+    threshold: float | None
+    order: Any
+    alpha: float | None
+
+class _PreprocessKeywords(TypedDict, total=False):
+    season: Any
+    where: Any
+    anomalies: bool | None
+
+class _TableKeywords(TypedDict, total=False):
+    time_format: Any
+    time_zone: Any
+    date_order: Any
+    decimal: Any
+    table: Any
+    as_stored: Any
+
+class _ReadKeywords(_TableKeywords, total=False):
+    variables: Any
+    time: Any
+    member: Any
+    start: Any
+    end: Any
+    resample: Any
+    region: Any
+    select: Any
+    missing: Any
+
+class _InputKeywords(_PreprocessKeywords, _ReadKeywords, total=False): ...
+
+class _RunKeywords(TypedDict, total=False):
+    store: PathLike | None
+    seed: int | None
+    progress: bool | None
+
+class _ClusterKeywords(TypedDict, total=False):
+    cluster: PathLike | None
+    scheduler: PathLike | None
+    workers: int | None
+    dry_run: bool | None
+    tls_ca_file: PathLike | None
+    tls_cert: PathLike | None
+    tls_key: PathLike | None
+
+class _DiscoverKeywords(_VoteKeywords, _InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
+    max_lag: int | None
+    method: Any
+    partitions: int | None
+    block_size: Any
+    window: Any
+    targets: Any
+    forbidden: Any
+    required: Any
+    same_step: bool | None
+
+class _EffectsKeywords(_DiscoverKeywords, total=False):
+    cause: Any
+    effect: Any
+    horizon: int | None
+    through: Any
+    push: float | None
+    doubt: bool | None
+    linear: bool | None
+    draws: int | None
+
+class _FieldKeywords(_InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
+    scratch: PathLike | None
+
+class _NetworkKeywords(_FieldKeywords, total=False):
+    max_lag: int | None
+    alpha: float | None
+    reach: float | None
+
+class _CompareKeywords(_DiscoverKeywords, total=False):
+    reference: Any
+    tolerance: int | None
+    each: Any
+    save_graphs: PathLike | None
+
+class _SimulateKeywords(TypedDict, total=False):
+    rows: int | None
+    seed: int | None
+    variables: int | None
+    links: int | None
+
+def plan(data: Any, **options: Unpack[_DiscoverKeywords]) -> Plan:
+    """The partitions, tasks, memory and time that `discover` would take with these arguments.
+
+    Work that a store already holds is not taken off.
+    """
+
+def effects(data: Any, *, graph: Any = None, **options: Unpack[_EffectsKeywords]) -> Effects:
+    """Find how much each variable moves, step by step, after another is raised by one unit.
+
+    Parameters
+    ----------
+    data
+        Time series, in any form that `discover` takes.
+    graph
+        The causal graph, in place of discovery: (cause, effect, lag) links, a table or CSV file of them, a
+        result of `discover` or its file, or tigramite's graph array or dictionary of parents.
+    """
+
+def network(field: Any, **options: Unpack[_NetworkKeywords]) -> Network:
+    """Find the local flow and the teleconnections of one field or several, with no index or region named.
+
+    Parameters
+    ----------
+    field
+        A path, a glob, an xarray Dataset or DataArray, a list of these, or a dict of them by name. Every
+        gridded variable is used, each on its own grid, unless `variables` names some.
+    """
+
+def compare(graphs: Any, **options: Unpack[_CompareKeywords]) -> Comparison:
+    """Compare graphs by the sign, lag and strength of their links.
+
+    Parameters
+    ----------
+    graphs
+        A mapping from names, or a list, of results, their files, or data. Data are anything that `discover`
+        takes, and get their graphs in one Dask computation, with the options of `discover`. In a list, a
+        pattern stands for each of its files, and "NAME=PATTERN" for all of them as one input.
+    """
+
+def simulate(system: str, output: PathLike | None = None, **options: Unpack[_SimulateKeywords]) -> Simulation:
+    """Simulate "paper-linear", "paper-nonlinear" or a random "var".
+
+    With `output` (.zarr, .nc or .csv) the values are written chunk by chunk, and the true graph goes
+    beside them as NAME.truth.csv.
+    """
+
+def convert(data: Any, output: PathLike, **options: Unpack[_ReadKeywords]) -> Path:
+    """Write an input as a Zarr store, on a regular time axis and with flags turned into NaN.
+
+    A gridded variable stays a field unless `region` averages it.
+
+    Parameters
+    ----------
+    data
+        A path, a pattern, a folder or a list of them; an xarray object, a DataFrame or an array.
+    output
+        The store to write. Its name ends in .zarr.
+    """

@@ -22,6 +22,7 @@ COMMANDS = {
     "map": ("spatial.maps.command", "find where on a grid an index acts"),
     "modes": ("spatial.modes.command", "reduce a field to rotated EOF modes, and discover among them"),
     "network": ("spatial.network.command", "find the local flow and the teleconnections of whole fields"),
+    "compare": ("comparison.command", "compare graphs by sign, lag and strength"),
     "forecast": ("forecasting.commands.forecast", "train a block ensemble and report its skill"),
     "tune": ("forecasting.commands.tune", "find the best block size and heuristic for forecasts"),
     "plan": ("discovery.commands.plan", "predict the tasks, memory and time of a discovery"),

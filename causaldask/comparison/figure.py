@@ -32,7 +32,7 @@ def draw(dataset: xr.Dataset, reference: str, settings: Mapping[str, Any], kind:
         _draw_matrix(figure.add_subplot(), dataset["f1"].to_pandas())
         return figure
     # Each graph that has a colour has a line of its own within a link's row.
-    link_row = ROW * max(1, 0.3 * min(graphs, len(COLOURS)))
+    link_row = ROW * (max(1, 0.3 * graphs) if graphs - 1 <= len(COLOURS) else 1)
     heights = {"skill": 0.8 * ROW * min(graphs, MOST_NAMES), "links": link_row * max(links, 2)}
     panels = {name: height for name, height in heights.items() if kind in (name, "summary")}
     figure = NotebookFigure(

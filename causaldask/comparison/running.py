@@ -8,8 +8,6 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
-from dask.task_spec import List, Task, TaskRef
-
 from causaldask.comparison.sources import Entrant
 from causaldask.discovery.methods import choose_method
 from causaldask.discovery.options import DiscoverOptions
@@ -47,11 +45,8 @@ def opened(entrant: Entrant, options: DiscoverOptions, by_member: bool) -> list[
 def discover_each(run: Run, entrants: Sequence[Entrant], options: DiscoverOptions) -> dict[str, Result]:
     """Of entrants whose data are opened."""
     graph, lasts = task_graph(run.graph(), entrants, options)
-    # The last node of a discovery holds a bare Result, which only a plain Dask task can take.
-    everything = Node(("results", 0))
-    graph.tasks[everything.name] = Task(everything.name, list, List(*(TaskRef(last.name) for last in lasts)))
     with run.connected():
-        results = compute(graph, everything, options.progress)
+        results = compute(graph, graph.gather("results", lasts), options.progress)
     return dict(zip((entrant.name for entrant in entrants), results, strict=True))
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,7 @@ from causaldask.options.keywords import takes
 from causaldask.wording import counted, listed
 
 MOST_GRAPHS = 2000  # all pairs are scored, which takes time and memory by the square
+MOST_DOUBTS = 10
 MEANINGS = {
     "precision": "share of the graph's links that the reference matches",
     "recall": "share of the reference's links that the graph matches",
@@ -145,5 +148,10 @@ def _doubts(results: Mapping[str, Result], reference: str, dataset: xr.Dataset) 
         yield f"{listed(bare)}: no confidence intervals, so no strength was tested"
     if not dataset["kept"].sel(graph=reference).any():
         yield f"{reference} has no link, so only a graph without links can match it"
-    if doubted := [name for name, result in results.items() if result.diagnostics]:
-        yield f"{counted(len(doubted), 'graph')} came with diagnostics: {listed(doubted)}"
+    doubted = defaultdict(list)
+    for name, result in results.items():
+        for line in result.diagnostics:
+            doubted[line].append(name)
+    yield from (f"{listed(names)}: {line}" for line, names in islice(doubted.items(), MOST_DOUBTS))
+    if len(doubted) > MOST_DOUBTS:
+        yield f"the graphs have {counted(len(doubted) - MOST_DOUBTS, 'more diagnostic')}: see each result"

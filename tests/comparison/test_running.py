@@ -33,8 +33,10 @@ def folder(tmp_path, monkeypatch):
 def test_each_member_gets_the_graph_that_it_would_get_alone():
     data = ensemble([0.5, 0.5, -0.5, 0.2])
     comparison = cd.compare(data.chunk(member=2), max_lag=3)
-    assert list(comparison.table["f1"]) == [1, 0.5, 1]
-    assert comparison.links.query("differs and cause == 'x'")["graph"].tolist() == ["r3", "r4"]
+    assert list(comparison.table["opposite"]) == [0, 1, 0]
+    assert comparison.links.query("differs and cause == 'x' and effect == 'y' and lag == 1")[
+        "graph"
+    ].tolist() == ["r3", "r4"]
     alone = cd.discover(data.sel(member="r3", drop=True), max_lag=3)
     pd.testing.assert_frame_equal(comparison.results["r3"].links, alone.links)
 
@@ -48,7 +50,7 @@ def test_the_command_runs_each_file_and_can_be_repeated(capsys):
     assert not main(
         ["compare", "obs=known.nc", "good.nc", "bad.nc", "--max-lag", "3", "--save-graphs", "found", *outputs]
     )
-    assert pd.read_csv("skill.csv").set_index("graph")["f1"].to_dict() == {"good": 1, "bad": 0.5}
+    assert pd.read_csv("skill.csv").set_index("graph")["recall"].to_dict() == {"good": 1, "bad": 0.5}
     printed = capsys.readouterr().out
     assert "2 graphs against obs" in printed
     assert cd.load("found/bad.nc").edges.query("cause == 'x'")["sign"].item() == -1

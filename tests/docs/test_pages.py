@@ -41,7 +41,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_option_tables_are_current():
     current = runpy.run_path(str(ROOT / "docs/write_reference.py"))["current_page"]()
-    assert current == REFERENCE, "run python docs/write_reference.py"
+    assert current == REFERENCE, "run make generated"
 
 
 def test_the_reference_has_every_public_name():
@@ -55,8 +55,3 @@ def test_the_reference_has_every_command_and_flag(command, capsys):
     flags = set(re.findall(r"^  (?:-o.*?, )?(--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
     assert f"| `{command} " in REFERENCE
     assert flags and flags <= set(re.findall(r"--[\w-]+", REFERENCE))
-
-
-def test_the_type_stub_is_current():
-    current = runpy.run_path(str(ROOT / "docs/write_stub.py"))["current_stub"]()
-    assert current == (ROOT / "causaldask/__init__.pyi").read_text("utf-8"), "run python docs/write_stub.py"

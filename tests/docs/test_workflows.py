@@ -57,6 +57,8 @@ def test_block_experiment(run):
 
 
 def test_model_evaluation(run):
-    table = run("model_evaluation.py")[0].table.set_index("graph")
-    assert table["f1"].to_dict() == {"faithful": 1, "weak": 1, "late": 0.5, "reversed": 0.5}
-    assert list(table["differing"]) == [0, 1, 2, 1]
+    links = run("model_evaluation.py")[0].links.query(
+        "cause == 'pacific' and effect == 'indian' and lag == 2"
+    )
+    assert list(links["status"]) == ["matched", "matched", "missing", "opposite"]
+    assert list(links["differs"]) == [False, True, True, True]

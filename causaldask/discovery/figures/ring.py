@@ -6,28 +6,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+STARTS = 12
+
 
 def ring_order(count: int, pairs: Sequence[tuple[int, int]]) -> np.ndarray:
-    """The place of each variable. Variables move, one at a time, only where that shortens the links."""
-    linked = np.zeros((count, count))
-    for pair in pairs:
-        linked[pair] = linked[pair[::-1]] = 1
-    steps = np.abs(np.arange(count)[:, None] - np.arange(count))
-    length = np.minimum(steps, count - steps) ** 0.7
-    first, second = np.nonzero(np.triu(linked))
-    places, slots = np.arange(count), np.arange(count)[:, None]
-    for _ in range(8):
-        before = places
-        for variable in np.flatnonzero(linked.any(axis=1)):
-            closed_up = places - (places > places[variable])
-            trials = closed_up + (closed_up >= slots)
-            trials[:, variable] = slots[:, 0]
-            cost = length[trials[:, first], trials[:, second]].sum(axis=1)
-            if cost.min() < cost[places[variable]] - 1e-9:
-                places = trials[np.argmin(cost)]
-        if before is places:
-            break
-    return places
+    """The place of each variable: the depth-first order, from one of a few starts, with the shortest links.
+
+    In such an order, the links of a tree never cross.
+    """
+    import networkx as nx
+
+    def from_start(start: int) -> np.ndarray:
+        graph = nx.empty_graph([start, *range(count)])
+        graph.add_edges_from(pairs)
+        return np.argsort(list(nx.dfs_preorder_nodes(graph)))
+
+    def length(places: np.ndarray) -> float:
+        apart = np.abs(np.diff(places[np.array(pairs, int).reshape(-1, 2)]))
+        return np.sqrt(np.minimum(apart, count - apart)).sum()
+
+    return min([np.arange(count), *map(from_start, range(min(count, STARTS)))], key=length)
 
 
 def directions(places: np.ndarray) -> np.ndarray:
