@@ -1,0 +1,133 @@
+"""Predict a discovery's CPU time, by kind of task, from trials on ever larger parts of it.
+
+The trials climb from a tiny job towards the real one. Variables, lags, rows, members and partitions all grow
+by a fixed factor from one to the next, so any cost that is a product of their powers does too. Nothing here
+knows how a method works.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.discovery.methods import Method, choose_method
+from causaldask.discovery.options import DiscoverOptions
+from causaldask.discovery.study import build
+from causaldask.errors import InputError
+from causaldask.execution import layout
+from causaldask.execution.graph import Graph
+from causaldask.execution.profiling import measured
+from causaldask.execution.read_sample import READING, ReadSample
+from causaldask.execution.running import compute
+from causaldask.io import Series, Span
+
+Seconds = dict[str, float]
+GROWTH = 3  # of the lagged columns' product, from one trial to the next
+SHARE = 0.12  # of the predicted time that the trials may take, within the limits below
+LEAST_SECONDS, MOST_SECONDS = 0.4, 60
+MOST_VALUES = 2**25  # that a trial holds
+START_UP = "start-up"
+KEPT_OPTIONS = ("learners", "heuristic", "anomalies", "alpha", "same_step")
+
+
+class Shape(NamedTuple):
+    """`rows` are each member's. `max_lag` is 1 where the method chooses it."""
+
+    variables: float
+    max_lag: float
+    rows: float
+    members: float
+    partitions: float
+
+    @property
+    def size(self) -> float:
+        return (self.variables * (self.max_lag + 1)) ** 2 * self.rows * self.members
+
+
+def predict(series: Series, method: Method, reads: ReadSample) -> Seconds:
+    """All but the time that reading takes."""
+    shapes, trials, spent = list(_ladder(series, method)), [], 0.0
+    predicted, start_up = Seconds(), 0.0
+    for number, shape in enumerate(shapes):
+        budget = min(max(SHARE * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS), MOST_SECONDS)
+        if len(trials) >= 3 and (
+            spent + sum(_extrapolated(trials, 1).values()) > budget
+            or shape.variables * shape.rows * shape.members > MOST_VALUES
+        ):
+            break
+        spans = [
+            Span(m, 0, min(round(shape.rows), n))
+            for m, n in enumerate(series.lengths[: round(shape.members)])
+        ]
+        trials.append(_trial(series, method, shape, spans, reads.within(spans, budget)))
+        start_up += trials[-1].pop(START_UP, 0)
+        spent += sum(trials[-1].values())
+        predicted = _extrapolated(trials, len(shapes) - 1 - number)
+    return predicted | {START_UP: start_up}
+
+
+def _ladder(series: Series, method: Method) -> Iterator[Shape]:
+    """The last is the real job."""
+    members = len(series.members)
+    rows = sum(map(layout.length, method.parts)) / members
+    real = Shape(len(series.names), method.options.max_lag or 1, rows, members, len(method.parts))
+    first = Shape(*map(min, real, Shape(variables=8, max_lag=4, rows=1000, members=1, partitions=1)))
+    steps = max(math.ceil(math.log(real.size / first.size, GROWTH)), 0)
+    for step in range(steps):
+        yield Shape(
+            *(start * (end / start) ** (step / steps) for start, end in zip(first, real, strict=True))
+        )
+    yield real
+
+
+def _extrapolated(trials: list[Seconds], steps: int) -> Seconds:
+    """A kind's time is a fixed part, and a part that grows by a factor at each step."""
+    predicted = {}
+    for kind, last in trials[-1].items():
+        first, second = (trial.get(kind, 0.0) for trial in [{}, {}, *trials][-3:-1])
+        least = min(max(last / second, 1), GROWTH) if second else GROWTH
+        factor = min(max((last - second) / (second - first), least), GROWTH) if second > first > 0 else least
+        rise = min(max(last - second, 0), last * (1 - 1 / GROWTH))
+        predicted[kind] = last + rise * sum(factor**step for step in range(1, steps + 1))
+    return predicted
+
+
+def _trial(
+    series: Series, method: Method, shape: Shape, spans: list[Span], values: list[np.ndarray] | None
+) -> Seconds:
+    """Noise stands in for rows that are slow to read or cannot be tested, as where a record starts late."""
+    columns = np.linspace(0, len(series.names) - 1, round(shape.variables)).astype(int)
+    members = (series.members[m]._replace(stop=series.members[m].first + stop) for m, _, stop in spans)
+    part, names = replace(series, members=tuple(members), season=None), [series.names[i] for i in columns]
+    asked = method.options
+    options = DiscoverOptions(
+        **{name: getattr(asked, name) for name in KEPT_OPTIONS},
+        method=method.name,
+        max_lag=asked.max_lag and round(shape.max_lag),
+        targets=asked.targets and names[: math.ceil(len(names) * len(asked.targets) / len(series.names))],
+        partitions=round(shape.partitions),
+    )
+    if values is not None:
+        with suppress(InputError):
+            return _timed(part.holding(names, [own[:, columns] for own in values]), options)
+    noise = np.random.default_rng(0)
+    return _timed(
+        part.holding(names, [noise.normal(size=(span.stop, len(names))) for span in spans]), options
+    )
+
+
+def _timed(series: Series, options: DiscoverOptions) -> Seconds:
+    """Again if it had to import anything. A run does that once, so that time is `START_UP`."""
+    modules = len(sys.modules)
+    with measured() as work:
+        compute(*build(None, series, choose_method(series, options), Graph()))
+    if len(sys.modules) > modules:
+        again = _timed(series, options)
+        return again | {START_UP: max(sum(work.by_kind.values()) - sum(again.values()), 0)}
+    return {kind: seconds for kind, seconds in work.by_kind.items() if kind not in READING}
