@@ -19,6 +19,7 @@ COMMANDS = {
         "simulate a system, find its graph and compare it with the truth",
     ),
     "discover": ("discovery.commands.discover", "find which variables drive which"),
+    "effects": ("causal_effects.command", "find how much, and by which path, each variable moves the others"),
     "map": ("spatial.maps.command", "find where on a grid an index acts"),
     "modes": ("spatial.modes.command", "reduce a field to rotated EOF modes, and discover among them"),
     "network": ("spatial.network.command", "find the local flow and the teleconnections of whole fields"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -64,8 +65,15 @@ def measured() -> Iterator[Work]:
         work.chain += max(ends.values(), default=0.0)
         ends.clear()
 
-    with dask.config.set(scheduler="sync"), Callback(pretask=before, posttask=after, finish=finish):
-        yield work
+    # A pass of the garbage collector would be charged to whichever task it met.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with dask.config.set(scheduler="sync"), Callback(pretask=before, posttask=after, finish=finish):
+            yield work
+    finally:
+        if collecting:
+            gc.enable()
     work.serial = time.process_time() - began - sum(work.by_kind.values())
 
 
