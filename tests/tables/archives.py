@@ -4,6 +4,7 @@ Each case returns the file's content, and the frame that it should be read as. A
 "?" may have any name.
 """
 
+# ruff: noqa: E501  (a header is clearest on one line)
 import io
 import zipfile
 
@@ -13,8 +14,8 @@ import pandas as pd
 from tests.io.support import noise
 
 CASES = {}
-MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
-SEASONS = "DJF JFM FMA MAM AMJ MJJ JJA JAS ASO SON OND NDJ".split()
+MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
+SEASONS = ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"]
 
 
 def case(filename):
@@ -69,7 +70,9 @@ def cpc_four_regions():
     data = made("NINO1+2_ANOM,NINO3_ANOM,NINO4_ANOM,NINO3.4_ANOM", scale=0.6)
     table = pd.concat([data, data.add(cycle(data), axis=0)], axis=1)
     form = "{t:%Y} {t.month:3}" + "".join(f"{{{i + 4}:8.2f}}{{{i}:8.2f}}" for i in range(4))
-    return "YR   MON  NINO1+2   ANOM   NINO3    ANOM   NINO4    ANOM NINO3.4    ANOM\n" + lines(table, form), data
+    return "YR   MON  NINO1+2   ANOM   NINO3    ANOM   NINO4    ANOM NINO3.4    ANOM\n" + lines(
+        table, form
+    ), data
 
 
 @case("wksst.for")
@@ -120,7 +123,9 @@ def psl_csv_with_a_remark():
 @case("41001h.txt")
 def ndbc_history():
     data = made("WSPD,PRES,ATMP", "h", "2019-01-01 00:50", 900, np.array([8, 1015, 18]), digits=1)
-    data = gaps(gaps(data, "WSPD"), "ATMP", 23).assign(VIS=np.nan)
+    data = gaps(gaps(data, "WSPD"), "ATMP", 23).assign(
+        VIS=gaps(made("VIS", "h", "2019-01-01 00:50", 900, 9, digits=1), "VIS", 6).VIS
+    )
     top = "#YY  MM DD hh mm WSPD   PRES  ATMP  VIS\n#yr  mo dy hr mn m/s     hPa  degC  nmi\n"
     table = data.fillna({"WSPD": 99, "ATMP": 999, "VIS": 99})
     return top + lines(table, "{t:%Y %m %d %H %M} {0:4.1f} {1:6.1f} {2:5.1f} {3:4.1f}"), data
@@ -131,7 +136,9 @@ def ndbc_latest_first():
     data = made("WSPD,WVHT,PRES", "10min", "2024-03-01", 900, np.array([8, 6, 1015]), digits=1)
     data["WVHT"] = data.WVHT.where(data.index.minute == 40)
     top = "#YY  MM DD hh mm WSPD  WVHT   PRES\n#yr  mo dy hr mn m/s      m    hPa\n"
-    return top + lines(data[::-1], "{t:%Y %m %d %H %M} {0:4.1f} {1:5.1f} {2:6.1f}").replace("nan", " MM"), data
+    return top + lines(data[::-1], "{t:%Y %m %d %H %M} {0:4.1f} {1:5.1f} {2:6.1f}").replace(
+        "nan", " MM"
+    ), data
 
 
 @case("41001h1995.txt")
@@ -217,7 +224,9 @@ def bom_rain_in_an_archive():
     top += "Period over which rainfall was measured (days),Quality\n"
     table = data.assign(period=np.where(data[name] > 0, "1", ""))
     text = top + lines(table, "IDCJAC0009,066062,{t:%Y,%m,%d},{0},{1},Y")
-    return zipped({"Data.csv": text, "Note.txt": "Notes on the data\n\nCreated on 3 Jan 2020\nStation 66062\n"}), data
+    return zipped(
+        {"Data.csv": text, "Note.txt": "Notes on the data\n\nCreated on 3 Jan 2020\nStation 66062\n"}
+    ), data
 
 
 @case("tmax.csv")
@@ -231,10 +240,14 @@ def bom_year_table_with_codes():
 def dwd_hours_in_an_archive():
     data = gaps(made("TT_TU,RF_TU", "h", rows=900, mean=np.array([9, 70]), scale=3, digits=1), "RF_TU")
     table = data.fillna(-999).assign(level=np.repeat([3, 7, 10], 300))
-    text = "STATIONS_ID;MESS_DATUM;QN_9;TT_TU;RF_TU;eor\n" + lines(table, "        433;{t:%Y%m%d%H};{2:5};{0:6};{1:6};eor")
+    text = "STATIONS_ID;MESS_DATUM;QN_9;TT_TU;RF_TU;eor\n" + lines(
+        table, "        433;{t:%Y%m%d%H};{2:5};{0:6};{1:6};eor"
+    )
     places = "Stations_id;Stationshoehe;Geogr.Breite;von_datum;bis_datum;Stationsname\n"
     places += "433;48.0;52.46;19480101;19700630;Tempelhof\n433;50.0;52.47;19700701;        ;Tempelhof\n"
-    return zipped({"Metadaten_Geographie.txt": places, "Metadaten.html": "<p>Höhe 48</p>", "produkt.txt": text}), data
+    return zipped(
+        {"Metadaten_Geographie.txt": places, "Metadaten.html": "<p>Höhe 48</p>", "produkt.txt": text}
+    ), data
 
 
 @case("produkt_monat.txt")
@@ -255,7 +268,9 @@ def dwd_regions():
 @case("AMF_BASE.csv")
 def ameriflux():
     data = gaps(made("TA_1_1_1,FC,LE", "30min", rows=900, scale=np.array([2, 5, 80])), "FC", 3)
-    table = data.fillna(-9999).assign(end=data.index + pd.Timedelta("30min"), test=np.arange(900) ** 2 % 7 % 3)
+    table = data.fillna(-9999).assign(
+        end=data.index + pd.Timedelta("30min"), test=np.arange(900) ** 2 % 7 % 3
+    )
     top = "# Site: XX-Abc,,,,,\n# Version: 3-5,,,,,\nTIMESTAMP_START,TIMESTAMP_END,TA_1_1_1,FC,FC_SSITC_TEST,LE\n"
     return top + lines(table, "{t:%Y%m%d%H%M},{3:%Y%m%d%H%M},{0},{1:g},{4},{2}"), data
 
@@ -311,7 +326,9 @@ def knmi_days():
 def knmi_hours_to_24():
     data = made("T,P", "h", "2011-01-01 01:00", 720, np.array([90, 10150]), 9, 0)
     table = data.set_axis(data.index - pd.Timedelta("1h")).assign(hour=np.arange(720) % 24 + 1)
-    return "# STN,YYYYMMDD,   HH,    T,    P\n#\n" + lines(table, "  260,{t:%Y%m%d},{2:5},{0:5.0f},{1:5.0f}"), data
+    return "# STN,YYYYMMDD,   HH,    T,    P\n#\n" + lines(
+        table, "  260,{t:%Y%m%d},{2:5},{0:5.0f},{1:5.0f}"
+    ), data
 
 
 @case("TG_STAID.txt")
@@ -328,7 +345,11 @@ def met_office_station():
     data.iloc[:200, 3] = np.nan
     top = "A Town\nLocation: 450900E 207200N, Lat 51.761 Lon -1.262, 63 metres amsl\nEstimated data is marked with a *.\n"
     top += "   yyyy  mm   tmax    tmin    rain     sun\n              degC    degC      mm   hours\n"
-    rows = lines(data, "   {t:%Y}{t.month:4}{0:7.1f} {1:7.1f} {2:7.1f} {3:7.1f}").replace("nan", "---").splitlines()
+    rows = (
+        lines(data, "   {t:%Y}{t.month:4}{0:7.1f} {1:7.1f} {2:7.1f} {3:7.1f}")
+        .replace("nan", "---")
+        .splitlines()
+    )
     rows = [row[:18] + "*" + row[19:] if i % 40 == 0 else row for i, row in enumerate(rows)]
     rows[300:] = [row + "#" + "  Provisional" * (i > 50) for i, row in enumerate(rows[300:])]
     return top + "\n".join(rows) + "\n", data
@@ -338,7 +359,9 @@ def met_office_station():
 def met_office_year_table_with_seasons():
     data = made("UK", rows=352, mean=9, digits=1)
     top = "Areal values\nMonthly, seasonal and annual\nLast updated 01-May-2010 09:21\n"
-    top += "year" + "".join(f"{name.lower():>7}" for name in [*MONTHS, "win", "spr", "sum", "aut", "ann"]) + "\n"
+    top += (
+        "year" + "".join(f"{name.lower():>7}" for name in [*MONTHS, "win", "spr", "sum", "aut", "ann"]) + "\n"
+    )
     body = by_year(data[:348], "{:7.1f}", "{}", "   4.11   8.22  14.33   9.44   9.05")
     last = by_year(data[348:], "{:7.1f}", "{}", " " * 56 + "   3.95")
     return top + body + last, data.reindex(pd.date_range("1981", periods=360, freq="MS"))
@@ -347,8 +370,12 @@ def met_office_year_table_with_seasons():
 @case("cet.dat")
 def met_office_days_by_month():
     data = made("cet", "D", rows=1461, mean=95, scale=30, digits=0)
-    table = data.cet.groupby([data.index.year, data.index.day, data.index.month]).first().unstack(fill_value=-999)
-    return "".join(f"{y:5}{d:5}" + "".join(f"{v:5.0f}" for v in row) + "\n" for (y, d), *row in table.itertuples()), data
+    table = (
+        data.cet.groupby([data.index.year, data.index.day, data.index.month]).first().unstack(fill_value=-999)
+    )
+    return "".join(
+        f"{y:5}{d:5}" + "".join(f"{v:5.0f}" for v in row) + "\n" for (y, d), *row in table.itertuples()
+    ), data
 
 
 @case("HadCRUT.csv")
@@ -370,7 +397,9 @@ def giss_table():
     data = made("GLB")
     data.iloc[-5:] = np.nan
     top = "Land-Ocean: Global Means\nYear," + ",".join(MONTHS).title() + ",J-D,D-N,DJF,MAM,JJA,SON\n"
-    return top + by_year(data, ",{}", "{}", ",.1,***,-.2,.3,.1,.2").replace("nan", "***").replace("0.", "."), data
+    return top + by_year(data, ",{}", "{}", ",.1,***,-.2,.3,.1,.2").replace("nan", "***").replace(
+        "0.", "."
+    ), data
 
 
 @case("API.zip")
@@ -378,12 +407,17 @@ def world_bank_archive():
     data = made("Aruba,Chile,Kenya,Nepal", "YS", "1960", 60, 50, 5)
     data.iloc[:8, 0] = np.nan
     top = '\ufeff"Data Source","Indicators",\n\n"Last Updated Date","2024-03-28",\n\n'
-    top += '"Country Name","Country Code","Indicator Name","Indicator Code",' + "".join(f'"{t:%Y}",' for t in data.index)
+    top += '"Country Name","Country Code","Indicator Name","Indicator Code",' + "".join(
+        f'"{t:%Y}",' for t in data.index
+    )
     rows = "".join(
-        f'\n"{name}","{name[:3].upper()}","Forest (% of land)","AG.LND",' + "".join(f'"{v}",' for v in data[name])
+        f'\n"{name}","{name[:3].upper()}","Forest (% of land)","AG.LND",'
+        + "".join(f'"{v}",' for v in data[name])
         for name in data
     )
-    notes = '"Country Code","Region","SpecialNotes",\n"ARU","Americas","Base year 2013",\n"CHI","Americas","",\n'
+    notes = (
+        '"Country Code","Region","SpecialNotes",\n"ARU","Americas","Base year 2013",\n"CHI","Americas","",\n'
+    )
     return zipped({"Metadata_Country.csv": notes, "API.csv": top + rows.replace("nan", "") + "\n"}), data
 
 
@@ -392,16 +426,26 @@ def world_bank_databank():
     data = gaps(made("Growth,Inflation,Trade", "YS", "1970", 50, 5), "Trade")
     top = "Country Name,Series Name,Series Code," + ",".join(f"{t:%Y} [YR{t:%Y}]" for t in data.index) + "\n"
     rows = "".join(f"Chile,{name},X.{name[0]}," + ",".join(map(str, data[name])) + "\n" for name in data)
-    return top + rows.replace("nan", "..") + ",,\n,,\nData from database: Indicators,,\nLast Updated: 03/28/2024,,\n", data
+    return top + rows.replace(
+        "nan", ".."
+    ) + ",,\n,,\nData from database: Indicators,,\nLast Updated: 03/28/2024,,\n", data
 
 
 @case("pink.xlsx")
 def world_bank_workbook():
     data = gaps(made("Crude oil,Coal,Cocoa", mean=40), "Coal")
-    rows = [["Commodity prices"], ["Updated on January 03, 2024"], [], [None, *data], [None, "($/bbl)", "($/mt)", "($/kg)"]]
+    rows = [
+        ["Commodity prices"],
+        ["Updated on January 03, 2024"],
+        [],
+        [None, *data],
+        [None, "($/bbl)", "($/mt)", "($/kg)"],
+    ]
     rows += [[f"{t:%YM%m}", *("…" if v != v else v for v in row)] for t, *row in data.itertuples()]
     with pd.ExcelWriter(content := io.BytesIO()) as book:
-        pd.DataFrame([["Read me"], ["Prices are in dollars of 2010"]]).to_excel(book, sheet_name="About", header=False, index=False)
+        pd.DataFrame([["Read me"], ["Prices are in dollars of 2010"]]).to_excel(
+            book, sheet_name="About", header=False, index=False
+        )
         pd.DataFrame(rows).to_excel(book, sheet_name="Monthly", header=False, index=False)
     return content.getvalue(), data
 
@@ -435,13 +479,13 @@ def logger_with_events():
     data = made("?,?", "15min", "2021-06-10", 900, np.array([18, 60])).set_axis(["a", "b"], axis=1)
     top = '"Plot Title: 2045"\n"#","Date Time, GMT-05:00","Temp, °C (LGR S/N: 2045)","RH, % (LGR S/N: 2045)","Stopped (LGR S/N: 2045)"\n'
     body = lines(data.assign(n=np.arange(900) + 1), "{2},{t:%m/%d/%y %I:%M:%S %p},{0},{1},")
-    return top + body[:-1] + "Logged\n", data.set_axis(["?", "?"], axis=1)
+    return top + body[:-1] + "Logged\n", data.assign(events=np.nan).set_axis(["?"] * 3, axis=1)
 
 
 @case("station.txt")
 def logger_with_names_over_two_lines():
-    data = made("Temp Out,Hi Temp,Out Hum,Wind Speed", "30min", "2021-06-10", 900, 20, digits=1)
-    top = "\t\tTemp\tHi\tOut\tWind\nDate\tTime\tOut\tTemp\tHum\tSpeed\n"
+    data = made("Out,Hi_Temp,Low_Temp,Speed", "30min", "2021-06-10", 900, 20, digits=1)
+    top = "\t\tTemp\tHi\tLow\tWind\nDate\tTime\tOut\tTemp\tTemp\tSpeed\n"
     return top + lines(data, "{t:%d/%m/%y}\t{t.hour}:{t:%M}\t{0}\t{1}\t{2}\t{3}"), data
 
 

@@ -18,15 +18,6 @@ HEADER, BODY = PLAIN.split("\n", 1)
 UNDATED = DATA.reset_index(drop=True)
 
 
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="in.csv"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / name
-
-    return save
-
-
 FORMS = {
     "plain": PLAIN,
     "tabs": DATA.to_csv(sep="\t"),

@@ -14,14 +14,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from causaldask.errors import InputError
-from causaldask.io.tables.dates import looks_like_date
+from causaldask.io.tables.dates import fits_format, looks_like_date
 
 BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A", "-", "--", ".", "?")
 COMMENT = re.compile(r'[" ]*(#(?![A-Z/0]+[!?]|N/A)|% |//)')  # but not a spreadsheet's error
 GLUED = r"-(?<=\d-)(?=\d*\.\d|999)"  # a negative number that fills its column: 0.3-999.9
 _NO_VALUE = re.compile(r"[\W_]*|#.*[!?]|MM?|n\.?[ad]\.?|missing", re.I)
 _NUMBER = re.compile(
-    r"[-+\u2212]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([ed][-+]?\d+)?[%*#]*|-?\d*\.\d+[a-z]|[-+]?inf(inity)?|true|false",
+    r"[-+\u2212]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([ed][-+]?\d+)?[%*#]*"
+    r"|-?\d*\.\d+[a-z]|[-+]?inf(inity)?|true|false",
     re.I,
 )
 _MARK = r"(\d) ?([*#]+|[ac-jln-z])$"  # as for an estimate; k, m and b would be multiples
@@ -46,6 +47,7 @@ class Layout:
     edges: tuple[int, ...] = ()  # where the cells end, if they are aligned
     decimal: str = "."
     names: tuple[str, ...] = ()
+    time_format: str | None = None
     words: tuple[str, ...] = ()  # that stand for a missing number
 
     def split(self, line: str) -> list[str]:
@@ -67,8 +69,10 @@ class Layout:
         if len(cells) < min(2, len(self.numeric)) or COMMENT.match(cells[0]):
             return False
         if self.dated is not None and self.dated < len(cells):
-            stamped = kinds[self.dated] == "date" or cells[self.dated][:1].isdecimal()
-            return stamped and ("number" in filled or len(set(filled)) == 0 or len(set(cells[1:])) <= 2)
+            stamp = cells[self.dated]
+            if kinds[self.dated] == "date" or (self.time_format and fits_format(stamp, self.time_format)):
+                return "number" in filled or not filled or len(set(cells[1:])) <= 2
+            return "number" in filled and stamp[:1].isdecimal()  # a faulty date is refused later
         return filled[:1] == ["number"] and filled.count("number") > len(filled) / 2
 
 
@@ -117,7 +121,7 @@ def to_numbers(column: pa.Array, decimal: str, name: str, remarks: Counter[str])
     for cell in cells.filter(pc.invert(valid)).to_pylist():
         if re.match(r"[^#]*\d", cell):
             raise InputError(
-                f"the column {name!r} holds {cell!r}, which is not a number: correct it, leave the cell empty, "
+                f"the column {name!r} holds {cell!r}, which is not a number: correct it, empty the cell, "
                 "or name the other columns with --variables"
             )
         if cell not in BLANKS:

@@ -117,7 +117,10 @@ def _formatted(texts: pa.Array, time_format: str) -> Stamps:
     import pandas as pd
 
     try:
-        dates = pd.to_datetime(pc.utf8_trim_whitespace(texts).to_pandas(), format=time_format, utc=True)
+        texts = pc.utf8_trim_whitespace(texts)
+        if (example := datetime(2000, 11, 11).strftime(time_format)).isdecimal():
+            texts = pc.utf8_lpad(texts, len(example), "0")  # a number has lost its leading zeros
+        dates = pd.to_datetime(texts.to_pandas(), format=time_format, utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"--time-format does not fit: {str(error).partition('. You might')[0]}") from None
     return Stamps.of(dates.to_numpy("M8[us]").view(np.int64), "date")

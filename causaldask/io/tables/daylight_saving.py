@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from causaldask.io.time.calendars import DAY, HOUR
+from causaldask.errors import InputError
+from causaldask.io.time.calendars import DAY, HOUR, SECOND
 from causaldask.io.time.stamps import Stamps
 
 # One zone for each rule of changing the clocks. Others with the same rule differ by a constant.
@@ -18,14 +19,11 @@ _ZONES = (
 )
 
 
-def standard_time(stamps: Stamps, zone: str | None) -> tuple[Stamps, str | None]:
-    """Stamps in UTC if their zone is given, or in standard time if they repeat the hour that some zone does."""
-    if (
-        stamps.unit != "date"
-        or abs(stamps.pace) >= DAY
-        or not (zone or 1 < len(stamps.firsts) < len(stamps) / 20)
-    ):
-        return stamps, None
+def standard_time(stamps: Stamps, zone: str | None, notes: list[str]) -> Stamps:
+    """Stamps in UTC if their zone is given, or in standard time if they repeat an hour as some zone does."""
+    few_jumps = 1 < len(stamps.firsts) < len(stamps) / 20
+    if stamps.unit != "date" or abs(stamps.pace) >= DAY - HOUR or not (zone or few_jumps):
+        return stamps
     import pandas as pd
 
     ends = stamps.firsts + (stamps.counts - 1) * stamps.pace
@@ -35,10 +33,13 @@ def standard_time(stamps: Stamps, zone: str | None) -> tuple[Stamps, str | None]
     for candidate in zones:
         local = pd.DatetimeIndex(stamps.ticks.astype("M8[us]"))
         summer = ~local.duplicated("first" if stamps.pace > 0 else "last")
-        if zone or not local.tz_localize(candidate, summer, "NaT").hasnans:
-            utc = local.tz_localize(candidate, summer, "shift_forward").tz_convert(None)
-            if zone:
-                return Stamps.of(utc.asi8, "date"), f"turned the times of {zone} into UTC"
+        zoned = local.tz_localize(candidate, summer, "NaT")
+        if not zoned.hasnans:
             winter = min(pd.Timestamp(f"2020-{month}-01", tz=candidate).utcoffset() for month in (1, 7))
-            return Stamps.of((utc + winter).asi8, "date"), "took daylight saving out of the local times"
-    return stamps, None
+            notes.append(
+                f"turned the times of {zone} into UTC" if zone else "took daylight saving out of the times"
+            )
+            return Stamps.of(zoned.asi8 + (0 if zone else int(winter.total_seconds()) * SECOND), "date")
+        if zone:
+            raise InputError(f"{local[zoned.isna()][0]} does not exist in {zone}: leave out --time-zone")
+    return stamps

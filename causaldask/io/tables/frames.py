@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,7 @@ import pyarrow as pa
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
+from causaldask.io.tables.source import Block
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Frame:
     made_from: str | None = None  # the identity of a file
     blocks: int = 1
 
-    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def columns(self, block: int, numbers: Sequence[int]) -> Block:
         return [self.arrays[i] for i in numbers], Counter()
 
     def identity(self) -> str | None:
@@ -31,8 +32,11 @@ class Frame:
 
 
 def open_frame(data: Any) -> Frame:
-    """A pandas DataFrame or Series. An index that counts rows, and not years, is left out."""
+    """A DataFrame, Series, mapping or Arrow table. An index that counts rows, and not years, is left out."""
     import pandas as pd
+
+    if not hasattr(data, "iloc"):
+        data = pd.DataFrame(data) if isinstance(data, Mapping) else data.to_pandas()
 
     frame = data.to_frame("" if data.name is None else data.name) if isinstance(data, pd.Series) else data
     levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
@@ -86,7 +90,7 @@ class Parquet:
     def blocks(self) -> int:
         return len(self.sizes)
 
-    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def columns(self, block: int, numbers: Sequence[int]) -> Block:
         key, size = (self.identity(), block, tuple(numbers)), 8 * self.sizes[block] * len(numbers)
         return cached(key, size, lambda: self._load(block, numbers), 2 * size), Counter()
 
@@ -127,7 +131,7 @@ class ArrayFile:
     blocks: int
     index: int = 0
 
-    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def columns(self, block: int, numbers: Sequence[int]) -> Block:
         rows = np.array_split(np.load(self.path, mmap_mode="r"), self.blocks)[block]
         if rows.dtype.names:
             return [
@@ -141,7 +145,10 @@ class ArrayFile:
 
 
 def open_npy(path: str) -> ArrayFile:
-    array = np.load(path, mmap_mode="r")
+    try:
+        array = np.load(path, mmap_mode="r")
+    except ValueError as error:
+        raise InputError(f"it is cut short, or holds Python objects: {error}") from None
     width = array.shape[-1] if array.ndim > 1 else 1
     if (
         array.ndim not in (1, 2)
@@ -150,6 +157,7 @@ def open_npy(path: str) -> ArrayFile:
         or width > 3 * len(array)
     ):
         raise InputError(
-            f"it holds {array.dtype} of shape {array.shape}, not (time, variable) numbers: save its transpose, if time runs across"
+            f"it holds {array.dtype} of shape {array.shape}, not (time, variable) numbers: "
+            "if time runs across, save its transpose"
         )
     return ArrayFile(path, array.dtype.names or ("",) * width, min(-(-array.nbytes // (8 << 20)), len(array)))

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from collections import Counter
+from dataclasses import replace
 from itertools import accumulate
 
 from causaldask.errors import InputError
 from causaldask.io.tables.cells import COMMENT, Layout, kind_of
 from causaldask.io.tables.time_columns import is_time_name
 
-_UNIT = re.compile(r"[(\[°].*|deg.{0,4}|%|mm|hpa|[a-z]{1,4}[\d^]*/.*|\d+[sdn]", re.I)
+_UNIT = re.compile(r"[(\[°].*|deg.{0,4}|%|c?m|ppm|hpa|[a-z]{1,4}[\d^]*/.*|\d+[sdn]", re.I)
 _MOST_LINES = 5  # of names, units and the like
 
 
@@ -26,9 +27,10 @@ def find_names(above: list[str], layout: Layout, rows: list[list[str]]) -> tuple
         elif fitting or (at < near[0] and not layout.delimiter):
             break
 
-    def merit(at: int) -> tuple[bool, int]:
+    def merit(at: int) -> tuple[bool, bool, int]:
         named = {cell for cell in fitting[at] if cell and not _UNIT.fullmatch(cell)}
-        return 2 * len(named) >= sum(layout.numeric) and any(map(is_time_name, named)), len(named)
+        full = 2 * len(named) >= sum(layout.numeric)
+        return full and any(map(is_time_name, named)), full and named >= set(fitting[at]) - {""}, len(named)
 
     used = sorted(fitting, key=merit, reverse=True)[:1]
     if not used:
@@ -56,7 +58,7 @@ def _fitted(line: str, layout: Layout, rows: list[list[str]], last: bool) -> lis
     used = max(
         i + 1 for row in rows for i, cell in enumerate(row[:width]) if kind_of(cell) in ("number", "date")
     )
-    cells = layout.split(text)
+    cells = replace(layout, edges=()).split(text)
     if layout.delimiter:
         if last and not comment and len(cells) + 1 == width == used and _labels_rows(rows, layout):
             return ["", *cells]  # as R writes row names
@@ -68,10 +70,8 @@ def _fitted(line: str, layout: Layout, rows: list[list[str]], last: bool) -> lis
         return (
             cells if len(cells) >= used and 2 * sum(map(bool, cells)) >= sum(layout.numeric[:used]) else None
         )
-    if (
-        (comment and re.search(r"\[|::", line))
-        or ({kind_of(cell) for cell in cells} == {"number"}
-        and len(cells) != width)
+    if (comment and re.search(r"\[|::", line)) or (
+        {kind_of(cell) for cell in cells} == {"number"} and len(cells) != width
     ):
         return None  # prose, or a span of years
     clocks = [i for i, cell in enumerate(rows[0]) if re.match(r"\d\d?:\d\d", cell)]
@@ -93,7 +93,7 @@ def _by_position(above: list[str], layout: Layout) -> tuple[list[str], list[int]
     """In an aligned table, the words that stand over each column, on one or two lines."""
     names, used = [""] * len(layout.edges), []
     for at in range(len(above) - 1, max(len(above) - 3, -1), -1):
-        phrases = list(re.finditer(r"\S+(?: \S+)*", above[at].replace("#", " ")))
+        phrases = list(re.finditer(r"\S+(?: \S+)*", re.sub("^#", " ", above[at])))
         columns = [bisect(layout.edges[:-1], (phrase.start() + phrase.end()) // 2) for phrase in phrases]
         if len(set(columns)) < max(len(columns), 3, len(names) / 2):
             break

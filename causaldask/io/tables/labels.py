@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.tables.source import Table
+from causaldask.io.tables.source import Block, Table
 from causaldask.options.base import option
 from causaldask.options.inputs import InputOptions
 
@@ -32,13 +31,24 @@ class LabelRequest(InputOptions):
             **{f.name: getattr(options, f.name) for f in fields(InputOptions)}, column=column, texts={}
         )
 
+    def place(self, names: list[str], head: list[Any]) -> int:
+        """The number of the column, if the table has it as text; else -1."""
+        return next(
+            (
+                i
+                for i, name in enumerate(names)
+                if name == self.column and not isinstance(head[i], np.ndarray)
+            ),
+            -1,
+        )
+
     def coded(self, table: Table, number: int) -> Table:
         for block in range(table.blocks):
             texts = table.columns(block, [number])[0][0].unique().drop_null()[: 2 * _MOST_TEXTS].to_pylist()
             self.texts.update({code: text.strip() for text in texts if (code := _code(text)) == code})
             if len(self.texts) > _MOST_TEXTS:
                 raise InputError(
-                    f"{self.column} has over {_MOST_TEXTS:,} different values, too many for classes: merge some"
+                    f"{self.column} has over {_MOST_TEXTS:,} values, too many for classes: merge some"
                 )
         return _Coded(table, number, table.names, table.index, table.blocks)
 
@@ -51,7 +61,7 @@ class _Coded:
     index: int
     blocks: int
 
-    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def columns(self, block: int, numbers: Sequence[int]) -> Block:
         columns, remarks = self.table.columns(block, numbers)
         return [
             _codes(own) if i == self.number else own for i, own in zip(numbers, columns, strict=True)

@@ -6,21 +6,21 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from causaldask.errors import InputError
 from causaldask.io.tables.cells import COMMENT, Layout, decimal_mark, kind_of
 from causaldask.io.tables.dates import fits_format
 from causaldask.io.tables.header import find_names
+from causaldask.io.tables.source import NoTable
 from causaldask.options.tables import TableOptions
 
 _SAMPLE = 120  # rows
 
 
 def find_layout(head: list[str], tail: list[str], options: TableOptions) -> tuple[Layout, int, list[str]]:
-    """The layout, the line of `head` at which the rows begin, and the lines above it that are not the header."""
+    """The layout, the line of `head` at which the rows begin, and the unused lines above it."""
     body = [i for i, line in enumerate(head) if re.search(r"[^\W_]", line) and not COMMENT.match(line)]
     numbered = [line for line in [*(head[i] for i in body), *tail] if re.search(r"\d", line)]
     if not numbered or not body:
-        raise InputError("it has no rows of numbers")
+        raise NoTable("it has no rows of numbers")
     # The middle of a file is clear of its title and its footnotes.
     middle = numbered[len(numbered) // 3 + (len(numbered) == 2) : len(numbered) - len(numbered) // 5]
     sample = middle[:: -(-len(middle) // max(min(_SAMPLE, 20_000 // len(middle[0])), 5)) | 1]
@@ -35,6 +35,7 @@ def find_layout(head: list[str], tail: list[str], options: TableOptions) -> tupl
     layout = replace(
         layout,
         numeric=numeric,
+        time_format=options.time_format,
         dated=kinds.index("date") if "date" in kinds else None,
         edges=() if layout.delimiter else _edges(sample, width),
         decimal=options.decimal or decimal_mark(sorted(cells), layout.delimiter),
@@ -87,23 +88,17 @@ def _first_row(layout: Layout, lines: list[str], body: list[int], sample: list[l
     for at, number in enumerate(body):
         if is_full_row(number) and all(layout.is_row(layout.split(lines[i])) for i in body[at + 1 : at + 2]):
             return number
-    raise InputError("it has no rows of numbers")
+    raise NoTable("it has no rows of numbers")
 
 
 def _are_labels(cells: list[str], layout: Layout, sample: list[list[str]]) -> bool:
-    """A header of whole numbers: columns that are counted, as by pandas, or named by years, levels or stations."""
+    """A header of whole numbers: columns that are counted, or named by years, levels or stations."""
     at = [i for i, cell in enumerate(cells[: len(layout.numeric)]) if cell and layout.numeric[i]]
-    labels = [cells[i] for i in at]
-    if (
-        layout.dated is not None
-        or len(set(labels)) < max(len(labels), 2)
-        or not all(map(str.isdecimal, labels))
-    ):
+    labels = [int(cells[i]) for i in at if cells[i].isdecimal()]
+    if layout.dated is not None or len(set(labels)) < max(len(at), 2):
         return False
-    if len(labels) > 10 or labels[0] == "0":
-        if [int(label) - int(labels[0]) for label in labels] == list(range(len(labels))):
-            return True
-    below = [row[i] for row in sample for i in at[1:] if i < len(row) and row[i]]
-    return 10 * sum(map(str.isdecimal, below)) < len(below) and (
-        not all(layout.numeric) or len(at) > 2 or labels[1] != "0"
+    counted = (len(labels) > 10 or not labels[0]) and labels == list(
+        range(labels[0], labels[-1] + 1)[: len(at) + 1]
     )
+    below = [row[i] for row in sample for i in at[1:] if i < len(row) and row[i]]
+    return counted or (10 * sum(map(str.isdecimal, below)) < len(below) and labels[1:] != [0])

@@ -6,8 +6,9 @@ import csv
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -18,8 +19,8 @@ from causaldask.io.source import Part
 from causaldask.io.tables.cells import COMMENT, Layout
 from causaldask.io.tables.frames import open_frame, open_npy, open_parquet
 from causaldask.io.tables.layout import find_delimiter
-from causaldask.io.tables.parts import Decided, table_parts
-from causaldask.io.tables.source import Table
+from causaldask.io.tables.parts import TableReader
+from causaldask.io.tables.source import NoTable, Table
 from causaldask.io.tables.text import COMPRESSED, Text, open_text
 from causaldask.io.tables.wide import lengthened
 from causaldask.options.base import suggest
@@ -30,33 +31,23 @@ _NOT_TEXT = (".nc", ".nc4", ".grib", ".grb", ".grib2", ".xlsx", ".xls", ".parque
 
 
 def open_table(
-    data: Any, origin: str, options: InputOptions, notes: list[str], decided: Decided | None = None
+    data: Any, origin: str, options: InputOptions, notes: list[str], decided: dict[str, Any] | None = None
 ) -> list[Part]:
-    """The parts of a path or a table in memory. The inputs of one run share `decided`, and so are read alike."""
-    decided = {} if decided is None else decided
+    """The parts of a path or a table in memory. Inputs that share `decided` are read alike."""
+    reader = TableReader(origin, options, notes, {} if decided is None else decided)
     with _naming(origin):
         if not isinstance(data, str):
-            import pandas as pd
-
-            frame = (
-                data
-                if hasattr(data, "iloc")
-                else pd.DataFrame(data)
-                if isinstance(data, Mapping)
-                else data.to_pandas()
-            )
-            return _parts(open_frame(frame), origin, origin.replace(" ", "_"), options, notes, decided)
+            return _parts(open_frame(data), origin.replace(" ", "_"), reader)
         found = _contents(data)
         if not isinstance(found, dict):
-            return _parts(found, origin, _stem(origin), options, notes, decided)
+            return _parts(found, _stem(origin), reader)
         if options.table and options.table not in found:
             raise InputError(f"it holds no table {options.table!r}{suggest(options.table, found)}")
-    chosen = {name: text for name, text in found.items() if options.table in (None, name)}
-    return _main_tables(chosen, origin, options, notes, decided)
+    return _main_tables({name: text for name, text in found.items() if options.table in (None, name)}, reader)
 
 
 def read_cells(path: str) -> list[list[str]]:
-    """The rows of a small text file or of a workbook's first sheet, as text. Comments and empty rows are dropped."""
+    """The rows of a small text file or of a workbook's first sheet, without comments and empty rows."""
     with _naming(path):
         found = _contents(path)
         text = next(iter(found.values())) if isinstance(found, dict) else found
@@ -73,9 +64,9 @@ def _naming(origin: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"cannot read '{origin}': {error}") from None
-    except ImportError as error:
-        raise InputError(f"cannot read '{origin}': {error} Or save it as .xlsx or CSV") from None
+        raise (NoTable if isinstance(error, NoTable) else InputError)(
+            f"cannot read '{origin}': {error}"
+        ) from None
     except (
         OSError,
         EOFError,
@@ -113,8 +104,13 @@ def _contents(path: str) -> Table | Text | dict[str, Text]:
         return Text(path)
     import pandas as pd
 
-    with pd.ExcelFile(path) as book:
-        return {str(name): Text(path, sheet=str(name)) for name in book.sheet_names}
+    try:
+        with pd.ExcelFile(path) as book:
+            return {str(name): Text(path, sheet=str(name)) for name in book.sheet_names}
+    except ImportError as error:
+        raise InputError(f"{error} Or save the workbook as .xlsx or CSV") from None
+    except (KeyError, ValueError):
+        raise InputError("it is no workbook, or is damaged: save it as .xlsx or CSV") from None
 
 
 def _stem(name: str) -> str:
@@ -122,54 +118,48 @@ def _stem(name: str) -> str:
     return (path.with_suffix("") if path.suffix in COMPRESSED else path).stem
 
 
-def _parts(
-    table: Table | Text, origin: str, stem: str, options: InputOptions, notes: list[str], decided: Decided
-) -> list[Part]:
+def _parts(table: Table | Text, stem: str, reader: TableReader) -> list[Part]:
     flag, name = None, stem
     if isinstance(table, Text):
-        table, above, below = open_text(table, options)
+        table, above, below = open_text(table, reader.options)
         for where, lines in (("above", above), ("below", below)):
-            notes += [f"skipped, {counted(len(lines), 'line')} {where} the rows: '{origin}'"] * bool(lines)
+            reader.notes.extend(
+                [f"skipped, {counted(len(lines), 'line')} {where} the rows: '{reader.origin}'"] * bool(lines)
+            )
         # A year-by-month table may give its flag on the line below it, and its name and unit in a comment.
         flag = next((float(line) for line in below[:1] if re.fullmatch(r"\s*-?\d+\.?\d*\s*", line)), None)
         name = [stem, *re.findall(r"^# *(\w+) \[.*\]", "".join(above), re.MULTILINE)][-1]
-    table = table if options.time else lengthened(table, name, flag, notes)
-    return list(table_parts(table, origin, stem, options, notes, decided))
+    return list(
+        reader.parts(table if reader.options.time else lengthened(table, name, flag, reader.notes), stem)
+    )
 
 
-def _main_tables(
-    texts: dict[str, Text], origin: str, options: InputOptions, notes: list[str], decided: Decided
-) -> list[Part]:
+def _main_tables(texts: dict[str, Text], reader: TableReader) -> list[Part]:
     """The longest table of a workbook or archive, and those that may go with it. The rest are its notes."""
-    read: dict[str, tuple[list[Part], list[str]]] = {}
-    failures: dict[str, InputError] = {}
+    read: dict[str, list[Part]] = {}
+    notes, failures = {name: list[str]() for name in texts}, dict[str, InputError]()
     for name, text in texts.items():
-        inner, own = origin if len(texts) == 1 else f"{origin}/{name}", list[str]()
+        origin = reader.origin if len(texts) == 1 else f"{reader.origin}/{name}"
         try:
-            with _naming(inner):
-                read[name] = (
-                    _parts(text, inner, _stem(name if text.entry else inner), options, own, decided),
-                    own,
+            with _naming(origin):
+                read[name] = _parts(
+                    text, _stem(text.entry or origin), replace(reader, origin=origin, notes=notes[name])
                 )
         except InputError as error:
             failures[name] = error
-    if failures:
-        largest = max(texts, key=lambda name: texts[name].read(0, 0)[1]) if read else next(iter(failures))
-        if largest in failures:
-            raise InputError(f"{failures[largest]}" + "; or choose another table with --table" * bool(read))
-    rows = {name: sum(len(part.stamps) for part in parts) for name, (parts, _) in read.items()}
-    main = read[max(rows, key=rows.__getitem__)][0][0]
-    kept = []
-    for name, (parts, own) in read.items():
-        alike = (parts[0].stamps.unit == "row") == (main.stamps.unit == "row")
-        if alike and (
-            10 * rows[name] >= max(rows.values())
-            or (parts[0].names == main.names
-            and parts[0].stamps.pace == main.stamps.pace)
+    tables = [name for name in texts if not isinstance(failures.get(name), NoTable)] or texts
+    if failures and (largest := max(tables, key=lambda name: texts[name].size())) in failures:
+        raise InputError(f"{failures[largest]}" + "; or choose another table with --table" * bool(read))
+    rows = {name: sum(len(part.stamps) for part in parts) for name, parts in read.items()}
+    main, kept = read[max(rows, key=rows.__getitem__)][0], []
+    for name, (first, *others) in read.items():
+        continues = (first.names, first.stamps.pace) == (main.names, main.stamps.pace)
+        if (first.stamps.unit == "row") == (main.stamps.unit == "row") and (
+            continues or 10 * rows[name] >= max(rows.values())
         ):
-            kept += parts
-            notes += own
+            kept += [first, *others]
+            reader.notes.extend(notes[name])
         else:
-            notes.append(f"skipped, a lesser table (--table chooses one): {name}")
-    notes += [f"skipped, no table that can be read: {name}" for name in failures]
+            reader.notes.append(f"skipped, a lesser table (--table chooses one): {name}")
+    reader.notes.extend(f"skipped, no table that can be read: {name}" for name in failures)
     return kept

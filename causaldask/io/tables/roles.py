@@ -1,112 +1,111 @@
-"""Tell a table's variables from its other columns, and name them."""
+"""Tell a table's variables from its other columns."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from causaldask.io.tables.time_columns import FIELDS, ROW_NUMBER, is_numeric, is_time_name
+from causaldask.io.tables.source import is_numeric
+from causaldask.io.tables.time_columns import FIELDS, is_field_name
+from causaldask.io.tables.time_search import ROW_NUMBER
 from causaldask.io.time.stamps import Stamps
+from causaldask.io.values.companions import companions
+from causaldask.io.values.flags import mask_flags
 
 _PLACE = re.compile(
-    r".*(station|stn|site|wban|gauge).*|(\w+[ _])?(id|lat|lon|latitude|longitude|elev|elevation)", re.I
+    r".*(station|stn|site|wban|gauge).*|\w*id|lat|lon|l\w+itude|altitude|elev|elevation", re.I
 )
 _CALENDAR = re.compile(r"weekday|day[ _]?of[ _]?week|dow|water[ _]?year|dec(imal)?[ _]?(date|year)", re.I)
 
 
-def unique_names(names: Sequence[str]) -> list[str]:
-    """A name that comes again is numbered."""
-    seen: Counter[str] = Counter()
-    return [
-        name if seen.update([name]) or not name or seen[name] == 1 else f"{name}_{seen[name]}"
-        for name in names
-    ]
+def reasons_to_skip(
+    names: Sequence[str], columns: dict[int, Any], stamps: Stamps, index: int, missing: tuple[float, ...]
+) -> dict[int, str]:
+    """Why each of the columns that are no variables is none, judged by some first rows and their stamps."""
+    calendar, labels = _calendar(stamps), max(index, not names[0] and any(names))
+    reasons = {
+        i: "row labels" if i < labels else _reason(names[i], own, calendar) for i, own in columns.items()
+    }
+    if left := [i for i, reason in reasons.items() if not reason]:
+        sample = np.column_stack([columns[i] for i in left]).astype(float)
+        mask_flags(sample, missing)
+        keys = [names[i] or "?" * (1 + at) for at, i in enumerate(left)]
+        found = companions(keys, sample, months=calendar.get("month"))
+        reasons |= {i: found.get(key) for i, key in zip(left, keys, strict=True)}
+    return {i: reason for i, reason in reasons.items() if reason}
 
 
-def calendar_of(stamps: Stamps) -> dict[str, np.ndarray]:
+def _calendar(stamps: Stamps) -> dict[str, np.ndarray]:
     """What a column would hold that said the stamps again."""
     if stamps.unit not in ("date", "month"):
         return {}
-    dates = (
-        (stamps.ticks - 1970 * 12).astype("M8[M]")
-        if stamps.unit == "month"
-        else stamps.ticks.astype("M8[us]")
-    )
+    dates = (stamps.ticks - 1970 * 12).astype("M8[M]") if stamps.unit == "month" else stamps.ticks
     dates = dates.astype("M8[us]")
 
     def count(unit: str, within: str) -> np.ndarray:
         return (dates.astype(f"M8[{unit}]") - dates.astype(f"M8[{within}]")).astype(np.int64)
 
-    year, month, day = dates.astype("M8[Y]").astype(np.int64) + 1970, count("M", "Y") + 1, count("D", "M") + 1
-    days = dates.astype(np.int64) / 864e8
-    fields = {"year": year, "month": month, "day": day, "doy": count("D", "Y") + 1, "hour": count("h", "D")}
+    fields = {"month": count("M", "Y") + 1, "day": count("D", "M") + 1, "doy": count("D", "Y") + 1}
+    fields |= {"hour": count("h", "D"), "minute": count("m", "h"), "hours": count("m", "D") / 60}
     fields |= {
-        "minute": count("m", "h"),
-        "hhmm": count("h", "D") * 100 + count("m", "h"),
-        "hours": days % 1 * 24,
+        "year": dates.astype("M8[Y]").astype(np.int64) + 1970,
+        "hhmm": fields["hour"] * 100 + fields["minute"],
     }
-    fields |= {"yyyymm": year * 100 + month, "yyyymmdd": year * 10_000 + month * 100 + day}
-    return fields | {"days": days, "years": days / 365.2425 + 1970}
+    return fields | {"years": dates.astype(np.int64) / (864e8 * 365.2425) + 1970}
 
 
-def why_no_variable(name: str, column: Any, calendar: dict[str, np.ndarray], labels_rows: bool) -> str | None:
-    """The reason to skip a column, given its first rows and their `calendar_of`."""
+def _reason(name: str, column: Any, calendar: dict[str, np.ndarray]) -> str | None:
     if not is_numeric(column):
         return "not numbers"
     filled = ~np.isnan(column)
     values = column[filled].astype(float)
     if not len(values):
         return None if name else "empty"
-    if labels_rows:
-        return "row labels"
     if (
-        values.min() == values.max()
-        and len(values) > 2
+        len(values) > 2
+        and values.min() == values.max()
         and (_PLACE.fullmatch(name) or (calendar and not name))
     ):
         return "one label in every row"
-    if calendar and _says_time(name, values, {key: own[filled] for key, own in calendar.items()}):
+    if calendar and (_is_named_field(name, values) or _says_time(values, calendar, filled)):
         return "the time again"
-    if len(values) > (2 if ROW_NUMBER.fullmatch(name) else 20) and _keeps_pace(np.diff(values)):
+    if len(values) > (2 if ROW_NUMBER.fullmatch(name) else 20) and _keeps_pace(np.diff(values[:1000])):
         return "a count of rows"
     return None
 
 
-def _says_time(name: str, values: np.ndarray, calendar: dict[str, np.ndarray]) -> bool:
-    whole, varies = not (values % 1).any(), values.min() < values.max()
-    for key, (pattern, least, most) in FIELDS.items():
-        # Short names may mean other things, as `mm` of rain and `DD` for a direction do.
-        if (
-            (len(name) > 3 or not varies or name.lower() == "day")
-            and re.fullmatch(pattern, name, re.I)
-            and name[-1] != "s"
-        ):
-            if (
-                (whole or key in ("doy", "year"))
-                and least <= values.min()
-                and values.max() <= most
-                and key != "hhmm"
-            ):
-                return True
-    if _CALENDAR.fullmatch(name):
-        return True
-    if not varies or len(values) < 3:
+def _is_named_field(name: str, values: np.ndarray) -> bool:
+    """Short names and plurals may mean other things, as `mm` of rain and `hours` of sunshine do."""
+    low, high = values.min(), values.max()
+    keys = (
+        ("year", "doy")
+        if (values % 1).any()
+        else ("year", "month", "doy", "week", "quarter", "hour", "minute")
+    )
+    plain = (len(name) > 3 and not name.endswith("s")) or name.lower() in ("day", "doy") or low == high
+    fits = (FIELDS[key][1] <= low and high <= FIELDS[key][2] and is_field_name(name, key) for key in keys)
+    return bool(_CALENDAR.fullmatch(name) or (plain and any(fits)))
+
+
+def _says_time(values: np.ndarray, calendar: dict[str, np.ndarray], filled: np.ndarray) -> bool:
+    """A field of the stamps, a decimal year, a date in digits, or any count of time."""
+    if values.min() == values.max() or len(values) < 12:
         return False
-    if any(own[0] == values[0] and np.mean(own == values) > 0.95 for own in calendar.values()):
+    at = int(filled.argmax())
+    if any(own[at] == values[0] and np.mean(own[filled] == values) > 0.95 for own in calendar.values()):
         return True
-    steps, years = np.diff(values), calendar["years"]
-    moving = np.diff(years) != 0
-    if np.abs(values - years).max() < max(1.1 * np.median(np.abs(np.diff(years))), 0.01):
-        return True
-    if values.min() > 1e5 and (
-        is_time_name(name) or (whole and f"{values[0]:.0f}"[:6] == str(calendar["yyyymm"][0]))
+    years = calendar["years"][filled]
+    steps, paces = np.diff(values), np.diff(years)
+    if abs(values[0] - years[0]) < 11 and np.abs(values - years).max() < max(
+        1.1 * np.median(np.abs(paces)), 0.01
     ):
-        return bool(np.mean(np.sign(steps) == np.sign(np.diff(years))) > 0.95)
-    return len(values) > 20 and moving.any() and _keeps_pace(steps[moving] / np.diff(years)[moving])
+        return True
+    if values[0] > 1e5 and np.abs(values // 10.0 ** (len(f"{values[0]:.0f}") - 4) - years).max() < 2:
+        return bool(np.mean(steps * paces >= 0) > 0.95)
+    return paces.any() and _keeps_pace(steps[paces != 0] / paces[paces != 0])
 
 
 def _keeps_pace(steps: np.ndarray) -> bool:

@@ -23,14 +23,16 @@ import pyarrow.csv
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
-from causaldask.io.tables.cells import BLANKS, GLUED, Layout, to_numbers
+from causaldask.io.tables.cells import BLANKS, GLUED, Layout, kind_of, to_numbers
 from causaldask.io.tables.layout import find_layout
+from causaldask.io.tables.source import Block, NoTable
 from causaldask.options.tables import TableOptions
 
 BLOCK_BYTES = 8 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
 _SMALL_BLOCKS = 8  # a file of up to this many is parsed once, whole
 _EDGE_BYTES = 1 << 18
+_PLAIN_CELL = re.compile(r"-?\d|$")
 _seeking = threading.Lock()
 
 
@@ -63,17 +65,23 @@ class Text:
             start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
         ).best()
         if guess is None or "\0" in str(guess):
-            raise InputError("it is not text, Excel, Parquet, NumPy, NetCDF, Zarr or GRIB")
+            raise NoTable("it is not text, Excel, Parquet, NumPy, NetCDF, Zarr or GRIB")
         return replace(self, encoding=guess.encoding)
 
     def read(self, start: int, size: int) -> tuple[bytes, int]:
-        """Some bytes, and the length of the whole. Any but a plain file is first unpacked to a temporary one."""
+        """Some bytes, and the length of the whole. All but plain files are unpacked to a temporary one."""
         if self == Text(self.path) and not self.path.endswith(COMPRESSED):
             with self.stream() as file:
                 return _slice(file, start, size)
         file = cached((file_identity(self.path), self), BLOCK_BYTES, self._unpack)
         with _seeking:
             return _slice(file, start, size)
+
+    def size(self) -> int:
+        if self.entry:
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.getinfo(self.entry).file_size
+        return self.read(0, 0)[1]
 
     def _unpack(self) -> IO[bytes]:
         file = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115  (closed when the cache drops it)
@@ -108,7 +116,7 @@ class TextTable:
     def identity(self) -> str:
         return f"{file_identity(self.text.path)}{self.text}{self.layout}"
 
-    def columns(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def columns(self, block: int, numbers: Sequence[int]) -> Block:
         if _version(self.text.path) != self.version:
             raise InputError(f"'{self.text.path}' changed while it was being read: run again")
         if self.blocks <= _SMALL_BLOCKS or not block:
@@ -118,7 +126,7 @@ class TextTable:
                 return [everything[i] for i in numbers], remarks
         return self._parse(block, numbers)
 
-    def _parse(self, block: int, numbers: Sequence[int]) -> tuple[list[Any], Counter[str]]:
+    def _parse(self, block: int, numbers: Sequence[int]) -> Block:
         data = self.text.read(self.offsets[block], self.offsets[block + 1] - self.offsets[block])[0]
         remarks = Counter(f"read as missing: {word!r}" for word in self.layout.words if word not in BLANKS)
         with suppress(pa.ArrowInvalid):
@@ -196,34 +204,31 @@ def _parse_untidy(text: str, layout: Layout, numbers: Sequence[int], remarks: Co
     """Allow for ragged rows, comments, repeated headers, and numbers as spreadsheets show them."""
     lines, width, rows = io.StringIO(text, newline=""), len(layout.names), []
     key = layout.numeric.index(True) if layout.dated is None else layout.dated
-    for cells in (
-        csv.reader(lines, delimiter=layout.delimiter, skipinitialspace=True)
-        if layout.delimiter
-        else map(layout.split, lines)
-    ):
+    reader = csv.reader(lines, delimiter=layout.delimiter or " ", skipinitialspace=True)
+    for cells in reader if layout.delimiter else map(layout.split, lines):
         row = [cell.strip() for cell in cells]
-        if len(row) == width and (row[key][:1].isdecimal() or not any(row)) and row[0][:1] != "#":
+        if len(row) == width and _PLAIN_CELL.match(row[key]) and not row[0].startswith("# "):
             rows.append(row)
-        elif any(row) and (
-            layout.is_row(row) or (len(row) == width and set(row) <= {*BLANKS, *layout.words})
-        ):
-            if re.search(r"\d", "".join(row[width:])) or (
-                len(row) < width
-                and not layout.delimiter
-                and lines.tell() < len(text)
-                and any(layout.numeric[len(row) :])
-            ):
-                raise InputError(
-                    f"a row has {len(row)} columns where the others have {width}: {' '.join(row)[:80]!r}"
-                )
-            remarks["skipped the words after the last column, in {} rows"] += any(row[width:])
+        elif any(row) and layout.is_row(row):
+            # Between spaces, nothing shows which cell is absent. The last row may just stop early.
+            unplaced = not layout.delimiter and any(layout.numeric[len(row) :]) and lines.tell() < len(text)
+            if unplaced or re.search(r"\d", "".join(row[width:])):
+                shown = (layout.delimiter or " ").join(row)[:80]
+                raise InputError(f"a row has {len(row)} columns where the others have {width}: {shown!r}")
+            remarks["skipped the words after the last column of {}"] += any(row[width:])
             rows.append((row + [""] * width)[:width])
+        elif (
+            len(row) == width
+            and layout.dated is None
+            and any(kind_of(cell) == "number" for cell in row)
+            and row != list(layout.names)
+            and row[0][:1] != "#"
+        ):
+            rows.append(row)  # without stamps, a row must keep its place
         elif any(row):
-            remarks["skipped {} lines of text among the rows"] += 1
+            remarks["skipped {} of text among the numbers"] += 1
     columns = {i: pa.array([row[i] for row in rows], pa.string()) for i in numbers}
     return [
-        to_numbers(cells, layout.decimal, layout.names[i] or str(i + 1), remarks)
-        if layout.numeric[i]
-        else cells
-        for i, cells in columns.items()
+        to_numbers(own, layout.decimal, layout.names[i] or str(i + 1), remarks) if layout.numeric[i] else own
+        for i, own in columns.items()
     ]

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from causaldask.io.tables.dates import looks_like_date, month_number
 from causaldask.io.tables.frames import Frame
-from causaldask.io.tables.source import Table
-from causaldask.io.tables.time_columns import FIELDS, codes_of, is_numeric
+from causaldask.io.tables.source import Table, codes_of, is_numeric
+from causaldask.io.tables.time_columns import is_field_name
 from causaldask.io.time import calendars
 from causaldask.wording import counted, listed
 
@@ -39,12 +39,7 @@ def lengthened(table: Table, name: str, flag: float | None, notes: list[str]) ->
         notes.append(f"skipped, beside the columns of time steps: {listed(beside)}")
     long = {own: column.take(np.arange(rows).repeat(len(labels))) for own, column in before.items()}
     long |= {key: labels.take(np.tile(np.arange(len(labels)), rows)), name: values.ravel()}
-    fields = {
-        field: own
-        for own in long
-        for field in ("year", "month", "day")
-        if re.fullmatch(FIELDS[field][0], own, re.I)
-    }
+    fields = {field: own for own in long for field in ("year", "month", "day") if is_field_name(own, field)}
     if key == "month" and "year" in fields:  # a water year begins in the year before
         long[fields["year"]] = long[fields["year"]] - (long[key] > long[key][len(labels) - 1])
     if len(fields) == 3 and all(is_numeric(long[own]) for own in fields.values()):
@@ -78,7 +73,7 @@ def _across(table: Table) -> tuple[str, int, Any] | None:
             if counts[first : first + size + 1] in (
                 run := list(range(1, size + 1)),
                 [*run, -1],
-            ) and re.fullmatch(FIELDS[follows][0], left, re.I):
+            ) and is_field_name(left, follows):
                 return key, first, np.array(run)
     stamps = [re.sub(r" ?\[.*", "", name) for name in names]
     dated = [
@@ -127,7 +122,7 @@ def _first_table(labels: Sequence[Any], notes: list[str]) -> int:
     again = np.flatnonzero(codes == 0)[1:]
     if len(again) and again[0] > 1:
         notes.append(
-            f"the file holds two tables or more: used the first, and skipped {counted(len(codes) - again[0], 'row')}"
+            f"used the first of two tables or more, and skipped {counted(len(codes) - again[0], 'row')}"
         )
         return int(again[0])
     return len(codes)

@@ -1,13 +1,14 @@
 """Find the variables that only describe another: quality flags, uncertainties, a total beside its anomaly.
 
-A name alone proves little, since `SD` may be snow depth and `qc` cloud water. So a telling word counts only if
-the rest of the name is another variable's, or if the values agree with it.
+A name alone proves little, since `SD` may be snow depth and `qc` cloud water. So a telling word counts only
+if the rest of the name is another variable's, or if the values agree with it.
 """
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,12 @@ _OTHER_LIMIT = {"lower": "upper", "upper": "lower", "lo": "hi", "hi": "lo", "lcl
 _MARKS = {
     QUALITY: (
         _words("q[cn]? ?flags?|quality (flags?|codes?|control)|qualitaets ?(niveau|byte)|ssitc"),
-        _words("q[acnb]|qaqc|qual|quality|[msq]?flags?|flg|status|attributes|cd|source"),
+        _words("q[acnb]?|qaqc|qual|quality|[msq]?flags?|flg|status|attributes|cd|source"),
     ),
     UNCERTAINTY: (
-        _words("(rand|joint)?unc|uncert|uncertaint(y|ies)|(standard|std) ?err(or)?|error variance"),
+        _words(
+            "(rand|joint)?unc|uncert|uncertaint(y|ies)|(standard|std) ?err(or)?|error variance|st?d? ?dev of"
+        ),
         _words("errs?|errors?|sem?|sd|std|st?d? ?dev|standard deviation|sigma|ci|precision"),
     ),
     LIMIT: (
@@ -37,13 +40,20 @@ _MARKS = {
         ),
         _words("|".join(_OTHER_LIMIT)),
     ),
-    COUNT: (_words("n(um)? ?(obs|days|samples)|number of (obs|observations)"), _words("n|count|samples")),
+    COUNT: (
+        _words(
+            "n(um)? ?(obs|days|samples)|number of (obs|observations)|period over which|days of accumulation"
+        ),
+        _words("n|count|samples"),
+    ),
 }
 _ANOMALY = _words(r"anom\w*|ssta|departures?|de ?season\w*|seasonally adj\w*")
+_RANGE_END = _words(r"lo|low|lower|hi|high|upper|[pq](0?5|10|90|95|0?25|975)|(2 5|97 5)")
 _PLAIN = _words("avg|mean|average|value|total")
 _CF_MODIFIERS = {"status_flag": QUALITY, "quality_flag": QUALITY, "standard_error": UNCERTAINTY}
 _CF_MODIFIERS |= {"number_of_observations": COUNT, "detection_minimum": UNCERTAINTY}
 _MOST_CODES = 12  # distinct values of a quality flag
+_MOST_LIMITS = 50  # variables
 _MOST_PAIRED = 300  # variables; beyond this, only those named as anomalies are compared with the others
 
 
@@ -64,15 +74,20 @@ def companions(
     """
     found = dict(_declared(names, attrs or ()))
     spaced = [_spaced(name) for name in names]
+    glued = [re.fullmatch("(.+?)(qc|flag|err|unc|sd|std)", name) for name in spaced]
+    spaced = [
+        f"{g[1]} {g[2]}" if g and g[1] in spaced else name for g, name in zip(glued, spaced, strict=True)
+    ]
     stems = {" ".join(_PLAIN.sub("", name).split()) for name in spaced} | set(spaced)
     for i, name in enumerate(names):
         if reason := _named(spaced[i], stems, None if sample is None else sample[:, i]):
             found.setdefault(name, reason)
     if sample is not None and len(sample) >= 24:
         kept = [i for i, name in enumerate(names) if name not in found]
-        seasons = np.zeros(len(sample), int) if months is None else months
-        totals = _totals([spaced[i] for i in kept], sample[:3000, kept], seasons[:3000])
-        found |= {names[kept[i]]: TOTAL for i in totals}
+        own, values = [spaced[i] for i in kept], sample[:3000, kept]
+        seasons = np.zeros(len(values), int) if months is None else months[:3000]
+        found |= {names[kept[i]]: TOTAL for i in _totals(own, values, seasons)}
+        found |= {names[kept[i]]: LIMIT for i in _limits(own, values)}
     return found if len(found) < len(set(names)) else {}
 
 
@@ -90,7 +105,7 @@ def _declared(names: Sequence[str], attrs: Sequence[Mapping[str, Any]]) -> Itera
 
 def _spaced(name: str) -> str:
     """Lower-case words, without a unit in brackets."""
-    name = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", re.sub(r"\s[(\[].*", "", name))
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub(r"\s[(\[].*", "", name.replace("#", "n ")))
     return " ".join(re.findall(r"[^\W_]+", name.lower()))
 
 
@@ -113,15 +128,18 @@ def _bears_out(reason: str, word: str, rest: str, stems: set[str], column: np.nd
         codes = column is not None and len(np.unique(values)) <= _MOST_CODES and not (values % 1).any()
         if beside:  # beside `air`, `air_quality` is a measurement
             return (
-                codes or word in ("qc", "flag", "attributes") or bool(((values >= 0) & (values <= 1)).all())
+                codes
+                or word in ("qc", "flag", "attributes")
+                or (len(word) > 2 and bool(((values >= 0) & (values <= 1)).all()))
             )
         return codes and (word in ("qc", "qn", "qaqc") or not rest)
     if reason == LIMIT:
         mate = _OTHER_LIMIT[word]
         return beside and bool({f"{rest} {mate}", f"{mate} {rest}"} & stems)
+    bare = not rest and len(word) > 2 and word != "sigma" and bool((values % 1).any())
     if word == "se" and f"{rest} nw" in stems:  # the south-east
         return False
-    return bool((values >= 0).all()) and (beside or (not rest and "dev" in word))
+    return bool((values >= 0).all()) and (beside or bare)
 
 
 def _totals(names: list[str], values: np.ndarray, months: np.ndarray) -> Iterator[int]:
@@ -140,13 +158,29 @@ def _totals(names: list[str], values: np.ndarray, months: np.ndarray) -> Iterato
     squares, swings = np.einsum("ij,ij->j", steps, steps), cycles.std(0)
     for column, anomaly in enumerate(candidates):
         misfit = squares + squares[anomaly] - 2 * products[:, column]
-        # A near copy of a variable is not its total unless a name says so, or it adds a cycle and little else.
+        # A near copy is no total unless a name says so, or it adds a cycle and little else.
         if named[anomaly]:
             totals = (misfit < 0.35**2 * squares[anomaly]) & ~named
         else:
             centred = abs(cycles[:, anomaly].mean()) < np.nan_to_num(values[:, anomaly]).std()
             totals = (misfit < 0.1**2 * squares[anomaly]) & (swings > 2 * swings[anomaly]) & centred & ~named
         yield from np.flatnonzero(totals).tolist()
+
+
+def _limits(names: list[str], values: np.ndarray) -> Iterator[int]:
+    """Columns that enclose another evenly and move with it, and are nameless or named as ends of a range."""
+    ends = np.flatnonzero([not name or bool(_RANGE_END.search(name)) for name in names])
+    if len(ends) < 2 or len(names) > _MOST_LIMITS:
+        return
+    values = values[~np.isnan(values).any(1)]
+    for middle in values.T if len(values) >= 24 else ():
+        offsets = values[:, ends] - middle[:, None]
+        follows = np.diff(offsets, axis=0).std(0) < 0.5 * np.diff(middle).std()
+        below, above = (np.flatnonzero(follows & (sign * offsets > 0).all(0)) for sign in (-1, 1))
+        for low, high in product(below, above):
+            width, skew = offsets[:, high] - offsets[:, low], offsets[:, high] + offsets[:, low]
+            if (names[ends[low]] and names[ends[high]]) or np.abs(skew).mean() < 0.1 * width.mean():
+                yield from ends[[low, high]].tolist()
 
 
 def _monthly_means(values: np.ndarray, months: np.ndarray) -> np.ndarray:

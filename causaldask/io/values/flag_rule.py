@@ -13,6 +13,7 @@ import numpy as np
 
 MOST_FLAGS = 3  # at each end of a variable's range
 REPEATED = 3  # rounding makes ties of two common, even in a tail
+OFTEN = 10  # a long tail that reaches a limit this often has values just below it too
 MANY_VALUES = 10  # with fewer distinct values, a variable may hold class labels
 ALWAYS_MISSING = 9e36  # NetCDF's default fill, and the largest float32
 
@@ -36,9 +37,13 @@ def code_is_apart(code: np.ndarray, count: np.ndarray | int, low: np.ndarray, hi
     """Whether a code lies too far from readings between `low` and `high` to be one of them."""
     gap, spread = np.maximum(low - code, code - high), high - low
     repeated, large = np.greater_equal(count, REPEATED), np.abs(code) >= 99
+    often = np.greater_equal(count, OFTEN) & (spread > 0)
     below = (gap > spread) | ((large | repeated) & ((low >= 0) | (gap > spread / 4)))
     # Readings have long upper tails more often than long lower ones.
-    above = np.where(repeated, large & (gap > spread), (code > 100) & (gap > 3 * spread))
+    above = np.where(
+        repeated, large & (gap > np.where(often, spread / 2, spread)), (code > 100) & (gap > 3 * spread)
+    )
+    above |= often & (gap > spread)
     above &= (spread > 0) | (code >= 999)
     # 999.9 beside readings of 1000.1 is a pressure, however steady they are.
     return (np.where(code < 0, below, above) & (gap > np.abs(code) / 5)) | (np.abs(code) > ALWAYS_MISSING)

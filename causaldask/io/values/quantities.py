@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from causaldask.io.values.flags import Flags
+
 _DIRECTION = re.compile(
     r"direction|richtung|bearing|azimuth|heading|(?<![a-z])(w(ind)?_?dir|dir|m?wd|d{1,3}|ddvec|drct|wdf\d)(?![a-z])"
 )
@@ -32,15 +34,26 @@ def is_declared(attrs: Mapping[str, Any]) -> bool:
     return bool(_DIRECTION.search(described) or _ACCUMULATED.search(described))
 
 
-def conversions(name: str, sample: np.ndarray, attrs: Mapping[str, Any] | None = None) -> list[Conversion]:
-    """What to use in place of a variable, judged by consecutive values with NaN for flags. Empty for itself."""
+def conversions(
+    name: str, sample: np.ndarray, attrs: Mapping[str, Any] | None = None, flags: tuple[float, ...] = ()
+) -> list[Conversion]:
+    """What to use in place of a variable; nothing if it will do as it is.
+
+    The sample has consecutive values, with NaN for flags. The conversions mask flags, `flags` among them.
+    """
     values, described = sample[~np.isnan(sample)], _described(name, attrs or {})
     if len(values) < 20:
         return []
-    turn = 2 * np.pi if str((attrs or {}).get("units")).startswith("rad") else 360.0
-    return _angle(name, values, turn, bool(_DIRECTION.search(described))) or _running_total(
-        name, values, bool(_ACCUMULATED.search(described))
-    )
+    found = _angle(name, values, bool(_DIRECTION.search(described)))
+    found = found or _running_total(name, values, bool(_ACCUMULATED.search(described)))
+    masks = Flags(flags, float(values.min()), float(values.max()))
+    return [made._replace(apply=partial(_masked, made.apply, masks)) for made in found]
+
+
+def _masked(apply: Callable[[np.ndarray], np.ndarray], flags: Flags, stored: np.ndarray) -> np.ndarray:
+    values = np.array(stored, np.float64)
+    flags.mask(values)
+    return apply(values)
 
 
 def _described(name: str, attrs: Mapping[str, Any]) -> str:
@@ -48,14 +61,15 @@ def _described(name: str, attrs: Mapping[str, Any]) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", words).lower()
 
 
-def _angle(name: str, values: np.ndarray, turn: float, named: bool) -> list[Conversion]:
+def _angle(name: str, values: np.ndarray, named: bool) -> list[Conversion]:
     """Bearings that cross the end of their scale are cut where they are rarest, or else split in two."""
     low, high = values.min(), values.max()
+    turn = 2 * np.pi if named and high < 6.3 else 360.0
     first = 0.0 if low >= 0 else -turn / 2
     if not (first <= low < first + turn / 12 and first + turn * 11 / 12 < high <= first + turn):
         return []
     steps = np.diff(values)
-    # Without a name to go by, the short way round must be far shorter. For unrelated values it is half as long.
+    # Without a name to go by, the short way round must be far shorter. For unrelated values the ratio is 0.5.
     if not named and np.mean(((steps + turn / 2) % turn - turn / 2) ** 2) > 0.3 * np.mean(steps**2):
         return []
     sectors = np.bincount((values % turn / turn * _SECTORS).astype(int) % _SECTORS, minlength=_SECTORS)
@@ -93,23 +107,20 @@ def _running_total(name: str, values: np.ndarray, named: bool) -> list[Conversio
     """A variable that never falls, except to start again from zero."""
     steps = np.diff(values)
     falls = steps < 0
-    rises = steps[~falls]
-    if values.min() < 0 or falls.mean() > (0.3 if named else 0.06) or len(np.unique(rises.round(9))) < 4:
+    if falls.mean() > (0.3 if named else 0.1) or values.min() < 0:
         return []
-    restarts = values[1:][falls]
-    if (restarts > rises.max()).any() or np.mean(
-        restarts > values[:-1][falls] / 2 if falls.any() else 0
-    ) > 0.2:
+    rises, before, after = steps[~falls], values[:-1][falls], values[1:][falls]
+    restarts = (after <= rises.max()) & (2 * after <= before)
+    if len(np.unique(rises.round(9))) < 4 or np.count_nonzero(~restarts) > len(restarts) / 5:
         return []
-    if not named:
-        # A steep trend never falls either. But its steps are smooth, or undo each other as its noise does.
-        centred = rises - rises.mean()
-        memory = centred[1:] @ centred[:-1] / (centred @ centred)
-        from_zero = values[0] <= 3 * rises.max()
-        # Showers on dry days rise and fall to zero too, but they do not stay up.
-        held = np.count_nonzero(values[1:][~falls] > 0) > 5 * falls.sum()
-        if not (-0.25 < memory < 0.98 and held and (from_zero or falls.any() or len(values) >= 200)):
-            return []
+    # A steep trend never falls either. But its steps are smooth, or undo each other as its noise does.
+    centred = rises - rises.mean()
+    irregular = -0.25 < centred[1:] @ centred[:-1] / (centred @ centred) < 0.98
+    # Showers rise from zero and fall to it too, but they do not stay up.
+    lasting = np.count_nonzero(values) > 7 * len(restarts)
+    grown = values[0] <= 3 * rises.max() or len(values) >= 200
+    if not (named or (lasting and (len(restarts) > 1 or (irregular and grown)))):
+        return []
     note = f"{name} is cumulative, a running total: used its increase at each step"
     return [Conversion(name, note, _increments, looks_back=True)]
 
