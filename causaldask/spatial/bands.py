@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -16,9 +17,11 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.execution.graph import Graph, Node
+from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.io import Cleaning, Field, Series, Span
-from causaldask.preprocessing.preparing import merge
+from causaldask.io import Field, Series, Span
+from causaldask.preprocessing.cells import CellCleaner
+from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.stats.moments import column_means
 
 # Twice this where a band is read straight from the input. That is under the 32 MB that malloc will reuse.
@@ -51,7 +54,8 @@ class Bands:
         self.values = min(max(steps * cells // _MOST_BANDS, BAND_VALUES), MOST_VALUES)
         by_step = len(field.paths) > 4 * len(field.lengths)
         strip = cells if by_step else min(cells // field.grid.shape[0] * field.chunk_lines, cells)
-        self.regrouped = strip * steps > MOST_VALUES
+        # A lazy field's blocks are computed once, and would otherwise be held from one pass to the next.
+        self.regrouped = (cells if field.whole.lazy else strip) * steps > MOST_VALUES
         cuts = [*range(0, cells, strip * max(2 * self.values // (strip * steps), 1)), cells]
         used = [start + np.flatnonzero(chosen[start:stop]) for start, stop in pairwise(cuts)]
         self.strips = [Band(int(own[0]), int(own[-1]) + 1) for own in used if len(own)]
@@ -72,39 +76,34 @@ class Bands:
         stamps = [series.stamp(span) for span in whole_members(self.field)]
         return digest(stamps) if all(stamps) else None
 
-    def spans(self, strip: Band) -> Iterator[Span]:
-        """Runs of whole reads, each with about as many values as a band."""
-        series, rows = self.field.series(slice(*strip)), self.values // (strip.stop - strip.start)
-        for member, length in enumerate(series.lengths):
-            start = 0
-            for cut in series.read_bounds(member)[1:]:
-                if cut - start >= rows or cut == length:
-                    yield Span(member, start, cut)
-                    start = cut
-
 
 class BandReader:
-    """The tasks that follow a plan. However often the bands are read, the field is regrouped once."""
+    """The tasks that follow a plan. However often the bands are read, a field is regrouped once."""
 
     def __init__(self, graph: Graph, bands: Bands, scratch: Path | None) -> None:
         self.graph, self.bands = graph, bands
-        self.field = graph.constant(bands.field, key="field")
-        self._stamp = bands.stamp() if graph.store else None
+        self.field = graph.constant(replace(bands.field, whole=bands.field.whole.detached()), key="field")
+        self._stamp = bands.stamp() if graph.store and scratch else None
         self._tiles: dict[Band, Node] = {}
-        for strip in bands.strips:
-            own = bands.split(strip)
-            stowing = [partial(_stow, scratch, own, span) for span in bands.spans(strip)] if scratch else []
-            series = graph.task("strip", partial(_strip, strip), self.field)
-            tiles = graph.task("regrouped", _gather, *(graph.task("read", f, series) for f in stowing))
-            self._tiles |= dict.fromkeys(own, tiles)
+        for strip in bands.strips if scratch else ():
+            own, reader = bands.split(strip), Reader(graph, bands.field.series(slice(*strip)))
+            stowed = (
+                graph.task("regroup", partial(_stow, scratch, own, span), reader.rows(span))
+                for span in _spans(reader.series, bands.values)
+            )
+            self._tiles |= dict.fromkeys(own, graph.task("regrouped", _gather, *stowed))
 
-    def each(self, *after: Node) -> Iterator[tuple[Band, Node]]:
+    def each(self, after: Node | None = None) -> Iterator[tuple[Band, Node]]:
         """Each band and its raw values, with the members one after another. None is read before `after`."""
+        graph, field = self.graph, self.bands.field
         for band, tiles in self._tiles.items():
-            stamp = self._stamp and f"{self._stamp}{tuple(band)}"
+            stamp, gate = self._stamp and f"{self._stamp}{tuple(band)}", [after] if after else []
+            yield band, graph.source("band", partial(_read_tiles, band), tiles, *gate, stamp=stamp)
+        for band in () if self._tiles else self.bands.strips:
+            members = list(map(Reader(graph, field.series(slice(*band)), after).rows, whole_members(field)))
             yield (
                 band,
-                self.graph.source("band", partial(_read, band), self.field, tiles, *after, stamp=stamp),
+                members[0] if len(members) == 1 else graph.task("band", _joined, *members, settings=()),
             )
 
 
@@ -119,20 +118,12 @@ def cleaning_settings(field: Field) -> object:
 
 
 def cleaned(
-    field: Field, raw: np.ndarray, chosen: np.ndarray, anomalies: bool
+    raw: np.ndarray, chosen: np.ndarray, cleaner: CellCleaner
 ) -> Iterator[tuple[np.ndarray, np.ndarray, Cleaning]]:
-    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache.
-
-    Each cell is cleaned on its own evidence, so it does not matter which share a block.
-    """
-    size, members = max(_CACHE_VALUES // len(raw), 8), np.split(raw, np.cumsum(field.lengths)[:-1])
-    usable = np.flatnonzero(chosen & _varying(raw))
+    """The chosen columns of a band that vary, and their clean values, in blocks that fit the cache."""
+    size, usable = max(_CACHE_VALUES // len(raw), 8), np.flatnonzero(chosen & _varying(raw))
     for columns in (usable[at : at + size] for at in range(0, len(usable), size)):
-        own = zip(members, whole_members(field), strict=True)
-        pieces = [field.whole.clean(_copy_of(rows, columns), span, anomalies) for rows, span in own]
-        values, cleanings = zip(*pieces, strict=True)
-        joined = np.concatenate([centred(rows) for rows in values]) if len(values) > 1 else values[0]
-        yield columns, joined, merge(*cleanings).summed()
+        yield columns, *cleaner.apply(_copy_of(raw, columns))
 
 
 def _varying(raw: np.ndarray) -> np.ndarray:
@@ -163,12 +154,19 @@ def nothing_cleaned() -> Cleaning:
     return Cleaning(zero, zero, np.zeros(0), np.zeros((0, 1), np.int64), np.zeros((3, 1), np.int64))
 
 
-def _strip(strip: Band, field: Field) -> Series:
-    return field.series(slice(*strip))
+def _spans(strip: Series, values: int) -> Iterator[Span]:
+    """Runs of whole reads, each with about so many values."""
+    rows = values // len(strip.names)
+    for member, length in enumerate(strip.lengths):
+        start = 0
+        for cut in strip.read_bounds(member)[1:]:
+            if cut - start >= rows or cut == length:
+                yield Span(member, start, cut)
+                start = cut
 
 
-def _stow(folder: Path, bands: list[Band], span: Span, strip: Series) -> _Tile:
-    first, values = bands[0].start, strip.read(span)
+def _stow(folder: Path, bands: list[Band], span: Span, values: np.ndarray) -> _Tile:
+    first = bands[0].start
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
     if ((narrow == values) | np.isnan(narrow)).all():
@@ -184,11 +182,12 @@ def _gather(*tiles: _Tile) -> tuple[_Tile, ...]:
     return tiles
 
 
-def _read(band: Band, field: Field, tiles: tuple[_Tile, ...], *after: object) -> np.ndarray:
-    if tiles:
-        return np.concatenate([_piece(tile, band) for tile in tiles])
-    pieces = list(map(_strip(band, field).read, whole_members(field)))
-    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+def _joined(*members: np.ndarray) -> np.ndarray:
+    return np.concatenate(members)
+
+
+def _read_tiles(band: Band, tiles: tuple[_Tile, ...], *after: object) -> np.ndarray:
+    return np.concatenate([_piece(tile, band) for tile in tiles])
 
 
 def _piece(tile: _Tile, band: Band) -> np.ndarray:

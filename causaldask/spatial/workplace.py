@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, cast
@@ -13,16 +14,17 @@ from typing import Any, cast
 import numpy as np
 from dask.base import get_scheduler
 
+from causaldask import files
 from causaldask.errors import InputError
 from causaldask.execution.graph import Graph
 from causaldask.execution.runs import Run, place
 from causaldask.execution.store import digest
-from causaldask.io import Cleaning, Field, Series
+from causaldask.io import Field, Series
 from causaldask.io.regions import parse_regions
+from causaldask.options.preprocessing import MONTHS
+from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.spatial.bands import BandReader, Bands
 from causaldask.spatial.options import FieldOptions
-
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def plan_bands(field: Field, options: FieldOptions) -> Bands:
@@ -38,7 +40,7 @@ def workplace(
     """As `common.place`, with a scratch folder that every worker sees, if the field needs one."""
     with ExitStack() as stack:
         folders = [stack.enter_context(_scratch(options, bands.scratch_values))] if bands.regrouped else []
-        stack.enter_context(place(options, graph, [*inputs, *folders]))
+        stack.enter_context(place(options, graph, [*inputs, *map(str, folders)]))
         yield BandReader(graph, bands, Path(folders[0]) if folders else None)
 
 
@@ -48,17 +50,17 @@ def scratch_folder(run: Run, values: int) -> Iterator[Path | None]:
     with ExitStack() as stack:
         folders = [stack.enter_context(_scratch(cast(FieldOptions, run.options), values))] if values else []
         stack.enter_context(run.connected(*folders))
-        yield Path(folders[0]) if folders else None
+        yield folders[0] if folders else None
 
 
-def _scratch(options: FieldOptions, values: int) -> tempfile.TemporaryDirectory[str]:
+def _scratch(options: FieldOptions, values: int) -> AbstractContextManager[Path]:
     remote = options.cluster or options.scheduler or hasattr(get_scheduler(), "__self__")
     parent = Path(options.scratch or ("." if remote else tempfile.gettempdir())).expanduser().resolve()
     try:
         free = shutil.disk_usage(parent).free
-        if free >= 4 * values:
-            return tempfile.TemporaryDirectory(prefix=".causaldask-", dir=parent, ignore_cleanup_errors=True)
-        reason = f"it has {free / 1e9:.3g} GB free"
+        if free >= 4 * values and os.access(parent, os.W_OK) and parent.is_dir():
+            return files.scratch_folder(parent)
+        reason = f"it has {free / 1e9:.3g} GB free" if free < 4 * values else "it is no writable folder"
     except OSError as error:
         reason = str(error.strerror).lower()
     raise InputError(
@@ -86,8 +88,8 @@ def describe_period(series: Series) -> str:
     start = next((month for month in series.season if (month - 2) % 12 + 1 not in series.season), 1)
     months = sorted(series.season, key=lambda month: (month - start) % 12)
     if len(months) > 1 and (months[-1] - start) % 12 == len(months) - 1:
-        return f"{''.join(_MONTHS[month - 1][0] for month in months)}, {period}"
-    return f"{'+'.join(_MONTHS[month - 1] for month in months)}, {period}"
+        return f"{''.join(MONTHS[month - 1][0].upper() for month in months)}, {period}"
+    return f"{'+'.join(MONTHS[month - 1].title() for month in months)}, {period}"
 
 
 def record_run(graph: Graph, kind: str, entries: dict[str, str], attributes: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from causaldask.discovery.figures.graph import draw_graph
-from causaldask.output.style import DIVERGING, NOTE_SIZE
+from causaldask.output.style import DIVERGING, LITERAL, NOTE_SIZE
 from causaldask.spatial.figures.cells import Cells
 from causaldask.spatial.figures.coasts import Extent, draw_map, stretch
 from causaldask.spatial.figures.page import (
@@ -40,7 +40,7 @@ def modes_figure(modes: Modes) -> Figure:
     width, height = fitted_size(wide, MAP_WIDTH + 0.7, 4.2)
     rows = -(-shown // columns)
     below = height + 1.5 + max(rows * (small[1] + 0.25), 1.2)
-    figure, top = titled_figure(f"Modes of {modes.field}", modes.period, "", below)
+    figure, top = titled_figure(modes.title, modes.period, "", below)
     down = top + height + 1.5
 
     ax = place_axes(figure, (WIDTH + 0.3 - width) / 2, top, width, height)
@@ -56,7 +56,9 @@ def modes_figure(modes: Modes) -> Figure:
         ax = place_axes(figure, LEFT + column * (small[0] + 0.1), down + row * (small[1] + 0.25), *small)
         draw_map(ax, extent, ticks=False)
         painted = cells.paint(ax, relative[number], cmap=DIVERGING, norm=Normalize(-1, 1))
-        ax.set_title(f"{name}: {modes.explained.values[number]:.1%}", size=NOTE_SIZE, pad=2.5, loc="left")
+        ax.set_title(
+            f"{name}: {modes.explained.values[number]:.1%}", size=NOTE_SIZE, pad=2.5, loc="left", **LITERAL
+        )
     bar = place_axes(figure, LEFT + columns * (small[0] + 0.1), down, 0.1, 1.05)
     colour_bar(bar, painted, "Pattern,\nrelative to its peak", whole_numbers=True)
     return figure

@@ -13,11 +13,11 @@ _MOST_TURNS = 500
 _ROUNDING = 1e-6  # of the largest singular value: single precision leaves less than this
 
 
-class Rotated(NamedTuple):
-    """Modes by falling variance. The field's anomalies are close to `series @ patterns`."""
+class ModeSet(NamedTuple):
+    """The field's anomalies are close to `series @ patterns`."""
 
     patterns: np.ndarray  # (mode, cell), in the field's units, NaN where a cell is left out
-    series: np.ndarray  # (time, mode), with variance one in season
+    series: np.ndarray  # (time, mode), with variance one over the sampled steps
     explained: np.ndarray  # each mode's share of the area-weighted variance
 
 
@@ -35,8 +35,8 @@ def varimax(loadings: np.ndarray) -> np.ndarray:
     return rotation
 
 
-def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: np.ndarray) -> Rotated:
-    """Rotate the EOFs, each scaled by the share of its variance that lies above the noise.
+def rotate(projection: Projection, modes: int, weights: np.ndarray, sampled: np.ndarray) -> ModeSet:
+    """Modes by falling variance: the EOFs, scaled by the share of their variance above the noise, rotated.
 
     Scaled by their singular values, they would give uncorrelated series, which mixes modes that drive each
     other. Left unscaled, those that are noise would mix with the true ones. Both make false links.
@@ -44,21 +44,31 @@ def rotate(projection: Projection, modes: int, weights: np.ndarray, in_season: n
     eofs, sizes, turn = np.linalg.svd(projection.loadings, full_matrices=False)
     if (found := int((sizes > _ROUNDING * sizes.max(initial=0)).sum())) < modes:
         raise InputError(
-            f"the field's {len(eofs):,} usable cells and {in_season.sum():,} steps hold only {found} "
+            f"the field's {len(eofs):,} usable cells and {sampled.sum():,} steps hold only {found} "
             f"independent patterns, not {modes}: ask for fewer modes"
         )
     noise = sizes[min(2 * modes, len(sizes) - 1)] if len(sizes) > modes else 0.0
     signal = np.maximum(1 - (noise / sizes[:modes]) ** 2, 0.01)
     eofs, series = eofs[:, :modes] * signal, projection.series @ turn[:modes].T / (sizes[:modes] * signal)
-    held = ((series[in_season] * signal) ** 2).sum() / projection.squares
+    held = ((series[sampled] * signal) ** 2).sum() / projection.squares
     rotation = varimax(eofs)
-    eofs, series = eofs @ rotation, series @ rotation
-    shares = (series[in_season] ** 2).sum(axis=0) * (eofs**2).sum(axis=0)
-    shares *= held / shares.sum()
-    series[2 * projection.area < projection.area.max()] = np.nan
+    rotation *= np.sign(((eofs @ rotation) ** 3).sum(axis=0))
+    found = standardised(projection, eofs @ rotation, series @ rotation, held, weights, sampled)
+    order = np.argsort(-found.explained, kind="stable")
+    return ModeSet(found.patterns[order], found.series[:, order], found.explained[order])
 
-    scale = np.nanstd(series[in_season], axis=0) * np.sign((eofs**3).sum(axis=0))
-    patterns = np.full((modes, len(weights)), np.nan)
-    patterns[:, projection.cells] = (eofs * scale).T / np.sqrt(weights[projection.cells])
-    order = np.argsort(-shares, kind="stable")
-    return Rotated(patterns[order], (series / scale)[:, order], shares[order])
+
+def standardised(
+    projection: Projection,
+    loadings: np.ndarray,
+    series: np.ndarray,
+    held: float,
+    weights: np.ndarray,
+    sampled: np.ndarray,
+) -> ModeSet:
+    """Modes from their area-weighted loadings and series, which together hold this share of the variance."""
+    shares = (series[sampled] ** 2).sum(axis=0) * (loadings**2).sum(axis=0)
+    series = np.where(2 * projection.area[:, None] < projection.area.max(), np.nan, series)
+    scale, patterns = np.nanstd(series[sampled], axis=0), np.full((series.shape[1], len(weights)), np.nan)
+    patterns[:, projection.cells] = (loadings * scale).T / np.sqrt(weights[projection.cells])
+    return ModeSet(patterns, series / scale, shares * held / shares.sum())

@@ -32,6 +32,10 @@ def cell_flow(points: np.ndarray, cells: np.ndarray, stencils: Stencils) -> Cell
     return CellFlow(cells, np.einsum("hcn,cnd->chd", stencils.shares, ways), weight, stencils.persistence)
 
 
+def no_flow() -> CellFlow:
+    return CellFlow(np.empty(0, int), np.empty((0, 3, 2)), np.empty(0), np.empty(0))
+
+
 def smoothed(neighbours: np.ndarray, *parts: CellFlow) -> CellFlow:
     """One field's flow, averaged with the neighbours while each half then predicts the other better."""
     from scipy.sparse import csr_array

@@ -52,7 +52,7 @@ def label_network(
 
     first_of_name = {name: patch for patch, name in reversed(names.items())}
     listed = list(dict.fromkeys(names.values()))
-    series = np.reshape([atlas.series(first_of_name[name]) for name in listed], (-1, atlas.values.steps))
+    series = np.reshape([atlas.series(first_of_name[name]) for name in listed], (-1, atlas.timeline.steps))
     dataset["series"] = over_time(fields[0].whole, series.T, "patch").assign_attrs(
         long_name="mean anomaly of the patch"
     )

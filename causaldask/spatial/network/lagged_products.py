@@ -12,13 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-RUN = 6
+_RUN = 8  # steps. Longer runs save little more, and lose digits.
 _MOST_LAGS = 4  # at once: with more points, single precision would keep fewer than four digits
 
 
 @dataclass(frozen=True)
 class LaggedProducts:
-    """The sums of effect[t] * cause[t - lag], for lags from 1. Effects are zero in their first `max_lag` steps."""
+    """The sums of effect[t] * cause[t - lag], for each lag from 1 to `max_lag`."""
 
     steps: int
     max_lag: int
@@ -29,11 +29,11 @@ class LaggedProducts:
 
     @property
     def _points(self) -> int:
-        return RUN + self._lags_at_once - 1
+        return _RUN + self._lags_at_once - 1
 
     @property
     def _runs(self) -> int:
-        return -(-self.steps // RUN)
+        return -(-self.steps // _RUN)
 
     @property
     def width(self) -> int:
@@ -43,8 +43,8 @@ class LaggedProducts:
     def causes(self, series: np.ndarray) -> np.ndarray:
         """Series in rows, as `products` takes them."""
         before = self._lags_at_once - 1
-        padded = np.pad(series, ((0, 0), (before, self._runs * RUN - self.steps)))
-        windows = np.lib.stride_tricks.sliding_window_view(padded, self._points, axis=1)[:, ::RUN]
+        padded = np.pad(series, ((0, 0), (before, self._runs * _RUN - self.steps)))
+        windows = np.lib.stride_tricks.sliding_window_view(padded, self._points, axis=1)[:, ::_RUN]
         interpolation = np.linalg.inv(self._powers(self._points)).T.astype(np.float32)
         return (interpolation @ np.ascontiguousarray(windows.mT)).reshape(len(series), -1)
 
@@ -52,8 +52,8 @@ class LaggedProducts:
         """Series in rows, as `products` takes them: (group of lags, point, series, run)."""
         groups = []
         for first_lag in range(1, self.max_lag + 1, self._lags_at_once):
-            early = np.pad(series[:, first_lag:], ((0, 0), (0, self._runs * RUN - self.steps + first_lag)))
-            groups.append(self._powers(RUN).astype(np.float32) @ early.reshape(-1, RUN).T)
+            early = np.pad(series[:, first_lag:], ((0, 0), (0, self._runs * _RUN - self.steps + first_lag)))
+            groups.append(self._powers(_RUN).astype(np.float32) @ early.reshape(-1, _RUN).T)
         return np.reshape(groups, (len(groups), self._points, len(series), self._runs))
 
     def products(self, effects: np.ndarray, causes: np.ndarray) -> np.ndarray:

@@ -12,8 +12,8 @@ from causaldask.errors import InputError
 from causaldask.execution.runs import Run
 from causaldask.execution.store import digest
 from causaldask.io import Field
-from causaldask.preprocessing.cleaning import Cleaning
-from causaldask.preprocessing.preparing import merge
+from causaldask.preprocessing.cells import CellCleaner
+from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.spatial.bands import BandReader, Bands, centred, cleaned, nothing_cleaned
 from causaldask.spatial.neighbours import adjacency, unit_vectors
 from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
@@ -75,7 +75,7 @@ def _load(
     raw: np.ndarray,
 ) -> _LoadedBand:
     rows, cleaning = np.zeros((len(chosen), len(raw)), np.float32), nothing_cleaned()
-    for columns, clean, own in cleaned(field, raw, chosen, anomalies):
+    for columns, clean, own in cleaned(raw, chosen, CellCleaner.of(field.whole, anomalies)):
         rows[columns], cleaning = centred(clean).T, cleaning + own
     values.write(first_row + first_cell, rows)
     used = np.flatnonzero(np.count_nonzero(np.abs(rows) > 0, axis=1) >= FEWEST_SAMPLES)

@@ -9,6 +9,7 @@ import numpy as np
 from causaldask.spatial.network.atlas import TARGET, Atlas, PatchLink
 from causaldask.spatial.network.lattice import NEIGHBOURS, Layer, nearest_in
 from causaldask.spatial.network.scratch import without_gaps
+from causaldask.stats.least_squares import solve
 
 _OWN_LAGS = 3
 _BATCH_VALUES = 1 << 18  # of the regressors: they stay in the processor's cache
@@ -75,8 +76,8 @@ def _solve_with_halves(design: np.ndarray) -> np.ndarray:
     halves = [(half @ half.mT).astype(float) for half in np.array_split(design, 2, axis=2)]
     products = np.array([halves[0] + halves[1], *halves])
     diagonal = np.einsum("...ii->...i", products)
-    diagonal += _RIDGE * diagonal + 1e-30
-    return np.linalg.solve(products[..., :-1, :-1], products[..., :-1, -1:])[..., 0]
+    diagonal += _RIDGE * diagonal
+    return solve(products[..., :-1, :-1], products[..., :-1, -1:])[..., 0]
 
 
 def _neighbours(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
@@ -105,7 +106,7 @@ def _drivers(atlas: Atlas, tile: np.ndarray, known: np.ndarray) -> tuple[np.ndar
     """The lagged sources of some links, then a row of zeros; and which rows each patch is given."""
     ends_here = atlas.same_place(atlas.lattice.patches[tile], known[TARGET])
     known, ends_here = known[ends_here.any(axis=0)], ends_here[:, ends_here.any(axis=0)]
-    series = np.zeros((len(known) + 1, atlas.values.steps), np.float32)
+    series = np.zeros((len(known) + 1, atlas.timeline.steps), np.float32)
     for row, link in zip(series, map(PatchLink.of, known), strict=False):
         source = without_gaps(atlas.timeline.lagged(atlas.series(link.source), link.lag))
         row[:] = source / np.abs(source).max()

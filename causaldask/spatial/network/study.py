@@ -10,8 +10,9 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution.runs import Run
 from causaldask.execution.store import digest
-from causaldask.io import Field, Series, Span, align, open_field
+from causaldask.io import Field, Series, Span, align, open_field, open_fields
 from causaldask.options.keywords import takes
+from causaldask.preprocessing.selection import describe_selection, sampled_rows
 from causaldask.spatial.network.atlas import Atlas
 from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
 from causaldask.spatial.network.labelling import label_network
@@ -26,7 +27,7 @@ from causaldask.spatial.network.tasks import Searcher
 from causaldask.spatial.network.timeline import Timeline
 from causaldask.spatial.workplace import describe_period, plan_bands, scratch_folder
 
-_ROWS_PER_CELL = 4  # at most: itself, its share of the blocks and circles, and each again as a source
+_ROWS_PER_CELL = 5  # at most: itself, its share of the blocks and circles, and each again as a source
 
 
 @takes(NetworkOptions)
@@ -42,7 +43,7 @@ def network(field: Any, **options: Any) -> Network:
     settings = NetworkOptions.of(options)
     fields, account = _open_aligned(field, settings)
     whole, anomalies = fields[0].whole, settings.anomalies is not False
-    timeline, plans = _timeline(whole, settings), [plan_bands(own, settings) for own in fields]
+    timeline, plans = _timeline(whole, settings, account), [plan_bands(own, settings) for own in fields]
     run = Run("network", field, settings, (path for own in fields for path in own.paths))
 
     steps = len(timeline.age)
@@ -84,7 +85,7 @@ def _open_aligned(data: Any, options: NetworkOptions) -> tuple[list[Field], list
     if isinstance(data, dict):
         fields = [replace(open_field(own, options), name=str(name)) for name, own in data.items()]
     else:
-        fields = [open_field(data, options)]
+        fields = open_fields(data, options)
     if not fields:
         raise InputError("there is no field: give at least one")
     account = list(dict.fromkeys(line for field in fields for line in field.account))
@@ -94,12 +95,13 @@ def _open_aligned(data: Any, options: NetworkOptions) -> tuple[list[Field], list
     return [replace(field, whole=own) for field, own in zip(fields, shared, strict=True)], account
 
 
-def _timeline(whole: Series, options: NetworkOptions) -> Timeline:
+def _timeline(whole: Series, options: NetworkOptions, account: list[str]) -> Timeline:
     age = np.concatenate([np.arange(length) for length in whole.lengths])
-    seasons = [whole.in_season(span) for span in (Span(m, 0, n) for m, n in enumerate(whole.lengths))]
-    timeline = Timeline(
-        age, np.ones(len(age), bool) if seasons[0] is None else np.concatenate(seasons), options.max_lag
+    sampled = sampled_rows(
+        whole, [Span(number, 0, n) for number, n in enumerate(whole.lengths)], options.where
     )
+    account += describe_selection(whole, options.where, sampled)
+    timeline = Timeline(age, np.ones(len(age), bool) if sampled is None else sampled, options.max_lag)
     samples, needed = int(timeline.effects.sum()), FEWEST_SAMPLES + 2 * timeline.depth
     if samples < needed:
         raise InputError(

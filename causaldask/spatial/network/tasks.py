@@ -76,7 +76,7 @@ class Searcher:
         tiles, values = self._tiles(self._rows_in_a_task // 2), self.atlas.values
         alike = self._compute(Job("compare", partial(screen.stand_ins, *tile)) for tile in tiles)
         numbers = screen.choose_sources(self.atlas.lattice, np.concatenate(alike))
-        series = SeriesFile.create(values.path.with_name("sources"), values.steps)
+        series = SeriesFile.create(values.path.with_name("sources"), screen.lagged_products(self.atlas).width)
         parts = _pieces(np.arange(len(numbers)), self._rows_in_a_task // 2)
         self._compute(
             Job("sources", partial(screen.write_sources, series, part[0], numbers[part])) for part in parts
@@ -137,7 +137,7 @@ class Searcher:
 
     @property
     def _rows_in_a_task(self) -> int:
-        return max(_VALUES_IN_A_TASK // self.atlas.values.steps, 4)
+        return max(_VALUES_IN_A_TASK // self.atlas.timeline.steps, 4)
 
     def _tiles(self, size: int, chosen: np.ndarray | None = None) -> Iterator[tuple[Layer, np.ndarray]]:
         for layer in self.atlas.lattice.layers:

@@ -14,6 +14,10 @@ class Timeline:
     max_lag: int
 
     @property
+    def steps(self) -> int:
+        return len(self.age)
+
+    @property
     def depth(self) -> int:
         """How many of its own last values a series is given. Fewer than three leave it autocorrelated."""
         return max(self.max_lag, 3)
