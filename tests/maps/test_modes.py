@@ -116,3 +116,64 @@ def test_a_cycle_and_trend_too_faint_for_one_cell_link_no_modes(seed):
     field = as_field(random.standard_normal((480, 20, 60)) + patches + shared[:, None, None])
     found = cd.modes(field, modes=3)
     assert links(found) == set() and found.result.undirected.empty
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return cd.modes(with_modes()[0], modes=3, **PLAIN)
+
+
+def test_a_field_on_its_own_patterns_gives_its_own_modes(reference):
+    again = cd.modes(with_modes()[0], reference, **PLAIN)
+    for name in ("pattern", "series", "explained"):
+        xr.testing.assert_allclose(again.dataset[name], reference.dataset[name], atol=1e-4)
+
+
+@pytest.mark.parametrize("lines", [8, 31])
+def test_a_model_on_another_grid_shares_the_reference_s_nodes(reference, lines, tmp_path, monkeypatch):
+    """In the model the third blob is by far the strongest, so its own modes come in another order."""
+    monkeypatch.chdir(tmp_path)
+    model, blobs, series = with_modes(seed=1)
+    model += 3 * series[:, 2, None, None] * blobs[2]
+    model = model.pad(lon=(0, 1), mode="wrap").assign_coords(lon=np.arange(-180, 181, 15))
+    model = model.interp(lat=np.linspace(54, -54, lines), lon=np.linspace(-180, 179, 2 * lines))
+    model.assign_coords(lon=model.lon % 360).sortby("lon").to_netcdf("model.nc")
+    reference.save("reference.nc")
+    words = (
+        "modes model.nc --patterns reference.nc --method paper --learners pcmci --partitions 1 --alpha 0.001"
+    )
+    assert main(f"{words} -o model_modes.nc".split()) == 0
+    found = cd.load("model_modes.nc")
+    for mode in range(3):
+        assert np.corrcoef(found.series[:, mode], series[:, mode])[0, 1] > 0.95
+    assert links(found) >= LINKS and found.explained.values.argmax() == 2
+    assert "--patterns reference.nc" in found.command
+    with pytest.raises(cd.InputError, match="input"):
+        found.save("reference.nc")
+
+
+def test_named_patterns_in_a_bare_array():
+    field, blobs, _ = with_modes()
+    patterns = xr.DataArray(blobs, {"name": ["a", "b", "c"], "lat": field.lat, "lon": field.lon})
+    assert {link[:2] for link in links(cd.modes(field, patterns, **PLAIN))} == {("a", "b"), ("b", "c")}
+    assert cd.modes(field, patterns, modes=2, **PLAIN).variables == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (lambda patterns: patterns, {"region": "20S-20N,150E-150W"}, "of the pattern mode2 lies"),
+        (lambda patterns: patterns, {"modes": 4}, "there are 3 patterns"),
+        (lambda patterns: patterns[[0, 1, 0]], {}, "a sum of the others"),
+        (lambda patterns: patterns.values, {}, "patterns must be"),
+        (lambda patterns: "absent.nc", {}, "does not exist"),
+    ],
+)
+def test_patterns_that_cannot_be_used_are_refused(reference, change, options, message):
+    with pytest.raises(cd.InputError, match=message):
+        cd.modes(with_modes()[0], change(reference.patterns), **PLAIN | options)
+
+
+def test_the_figure_names_the_season_and_period():
+    figure = cd.modes(with_modes()[0], modes=3, season="DJF", start="1970", **PLAIN).plot()
+    assert "DJF, 1970-01 to 2009-12" in [text.get_text() for text in figure.texts]

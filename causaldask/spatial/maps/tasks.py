@@ -12,6 +12,7 @@ from causaldask.errors import InputError
 from causaldask.execution.graph import Keep, Node
 from causaldask.execution.reading import Reader
 from causaldask.io import Cleaning, Field, Series
+from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.preparing import join, merge, prepare
 from causaldask.spatial.bands import BandReader, cleaned, cleaning_settings, nothing_cleaned, whole_members
 from causaldask.spatial.maps.cell_test import CellTest, Indices
@@ -104,7 +105,7 @@ def _test_band(
     raw: np.ndarray,
 ) -> Tested:
     results, cleanings = np.full((4, len(chosen)), np.nan), [nothing_cleaned()]
-    for columns, values, cleaning in cleaned(field, raw, chosen, anomalies):
+    for columns, values, cleaning in cleaned(raw, chosen, CellCleaner.of(field.whole, anomalies)):
         results[:, columns] = test(values, clean.indices)
         cleanings.append(cleaning)
     return Tested(first + np.arange(len(chosen)), results, merge(*cleanings))

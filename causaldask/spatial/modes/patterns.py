@@ -36,8 +36,8 @@ def open_patterns(source: Any, count: int | None) -> GivenPatterns:
     available = array.sizes[dim]
     if not 2 <= (count or available) <= min(available, MOST_MODES):
         raise InputError(
-            f"patterns has {available:,} along {dim!r}, but modes must be between 2 and the number of patterns, "
-            f"and at most {MOST_MODES}"
+            f"there are {available:,} patterns along {dim!r}, but modes must be at least 2, and at most "
+            f"their number and {MOST_MODES}"
         )
     array = array.isel({dim: slice(count)})
     names = array[dim].values.tolist()
@@ -76,15 +76,15 @@ def regridded(given: GivenPatterns, grid: Grid) -> np.ndarray:
 
 
 def check_covered(given: GivenPatterns, grid: Grid, used: np.ndarray) -> None:
-    """Refuse a pattern that lies mostly where the field has no values: its series would mean something else."""
+    """Refuse a pattern that lies mostly where the field has no values: its series would be another's."""
     distance, nearest = _nearest(grid, given.grid)
     covered = np.isin(nearest[:, 0], used) & np.isfinite(distance[:, 0])
     variance = np.nan_to_num(given.values**2 * given.grid.weights)
     for name, inside, whole in zip(given.names, variance @ covered, variance.sum(axis=1), strict=True):
         if not 2 * inside > whole:
             raise InputError(
-                f"only {inside / (whole or 1):.0%} of the pattern {name} lies where the field has values: give "
-                "patterns of the same region, as modes --region makes them"
+                f"only {inside / (whole or 1):.0%} of the pattern {name} lies where the field has values: "
+                "give patterns of the same region, as modes --region makes them"
             )
 
 

@@ -58,7 +58,7 @@ class Modes(GriddedResult, Result):
         only: str | Iterable[str] | None = None,
         positions: Any = None,
     ) -> Figure:
-        """The graph on a map of the modes, above each mode's pattern. With any argument, as for a `Result`."""
+        """The graph on a map of the modes, above each mode's pattern. With arguments, as for a `Result`."""
         if any(argument is not None for argument in (kind, ax, only, positions)):
             return super().plot(kind, ax, only, positions)
         from causaldask.spatial.modes.figure import modes_figure

@@ -108,7 +108,7 @@ def _band_task(
     *inputs: Node,
     identity: tuple[object, ...] = (),
 ) -> Node:
-    """`work` gets the band's weighted values, their record, and all `inputs` but the first, the raw values."""
+    """`work` gets the band's weighted values, their record, and the `inputs` after the raw values."""
     graph, own = reader.graph, weights[slice(*band)]
     settings = graph.store and digest(*identity, *weighting, cleaning_settings(reader.bands.field), band, own)
     work = partial(_with_weighted, work, weighting, band.start, own)

@@ -114,7 +114,7 @@ def screen_tile(
 def _best_sources(
     atlas: Atlas, sources: Sources, targets: _Targets, known: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each target, the promise, source and lag of its best new link. The promise is zero if it has none."""
+    """For each target, the promise, source and lag of its best new link. No link has no promise."""
     patches, count, products = (
         atlas.lattice.patches[targets.numbers],
         len(targets.numbers),
@@ -153,7 +153,7 @@ def _as_score(z: np.ndarray, samples: np.ndarray) -> np.ndarray:
 
 
 def _standardised(atlas: Atlas, numbers: np.ndarray) -> np.ndarray:
-    """Without gaps, and with a mean square of one over the values that are present just before the effects."""
+    """Without gaps, and with a mean square of one over the values just before the effects."""
     values, chosen = atlas.values.read(atlas.lattice.rows[numbers]), np.roll(atlas.timeline.effects, -1) * 1.0
     filled = without_gaps(values)
     counts = chosen.sum() if filled is values else np.maximum(np.isfinite(values) @ chosen, 1)
