@@ -38,7 +38,8 @@ def align(results: Mapping[str, Result], tolerance: int) -> xr.Dataset:
         for name, meaning in MEANINGS.items()
     }
     candidates = [
-        result.dataset["score"].count().item() * result.dataset.sizes["lag"] for result in results.values()
+        np.isfinite(result.dataset["score"].values).sum() * result.dataset.sizes["lag"]
+        for result in results.values()
     ]
     variables["candidates"] = ("graph", candidates, {"long_name": "links that the graph was chosen from"})
     coordinates = {name: ("link", links[name].to_numpy(int if name == "lag" else object)) for name in LINK}
@@ -53,7 +54,12 @@ def _all_links(datasets: list[xr.Dataset]) -> pd.DataFrame:
         arrows |= {(names[c], names[e], lag) for c, e, lag in np.argwhere(dataset["link"].values) if c != e}
         lines |= {tuple(sorted(names[ends])) for ends in np.argwhere(dataset["undirected"].values)}
     arrows |= {(first, second, 0) for first, second in lines if (second, first, 0) not in arrows}
-    return pd.DataFrame(sorted(arrows), columns=LINK).astype({"lag": int})
+    # Where arrows of other graphs run both ways, an undirected link counts only in the first of the two rows.
+    rows = [
+        (cause, effect, lag, cause > effect and (effect, cause, lag) in arrows)
+        for cause, effect, lag in sorted(arrows)
+    ]
+    return pd.DataFrame(rows, columns=[*LINK, "mirrors"]).astype({"lag": int, "mirrors": bool})
 
 
 def _evidence(result: Result, links: pd.DataFrame, tolerance: int) -> dict[str, np.ndarray]:
@@ -74,11 +80,7 @@ def _evidence(result: Result, links: pd.DataFrame, tolerance: int) -> dict[str, 
     by_lag = signs_by_lag(cause, effect)
     kept = within & (by_lag[own_lag] != NO_LINK)
     undirected = kept & (lag == 0) & arrays["undirected"][cause, effect]
-    # Where arrows of other graphs run both ways, an undirected link counts once.
-    both_ways = pd.MultiIndex.from_frame(links[["effect", "cause", "lag"]]).isin(
-        pd.MultiIndex.from_frame(links)
-    )
-    kept &= ~(undirected & both_ways & (links["cause"] > links["effect"]).to_numpy())
+    kept &= ~(undirected & links["mirrors"].to_numpy())
     asked = ~np.isnan(arrays["score"][cause, effect]) | (by_lag != NO_LINK).any(axis=1)
     in_reach = (lag < len(lags) + tolerance) | _chose_its_lags(result)
     estimates = {

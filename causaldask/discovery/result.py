@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 import xarray as xr
 
+import causaldask
 from causaldask.discovery import tables
 from causaldask.discovery.accuracy import Accuracy
 from causaldask.discovery.details import with_details
@@ -15,6 +16,7 @@ from causaldask.discovery.handoffs import networks
 from causaldask.discovery.labelling import FORMAT
 from causaldask.discovery.text import graph_as_text
 from causaldask.discovery.truth import Truth, score
+from causaldask.errors import InputError
 from causaldask.files import PathLike
 from causaldask.options.figures import FigureOptions
 from causaldask.output.result import DatasetResult, Writers
@@ -130,6 +132,20 @@ class Result(DatasetResult):
 
         return plot(self.dataset, FigureOptions.of({"kind": kind, "only": only, "positions": positions}), ax)
 
+    def cleaned(self, data: Any = None, **options: Any) -> xr.Dataset:
+        """The series as the default method cleans them, read again with the run's input options.
+
+        Parameters
+        ----------
+        data
+            By default the files that the run read.
+        **options
+            Options of `causaldask.clean`, such as `standardise`, in place of the run's.
+        """
+        from causaldask.discovery.handoffs.observations import input_options
+
+        return causaldask.clean(self._data(data), **input_options(self.settings, options))
+
     def to_networkx(self) -> DiGraph:
         """The edges with their evidence. The pairs of unknown direction are in `graph["undirected"]`."""
         return networks.to_networkx(self.dataset)
@@ -137,24 +153,39 @@ class Result(DatasetResult):
     def to_tigramite(self, undirected: str = "keep") -> dict[str, Any]:
         """`graph`, `val_matrix` and `var_names`, as tigramite's plotting takes them.
 
-        `CausalEffects` refuses a link of unknown direction, "o-o". For it, let `undirected` be "orient"
-        (one order that fits), "confounded" ("<->") or "drop".
+        Parameters
+        ----------
+        undirected
+            What becomes of a link of unknown direction: "keep" it as "o-o", which `CausalEffects` refuses;
+            "orient" it in one order that fits; call it "confounded" ("<->"); or "drop" it.
         """
         from causaldask.discovery.handoffs.for_tigramite import to_tigramite
 
         return to_tigramite(self.dataset, undirected)
 
-    def to_pgmpy(self, data: Any, bins: int | None = None, steps: int | None = None, **options: Any) -> Any:
-        """A Bayesian network fitted to `data`, with nodes "x(t)", "x(t-1)" and so on, `steps` back.
+    def to_pgmpy(
+        self, data: Any = None, bins: int | None = None, steps: int | None = None, **options: Any
+    ) -> Any:
+        """A Bayesian network with the nodes "x(t)", "x(t-1)" and so on, fitted to the cleaned data.
 
-        It is linear Gaussian or, with `bins`, discrete. The data are read and cleaned as the run's were;
-        input `options`, such as `start`, take the place of the run's.
+        Parameters
+        ----------
+        data
+            By default the files that the run read.
+        bins
+            The number of states of a discrete network. By default it is linear Gaussian.
+        steps
+            How far back the nodes reach.
+        **options
+            Input options, such as `start`, in place of the run's.
         """
         from causaldask.discovery.handoffs.for_pgmpy import Shape, to_pgmpy
         from causaldask.discovery.handoffs.observations import observe
 
         shape = Shape(bins=bins, steps=steps)
-        return to_pgmpy(self.dataset, observe(self.variables, self.settings, data, options), shape)
+        return to_pgmpy(
+            self.dataset, observe(self.variables, self.settings, self._data(data), options), shape
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """The same as `edges`."""
@@ -188,6 +219,11 @@ class Result(DatasetResult):
         from causaldask.discovery.report.sections import report
 
         return report(self.dataset, FigureOptions.of(figure))
+
+    def _data(self, given: Any) -> Any:
+        if given is None and not self.inputs:
+            raise InputError("a result does not keep data that were in memory: pass them again")
+        return self.inputs if given is None else given
 
     def _repr_html_(self) -> str:
         from causaldask.discovery.report.sections import findings

@@ -50,7 +50,7 @@ def saved_kind(dataset: xr.Dataset) -> str | None:
     if "causaldask_map_format" in dataset.attrs:
         return "TeleconnectionMap"
     if FORMAT in dataset.attrs and "ballot" in dataset:
-        return "Result"
+        return "Modes" if "pattern" in dataset else "Result"
     return None
 
 

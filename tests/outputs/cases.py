@@ -73,7 +73,7 @@ def planted(
     attributes = {
         "account": [f"{size} variables: {', '.join(names[:12])}", "removed the annual cycle"],
         "diagnostics": list(diagnostics),
-        "settings": {"method": "auto", "max_lag": max_lag},
+        "settings": {"method": "auto", "max_lag": max_lag, "anomalies": False},
         "versions": {"causaldask": "0.1.0"},
         "command": f"causaldask discover data.csv --targets '{names[0]}'",
         "inputs": [],

@@ -15,6 +15,7 @@ from causaldask.discovery.handoffs.acyclic import acyclic_links
 from causaldask.discovery.handoffs.observations import Observations, Term
 from causaldask.errors import CausalDaskWarning, InputError
 from causaldask.options.base import Options, integer, option
+from causaldask.stats.least_squares import Regression
 
 EXTRA_STEPS, COMFORTABLE_NODES, MOST_NODES, MOST_CELLS = 12, 600, 50_000, 10**7
 # From an effect and its parents, as the columns of a table: a maker of that effect's distribution.
@@ -100,11 +101,12 @@ def _unroll(
 def _gaussian(table: np.ndarray) -> Callable[[str, list[str]], Any]:
     from pgmpy.factors.continuous import LinearGaussianCPD
 
-    means, spreads = table.mean(axis=0), np.where(np.ptp(table, axis=0) > 0, table.std(axis=0), 1)
-    scaled = (table - means) / spreads
-    slopes = np.linalg.lstsq(scaled[:, 1:], scaled[:, 0])[0]
-    noise = spreads[0] * np.std(scaled[:, 0] - scaled[:, 1:] @ slopes, ddof=table.shape[1])
-    slopes *= spreads[0] / spreads[1:]
+    means = table.mean(axis=0)
+    centred = table - means
+    slopes = (
+        Regression.of_rows(centred[:, 1:], centred[:, :1]).coefficients[:, 0] if means[1:].size else means[1:]
+    )
+    noise = np.std(centred[:, 0] - centred[:, 1:] @ slopes, ddof=table.shape[1])
     beta = [means[0] - means[1:] @ slopes, *slopes]
     return lambda child, causes: LinearGaussianCPD(child, beta, noise, causes)
 
