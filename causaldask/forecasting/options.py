@@ -11,7 +11,7 @@ from typing import Any
 
 from causaldask.errors import InputError
 from causaldask.options import blocks
-from causaldask.options.base import Options, choice, fraction, integer, items, option, switch
+from causaldask.options.base import Options, choice, fraction_or_zero, integer, items, option, switch
 from causaldask.options.blocks import BlockSize
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.inputs import InputOptions
@@ -45,13 +45,6 @@ def model_mix(value: Any) -> str:
     return ",".join(kind + f"={amount:g}" * (amount != 1) for kind, amount in amounts.items() if amount)
 
 
-def share_or_none(value: Any) -> float:
-    try:
-        return 0.0 if value in (0, "0", "0.0") else fraction(value)
-    except ValueError:
-        raise ValueError("a share from 0 to below 1, such as 0.25") from None
-
-
 def row_limit(value: Any) -> int:
     try:
         return ALL_ROWS if value in ("all", ALL_ROWS) else integer(0)(value)
@@ -74,7 +67,7 @@ class TrainingOptions(InputOptions, RunOptions, ClusterOptions):
     """What to predict, and from what."""
 
     target: str | None = option(None, str, "the variable to predict", "NAME")
-    horizon: int = option(1, integer(1), "how many time steps ahead", "N")
+    horizon: int = option(1, integer(1), "forecast every lead up to this many time steps", "N")
     features: str = option(
         "parents",
         choice("parents", "lags", "columns"),
@@ -98,7 +91,9 @@ class TrainingOptions(InputOptions, RunOptions, ClusterOptions):
     window: BlockSize | None = option(
         None, blocks.block_size, "use only the blocks that reach into the latest SIZE of training", "SIZE"
     )
-    holdout: float = option(0.25, share_or_none, "the latest share of rows, kept to measure skill", "SHARE")
+    holdout: float = option(
+        0.25, fraction_or_zero, "the latest share of rows, kept to measure skill", "SHARE"
+    )
     baseline_rows: int | None = option(
         None, row_limit, "rows for the baseline forest: a number, all, or 0 (default: a quick sample)", "N"
     )
@@ -108,6 +103,10 @@ class TrainingOptions(InputOptions, RunOptions, ClusterOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.where:
+            raise InputError(
+                "where picks steps by what a forecast cannot know in advance: give a season instead"
+            )
         if self.features == "columns" and (self.horizon != 1 or self.max_lag):
             raise InputError("features 'columns' come from the target's own row: give no horizon or max_lag")
 

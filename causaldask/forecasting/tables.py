@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causaldask.forecasting.tasks.predicting import Predictions
-from causaldask.io.time.calendars import GREGORIAN
-from causaldask.io.time.clock import NUMBER, Clock
+from causaldask.forecasting.ensemble import Predictions
+from causaldask.io.time.clock import Clock
 
 
 def prediction_table(
@@ -21,7 +20,7 @@ def prediction_table(
     labels: Mapping[float, Any],
     classes: Sequence[float],
 ) -> pd.DataFrame:
-    """`shown` names the predictors to show. The first also gives the probability of each class."""
+    """`shown` names the predictors to show. The first also gives its interval, or the classes' chances."""
     columns: dict[str, Any] = {"member": np.array(members)[predictions.members]} if len(members) > 1 else {}
     columns["row" if clock.unit == "row" else "time"] = _times(clock, predictions.positions)
     columns["observed"] = _labelled(predictions.observed, labels) if classes else predictions.observed
@@ -31,6 +30,8 @@ def prediction_table(
         if classes:
             likeliest = np.where(np.isnan(values[:, 0]), np.nan, np.array(classes)[values.argmax(axis=1)])
             columns[name] = _labelled(likeliest, labels)
+        if predictor < predictions.bounds.shape[1]:
+            columns["low"], columns["high"] = predictions.bounds[:, predictor].T
     if classes:
         chances = predictions.values[:, next(iter(shown.values()))].T
         columns |= {f"p({label})": p for label, p in zip(_labelled(classes, labels), chances, strict=True)}
@@ -44,9 +45,8 @@ def _labelled(values: Any, labels: Mapping[float, Any]) -> np.ndarray:
 
 
 def _times(clock: Clock, positions: np.ndarray) -> np.ndarray:
-    if not clock.dated:
-        ticks = positions * clock.step + clock.phase
-        return ticks if clock.unit == "row" else ticks / NUMBER if (ticks % NUMBER).any() else ticks // NUMBER
-    if clock.calendar == GREGORIAN:
-        return clock.dates(positions).astype("M8[us]")
-    return np.array([clock.label(position) for position in positions.tolist()], object)
+    """Dates that pandas cannot hold, as in a 360-day calendar, are text."""
+    times = clock.times(positions)
+    if times.dtype == object:
+        return np.array([clock.label(position) for position in positions.tolist()], object)
+    return times.astype("M8[us]") if clock.dated else times

@@ -1,42 +1,57 @@
-"""A forecast as plain text."""
+"""A forecast's tables as plain text."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
 import pandas as pd
 
-from causaldask.discovery.text import aligned, printable
+from causaldask.forecasting.design import Feature
+from causaldask.output.text import percent, printable, table_as_text
 from causaldask.wording import counted, listed
 
-if TYPE_CHECKING:
-    from causaldask.forecasting.result import Forecast
-
-_FUTURE_ROWS = 24
+_MOST_ROWS = 24
 
 
-def forecast_as_text(forecast: Forecast) -> str:
-    horizon, skill, future = forecast.ensemble.design.horizon, forecast.skill, forecast.future
-    features = listed((f"{name}(t-{lag})" if lag else name for name, lag in forecast.features), 12)
-    kinds = ", ".join(f"{count} {kind}" for kind, count in forecast.blocks["model"].value_counts().items())
+def models_as_text(
+    target: str, horizon: int, features: Sequence[Feature], blocks: pd.DataFrame, heuristic: str
+) -> str:
+    named = listed((f"{name}(t-{lag})" if lag else name for name, lag in features), 12)
+    kinds = ", ".join(f"{count} {kind}" for kind, count in blocks["model"].value_counts().items())
     ahead = f", {counted(horizon, 'step')} ahead," if horizon else ""
-    parts = [
-        printable(f"{forecast.target}{ahead} from {features}")
-        + f"\n{counted(len(forecast.blocks), 'model')} ({printable(kinds)}), heuristic {forecast.heuristic}"
-    ]
-    if len(skill):
-        rows = counted(int(skill["rows"].iloc[0]), "held-out row")
-        parts.append(f"Errors on {rows}:\n" + table_as_text(skill.drop(columns="rows").reset_index()))
-    if len(future):
-        more = f"\n... and {len(future) - _FUTURE_ROWS:,} more" * (len(future) > _FUTURE_ROWS)
-        parts.append("Beyond the record:\n" + table_as_text(future[:_FUTURE_ROWS], 7) + more)
-    return "\n\n".join(parts)
+    models = f"{counted(len(blocks), 'model')} ({kinds}), heuristic {heuristic}"
+    return f"{printable(f'{target}{ahead} from {named}')}\n{printable(models)}"
 
 
-def table_as_text(table: pd.DataFrame, digits: int = 4) -> str:
-    def cells(column: pd.Series) -> Any:
-        if column.dtype.kind == "f":
-            return ["" if pd.isna(value) else f"{value:.{digits}g}" for value in column]
-        return column.astype(str).where(column.notna(), "")
+def skill_as_text(skill: pd.DataFrame, by_lead: pd.DataFrame) -> list[str]:
+    if not len(skill):
+        return []
+    rows, several = counted(int(skill["rows"].iloc[0]), "held-out row"), by_lead["lead"].nunique() > 1
+    table = table_as_text(skill.drop(columns="rows").reset_index())
+    parts = [f"Errors on {rows}{' at the last lead' * several}:\n{table}"]
+    ours = by_lead[by_lead["predictor"] == "ensemble"].set_index("lead").dropna(axis=1, how="all")
+    if several:
+        rmse = by_lead.pivot_table("rmse", "lead", "predictor", sort=False)
+        table = rmse.join(ours.drop(columns=["predictor", "rmse", "rows"])).reset_index()
+        shown = table_as_text(table[:_MOST_ROWS], {"correlation": "{:.2f}".format, "coverage": percent})
+        parts.append(f"RMSE by lead, and the ensemble's other scores:\n{shown}{_more(table)}")
+    elif "coverage" in ours:
+        parts[0] += f"\nThe 90% intervals covered {ours['coverage'].iloc[0]:.0%}"
+    return parts
 
-    return aligned({str(name): cells(column) for name, column in table.items()})
+
+def future_as_text(future: pd.DataFrame) -> list[str]:
+    if not len(future):
+        return []
+    heading = "Beyond the record" + ", with 90% intervals" * ("low" in future)
+    return [f"{heading}:\n{predictions_as_text(future[:_MOST_ROWS])}{_more(future)}"]
+
+
+def predictions_as_text(table: pd.DataFrame) -> str:
+    """With enough digits for a pressure in pascals."""
+    formats = dict.fromkeys(table.select_dtypes("float"), "{:.7g}".format)
+    return table_as_text(table.astype(dict.fromkeys(table.select_dtypes("datetime"), str)), formats)
+
+
+def _more(table: pd.DataFrame) -> str:
+    return f"\n... and {len(table) - _MOST_ROWS:,} more" * (len(table) > _MOST_ROWS)

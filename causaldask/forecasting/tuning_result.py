@@ -7,27 +7,31 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from causaldask.files import PathLike, atomic, check_output
-from causaldask.forecasting.text import table_as_text
-from causaldask.output.saving import write_csv
+from causaldask.output.result import StudyResult
+from causaldask.output.text import table_as_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-SUFFIXES = (".csv", ".png", ".svg", ".pdf")
 TOLERANCE = 0.005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Tuning:
+class Tuning(StudyResult):
     """Time and held-out error for each block size and heuristic. Times are processor seconds."""
 
     target: str
     table: pd.DataFrame
     blocks: pd.DataFrame  # every model, with its cross-validated and held-out RMSE
-    references: pd.DataFrame  # persistence, the baseline forest and the climatology
-    account: list[str]
-    inputs: list[str]
+    references: pd.DataFrame  # the two kinds of persistence, the baseline forest and the climatology
+    record: dict[str, Any]
+
+    def recorded(self, name: str) -> Any:
+        return self.record[name]
+
+    @property
+    def title(self) -> str:
+        return f"Block sizes for {self.target}"
 
     @property
     def recommended(self) -> dict[str, Any]:
@@ -47,22 +51,14 @@ class Tuning:
 
     def plot(self) -> Figure:
         """Time against error, and cross-validated against held-out error."""
-        from causaldask.forecasting.figure import draw_tuning
+        from causaldask.forecasting.figures.tuning import draw_tuning
 
-        return draw_tuning(self, self._choice)
+        return draw_tuning(self.target, self.table, self.blocks, self.references, self._choice)
 
-    def save(self, path: PathLike) -> None:
-        """Write the table (.csv) or the figure (.png, .svg, .pdf)."""
-        suffix = check_output(path, SUFFIXES, self.inputs).suffix.lower()
-        with atomic(path) as draft:
-            if suffix == ".csv":
-                write_csv(self.table, draft)
-            else:
-                from causaldask.output.style import save_figure
+    def to_frame(self) -> pd.DataFrame:
+        return self.table
 
-                save_figure(self.plot(), draft, suffix[1:])
-
-    def __repr__(self) -> str:
+    def text(self) -> str:
         beside = ", ".join(f"{name} {rmse:.4g}" for name, rmse in self.references["rmse"].items())
         flags = "--block-size {block_size} --heuristic {heuristic}".format(**self.recommended)
         return (

@@ -4,6 +4,7 @@ import pytest
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 from sklearn.linear_model import LinearRegression
 
 from causaldask import InputError
@@ -23,7 +24,7 @@ def test_it_finds_the_parents_and_reaches_the_noise(driven):
     result = forecast(driven(4000), target="y")
     rmse = result.skill["rmse"]
     assert {("a", 1), ("b", 2)} <= set(result.features) and len(result.features) <= 3
-    assert list(rmse.index) == ["ensemble", "persistence", "forest", "climatology"]
+    assert list(rmse.index) == ["ensemble", "persistence", "damped persistence", "forest", "climatology"]
     assert rmse["ensemble"] == pytest.approx(1, abs=0.05)
     assert rmse["ensemble"] < rmse["forest"] < rmse["climatology"] < rmse["persistence"]
 
@@ -36,26 +37,31 @@ def test_a_parent_that_is_still_unknown_gives_way_to_its_own(driven):
 
 
 @settings(derandomize=True, deadline=None, max_examples=8)
-@given(horizon=st.integers(1, 5), max_lag=st.integers(1, 2), holdout=st.sampled_from([0.1, 0.25]))
-def test_one_linear_block_is_least_squares_on_shifted_columns(driven, horizon, max_lag, holdout):
-    frame = driven(4000)
+@given(horizon=st.integers(1, 4), max_lag=st.integers(1, 2), holdout=st.sampled_from([0.1, 0.25]))
+def test_one_linear_block_is_near_least_squares_at_every_lead(horizon, max_lag, holdout):
+    frame = pd.DataFrame(
+        lfilter([1], [1, -1.6, 0.7], np.random.default_rng(0).normal(size=(4000, 2)), axis=0),
+        columns=["a", "y"],
+    )
     result = forecast(frame, features="lags", horizon=horizon, max_lag=max_lag, holdout=holdout, **LINEAR)
-    longer, cut, reach = frame.reindex(range(4000 + horizon)), round(4000 * (1 - holdout)), horizon + max_lag
-    x = np.hstack([longer.shift(lag) for lag in range(horizon, reach)])
-    expected = LinearRegression().fit(x[reach - 1 : cut], frame["y"][reach - 1 : cut]).predict(x[cut:])
-    both = pd.concat([result.held_out, result.future])
-    np.testing.assert_allclose(both["predicted"], expected, atol=1e-4)
-    assert list(both["row"]) == list(range(cut, 4000 + horizon))
+    x, cut = np.hstack([frame.shift(lag) for lag in range(max_lag)]), round(4000 * (1 - holdout))
+    skill = result.skill_by_lead.query("predictor == 'ensemble'").set_index("lead")
+    for lead in range(1, horizon + 1):
+        fitted = LinearRegression().fit(x[2 : cut - lead], frame["y"][2 + lead : cut])
+        expected, observed = fitted.predict(x[cut - lead : -lead]), frame["y"][cut:]
+        assert result.future["predicted"][lead - 1] == pytest.approx(fitted.predict(x[-1:])[0], abs=0.3)
+        assert skill["rmse"][lead] == pytest.approx(np.sqrt(np.mean((observed - expected) ** 2)), rel=5e-3)
+        assert skill["correlation"][lead] == pytest.approx(np.corrcoef(observed, expected)[0, 1], abs=5e-3)
+    assert list(result.future["row"]) == list(range(4000, 4000 + horizon))
+    assert list(result.held_out["row"]) == list(range(cut, 4000))
     np.testing.assert_allclose(result.held_out["persistence"], frame["y"].shift(horizon)[cut:])
-    errors = frame["y"][cut:] - expected[:-horizon]
-    assert result.skill.loc["ensemble", "rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)), rel=1e-4)
+    assert result.skill.loc["ensemble", "rmse"] == pytest.approx(skill["rmse"][horizon])
 
 
 def test_cycles_and_trends_run_on_past_the_training_part(climate):
     result = forecast(climate, target="y")
     assert result.skill.loc["ensemble", "rmse"] < 1.15
     assert result.future["time"].tolist() == [pd.Timestamp("2001-01-01")]
-    np.testing.assert_allclose(result.held_out["persistence"], climate["y"].shift(1)[900:])
 
 
 @pytest.mark.parametrize("models", ["best", "forest"])
@@ -81,7 +87,7 @@ def test_a_random_walk_is_predicted_about_as_well_as_by_persistence(driven, seed
     walks = driven(2000, seed)[["b", "z"]].cumsum()
     walks = walks.set_index(pd.date_range("2000", periods=2000)) if dated else walks
     rmse = forecast(walks, target="z", baseline_rows=0).skill["rmse"]
-    assert rmse["ensemble"] < 1.1 * rmse["persistence"]
+    assert rmse["ensemble"] < 1.02 * rmse["persistence"]
 
 
 @pytest.mark.parametrize("features", ["parents", "lags", "columns"])
@@ -236,6 +242,7 @@ def test_a_bounded_baseline_says_so(driven):
         ({"holdout": 0.99}, "3 rows would be left"),
         ({"horizon": 10**9}, "lower holdout, horizon"),
         ({"features": "columns", "horizon": 2}, "own row"),
+        ({"where": "a > 0"}, "cannot know in advance"),
         ({"block_size": 5}, "larger block size"),
         ({"block_size": "1Y"}, "no dates"),
         ({"classes": True}, "too many for classes"),

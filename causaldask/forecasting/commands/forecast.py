@@ -16,7 +16,10 @@ from causaldask.options.inputs import InputOptions
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_inputs(parser)
-    add_outputs(parser, "predictions (.csv) or the models (.safetensors)")
+    add_outputs(
+        parser,
+        "predictions (.csv, .json), a figure (.png, .svg, .pdf), a report (.html) or models (.safetensors)",
+    )
     parser.add_argument("--load", metavar="FILE", help="train nothing: predict INPUT with these saved models")
     add_options(parser, ForecastOptions)
 
@@ -25,17 +28,17 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.load:
         _predict(arguments)
         return
-    from causaldask.forecasting.result import SUFFIXES
+    from causaldask.forecasting.result import Forecast
     from causaldask.forecasting.study import forecast
 
-    check_outputs(arguments.output, SUFFIXES, arguments.inputs)
+    check_outputs(arguments.output, Forecast.writers, arguments.inputs)
     deliver(forecast(arguments.inputs, **keywords(arguments, ForecastOptions)), arguments.output)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
     from causaldask.execution.clusters import connect
     from causaldask.forecasting.result import load_forecast
-    from causaldask.forecasting.text import table_as_text
+    from causaldask.forecasting.text import predictions_as_text
     from causaldask.output.saving import write_csv
 
     check_outputs(arguments.output, [".csv"], [arguments.load, *arguments.inputs])
@@ -54,4 +57,4 @@ def _predict(arguments: argparse.Namespace) -> None:
     shown = table.tail(24) if arguments.output or sys.stdout.isatty() else table
     if len(shown) < len(table):
         note(f"The last {len(shown)} of {len(table):,} rows:")
-    print(table_as_text(shown, 7))
+    print(predictions_as_text(shown))

@@ -2,23 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from importlib import import_module
-from itertools import pairwise
 from time import thread_time
+from typing import Any
 
 import numpy as np
 
-from causaldask.forecasting.models.layers import Layers, Network, fit_linear
-from causaldask.forecasting.models.model import Model, Scaling, from_level
-from causaldask.forecasting.models.scoring import as_prediction, squared_errors
+from causaldask.forecasting.models.examples import (
+    FEWEST_ROWS,
+    FOLDS,
+    Examples,
+    Roles,
+    Standardised,
+    Trainer,
+    cross_validate,
+)
+from causaldask.forecasting.models.intervals import ErrorQuantiles
+from causaldask.forecasting.models.layers import NetworkTrainer
+from causaldask.forecasting.models.model import BlockModel
+from causaldask.forecasting.models.scaling import ColumnScales
+from causaldask.forecasting.models.scoring import as_prediction
 from causaldask.forecasting.models.trees import Trees, grow_forest, grow_tree
 
-FOLDS = 5
-FEWEST_ROWS = 3 * (FOLDS + 1)
 _TRIAL_ROWS = 4096
-Trainer = Callable[[np.ndarray, np.ndarray], Trees | Layers]
+_BLENDED_LEADS = 12  # a network or forest costs more with each lead, and seldom helps at a long one
+_GAIN_BATCHES = 20  # runs of rows, whose mean gains are nearly independent
 
 
 def load_library() -> None:
@@ -38,86 +48,109 @@ def deal(shares: Mapping[str, float], count: int) -> list[str]:
 
 
 def train(
-    kind: str,
-    x: np.ndarray,
-    y: np.ndarray,
-    classes: int,
-    seed: int,
-    validate: bool = True,
-    drifting: Sequence[int] = (),
-) -> Model:
-    """`y` holds numbers or, with `classes` above 0, class numbers.
-
-    `drifting` are the columns of the target's own past, if its level may go where training never was.
-    """
-    if len(x) < FEWEST_ROWS:
-        return Model.none(len(x))
+    kind: str, examples: Examples, roles: Roles, classes: int, seed: int, validate: bool = True
+) -> BlockModel:
+    """`classes` is 0 for numbers. Without `validate`, the model has neither an error nor intervals."""
+    if (rows := int((~np.isnan(examples.y)).sum(axis=0).min())) < FEWEST_ROWS:
+        return BlockModel(rows=rows)
     load_library()
-    started, mean = thread_time(), as_prediction(y, max(classes, 1)).mean(axis=0)
-    anchors = _anchors(x, y, np.array(drifting, np.int64))
-    x, level = from_level(x, anchors)
-    x, y, inputs, outputs = _scaled(x, y - level, classes)
-    trainers = _candidates(x, y, classes, seed) if kind == "best" else {kind: _trainer(kind, classes, seed)}
-    errors = {name: cross_validate(fit, x, y) for name, fit in trainers.items() if validate}
-    kind = _winner(errors) if kind == "best" else kind
-    body = trainers[kind](x, y)
-    trees, layers = (body, Layers.none()) if isinstance(body, Trees) else (Trees.none(), body)
-    # A target that never moves, as from a stuck sensor, is predicted perfectly and proves nothing.
-    error = float(errors[kind].mean() ** 0.5 * outputs.spread[0]) if validate and np.ptp(y) else np.nan
-    return Model(kind, len(x), error, thread_time() - started, mean, anchors, inputs, outputs, trees, layers)
+    started, outputs = thread_time(), max(classes, 1)
+    data = Standardised.of(examples, roles, classes)
+    wanted = as_prediction(data.y, outputs)
+    kind, parts, hindcast = _fit(kind, data, wanted, roles, seed, validate)
+    if hindcast is not None:
+        parts |= _judge(examples, (wanted[-len(hindcast) :] - hindcast), data.outputs)
+    return BlockModel(
+        kind=kind,
+        rows=rows,
+        mean=np.nanmean(as_prediction(examples.y[:, -1], outputs), axis=0),
+        damping=data.damping,
+        anchors=roles.anchors,
+        relative=data.relative,
+        inputs=data.inputs,
+        outputs=data.outputs,
+        seconds=thread_time() - started,
+        **parts,
+    )
 
 
-def _scaled(x: np.ndarray, y: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray, Scaling, Scaling]:
-    inputs = Scaling.of(x)
-    outputs = Scaling(np.zeros(classes), np.ones(classes)) if classes else Scaling.of(y[:, None])
-    return inputs.apply(x), y.astype(int) if classes else outputs.apply(y[:, None])[:, 0], inputs, outputs
-
-
-def _anchors(x: np.ndarray, y: np.ndarray, drifting: np.ndarray) -> np.ndarray:
-    """A model of the change from the latest level works at any level. That is worth a little error."""
-
-    def error(anchors: np.ndarray) -> float:
-        relative, level = from_level(x, anchors)
-        features, target, _, outputs = _scaled(relative, y - level, 0)
-        return cross_validate(partial(fit_linear, 0), features, target).mean() ** 0.5 * outputs.spread[0]
-
-    return drifting if len(drifting) and error(drifting) <= 1.1 * error(drifting[:0]) else drifting[:0]
-
-
-def cross_validate(trainer: Trainer, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The squared error of each row of FOLDS consecutive folds, each predicted from the rows before it."""
-    cuts = [len(x) - len(x) // (FOLDS + 1) * folds for folds in range(FOLDS, -1, -1)]
-    return np.concatenate([_fold_errors(trainer, x, y, start, stop) for start, stop in pairwise(cuts)])
-
-
-def _fold_errors(trainer: Trainer, x: np.ndarray, y: np.ndarray, start: int, stop: int) -> np.ndarray:
-    return squared_errors(trainer(x[:start], y[:start]).predict(x[start:stop]), y[start:stop])
-
-
-def _winner(errors: Mapping[str, np.ndarray]) -> str:
-    """The kind with the least error. The linear model stays unless it loses by more than chance."""
-    least = min(errors, key=lambda kind: errors[kind].mean())
-    gain = errors["linear"] - errors[least]
-    return least if gain.mean() > 2 * gain.std() / len(gain) ** 0.5 else "linear"
-
-
-def _trainer(kind: str, classes: int, seed: int) -> Trainer:
-    if kind == "network":
-        return Network(classes, seed)
+def _fit(
+    kind: str, data: Standardised, wanted: np.ndarray, roles: Roles, seed: int, validate: bool
+) -> tuple[str, dict[str, Any], np.ndarray | None]:
+    """The kind that it turned out to be, the fields of its model, and its cross-validated predictions."""
+    leads, outputs = wanted.shape[1:]
+    parts: dict[str, Any] = {}
+    hindcast = None
+    if kind in ("best", "linear") or np.isnan(wanted).any():
+        fit_linear = data.linear_trainer(roles)
+        parts["linear"] = fit_linear(data.x, data.y)
+        hindcast = cross_validate(fit_linear, data.x, data.y).reshape(-1, leads, outputs)
     if kind == "linear":
-        return partial(fit_linear, classes)
-    return partial(grow_forest if kind == "forest" else grow_tree, classes, seed)
+        return kind, parts, hindcast
+
+    first = min(leads, _BLENDED_LEADS) if kind == "best" else leads
+    x, y = data.x.take(roles.focus, axis=1), wanted[:, :first].reshape(len(wanted), -1)
+    if np.isnan(y).any():  # trees and networks need every lead of a row
+        y = np.where(np.isnan(y), parts["linear"].predict(data.x)[:, : y.shape[1]], y)
+    trainers = _candidates(x, y, seed) if kind == "best" else {kind: _trainer(kind, seed)}
+    tried = {n: cross_validate(t, x, y).reshape(-1, first, outputs) for n, t in trainers.items() if validate}
+    if kind == "best" and hindcast is not None:
+        kind, share = _blend(tried, hindcast[:, :first], wanted[-len(hindcast) :, :first])
+        if kind == "linear":
+            return kind, parts, hindcast
+        hindcast[:, :first] += share[:, None] * (tried[kind] - hindcast[:, :first])
+    else:
+        parts, share, hindcast = {}, np.ones(leads), tried.get(kind)
+    body = trainers[kind](x, y)
+    parts |= {"trees" if isinstance(body, Trees) else "layers": body, "focus": roles.focus, "share": share}
+    return kind, parts, hindcast
 
 
-def _candidates(x: np.ndarray, y: np.ndarray, classes: int, seed: int) -> dict[str, Trainer]:
+def _trainer(kind: str, seed: int) -> Trainer:
+    if kind == "network":
+        return NetworkTrainer(seed)
+    return partial(grow_forest if kind == "forest" else grow_tree, seed)
+
+
+def _candidates(x: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Trainer]:
     """In a large block, a trial within the first fold leaves only one of the two costly kinds."""
-    trainers = {kind: _trainer(kind, classes, seed) for kind in ("linear", "network", "forest")}
+    trainers = {kind: _trainer(kind, seed) for kind in ("network", "forest")}
     if len(x) > 2 * _TRIAL_ROWS:
         start = min(len(x) // (FOLDS + 1), _TRIAL_ROWS)
+        later = slice(start, start + _TRIAL_ROWS)
         network, forest = (
-            _fold_errors(trainers[kind], x, y, start, start + _TRIAL_ROWS).sum()
-            for kind in ("network", "forest")
+            np.square(fit(x[:start], y[:start]).predict(x[later]) - y[later]).sum()
+            for fit in trainers.values()
         )
         # With more rows the network gains more than the forest does, and costs far less.
         del trainers["network" if forest < 0.9 * network else "forest"]
     return trainers
+
+
+def _blend(tried: Mapping[str, np.ndarray], linear: np.ndarray, wanted: np.ndarray) -> tuple[str, np.ndarray]:
+    """The kind that helps the linear model most, and its weight by lead: zero where that may be chance."""
+    errors = np.nan_to_num(wanted - linear).astype(float)
+    best, most = ("linear", np.zeros(0)), 0.0
+    for kind, predicted in tried.items():
+        change = np.where(np.isnan(wanted), 0, predicted - linear)
+        share = ((errors * change).sum(axis=(0, 2)) / (np.square(change).sum(axis=(0, 2)) + 1e-30)).clip(0, 1)
+        gain = (np.square(errors) - np.square(errors - share[:, None] * change)).sum(axis=2)
+        batches = np.array([rows.sum(axis=0) for rows in np.array_split(gain, _GAIN_BATCHES)])
+        is_real = batches.mean(axis=0) > 2 * batches.std(axis=0, ddof=1) / _GAIN_BATCHES**0.5
+        if (total := gain[:, is_real].sum()) > most:
+            best, most = (kind, share * is_real), total
+    return best
+
+
+def _judge(examples: Examples, scaled_errors: np.ndarray, outputs: ColumnScales) -> dict[str, Any]:
+    """The model's error and, for numbers, its intervals."""
+    errors = scaled_errors * outputs.spread.reshape(scaled_errors.shape[1:])
+    # A target that never moves, as from a stuck sensor, is predicted perfectly and proves nothing.
+    moves = np.nanmax(examples.y) > np.nanmin(examples.y)
+    error = float(np.nanmean(np.square(errors).sum(axis=2))) ** 0.5 if moves else np.nan
+    if errors.shape[2] > 1:
+        return {"error": error}
+    # The first fold's model had a sixth of the rows, so its errors overstate those of the whole.
+    errors = errors[len(errors) // FOLDS :, :, 0]
+    observed = examples.y[-len(errors) :] + examples.normal[-len(errors) :]
+    return {"error": error, "quantiles": ErrorQuantiles.of(observed - errors, errors)}

@@ -1,4 +1,7 @@
-"""Decision trees and forests."""
+"""Decision trees and forests.
+
+Classes are fitted as columns of 0 and 1, whose squared error is the Gini impurity.
+"""
 
 from __future__ import annotations
 
@@ -29,21 +32,19 @@ class Trees:
         return cls(empty, empty, np.empty(0), empty.reshape(0, 2), np.empty((0, 0), np.float32), 0)
 
     @classmethod
-    def of(cls, fitted: Any, classes: int) -> Trees:
-        """From a scikit-learn tree or forest. `classes` is 0 for numbers."""
+    def of(cls, fitted: Any) -> Trees:
+        """From a regression tree or forest of scikit-learn."""
         trees = [member.tree_ for member in getattr(fitted, "estimators_", [fitted])]
         sizes = [tree.node_count for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]])
         below = np.vstack([np.column_stack([tree.children_left, tree.children_right]) for tree in trees])
         children = np.where(below < 0, np.arange(len(below))[:, None], below + roots.repeat(sizes)[:, None])
-        values = np.zeros((len(below), max(classes, 1)), np.float32)
-        values[:, fitted.classes_ if classes else [0]] = np.vstack([tree.value[:, 0] for tree in trees])
         return cls(
             roots.astype(np.int32),
             np.concatenate([tree.feature for tree in trees]).clip(0).astype(np.int32),
             np.concatenate([tree.threshold for tree in trees]),
             children.astype(np.int32),
-            values,
+            np.vstack([tree.value[..., 0] for tree in trees], dtype=np.float32),
             max(tree.max_depth for tree in trees),
         )
 
@@ -75,22 +76,21 @@ class Trees:
         return total / len(self.roots)
 
 
-def grow_tree(classes: int, seed: int, x: np.ndarray, y: np.ndarray) -> Trees:
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+def grow_tree(seed: int, x: np.ndarray, y: np.ndarray) -> Trees:
+    from sklearn.tree import DecisionTreeRegressor
 
-    kind = DecisionTreeClassifier if classes else DecisionTreeRegressor
-    tree = kind(max_depth=TREE_DEPTH, min_samples_leaf=LEAF_ROWS, random_state=seed)
-    return Trees.of(tree.fit(x, y), classes)
+    tree = DecisionTreeRegressor(max_depth=TREE_DEPTH, min_samples_leaf=LEAF_ROWS, random_state=seed)
+    return Trees.of(tree.fit(x, y))
 
 
-def grow_forest(classes: int, seed: int, x: np.ndarray, y: np.ndarray) -> Trees:
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+def grow_forest(seed: int, x: np.ndarray, y: np.ndarray) -> Trees:
+    from sklearn.ensemble import RandomForestRegressor
 
-    forest = (RandomForestClassifier if classes else RandomForestRegressor)(
+    forest = RandomForestRegressor(
         FOREST_SIZE,
         max_depth=FOREST_DEPTH,
         min_samples_leaf=LEAF_ROWS,
         max_features=max(min(x.shape[1], 32), x.shape[1] // 3),
         random_state=seed,
     )
-    return Trees.of(forest.fit(x, y), classes)
+    return Trees.of(forest.fit(x, y[:, 0] if y.shape[1] == 1 else y))

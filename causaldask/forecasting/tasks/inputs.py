@@ -59,15 +59,6 @@ def too_many_classes(target: str) -> InputError:
     return InputError(f"{target} has over {MOST_CLASSES} different values, too many for classes: merge some")
 
 
-def training_part(series: Series, holdout: float) -> Series:
-    """All but the latest share of each member. Nothing that is given this series can read the rest."""
-    members = (
-        member._replace(stop=member.stop - min(round(rows * holdout), rows - 1))
-        for member, rows in zip(series.members, series.lengths, strict=True)
-    )
-    return replace(series, members=tuple(members))
-
-
 def is_sorted_by(training: Series, target: str) -> bool:
     """Whether a table without time is ordered by its target, so that its blocks would not be alike."""
     if training.timing.unit != "row" or len(training.members) > 1:

@@ -2,150 +2,150 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from time import thread_time
+from typing import Any
 
 import numpy as np
 
-from causaldask.ensemble.weights import weigh
 from causaldask.execution import layout
 from causaldask.execution.graph import Node
 from causaldask.execution.reading import Reader
-from causaldask.forecasting.models.model import Model
-from causaldask.forecasting.models.scoring import as_prediction, squared_errors
-from causaldask.forecasting.tasks.design import Design, Samples
+from causaldask.forecasting.ensemble import Predictions
+from causaldask.forecasting.models.intervals import adapt
+from causaldask.forecasting.predicting import Forecaster, Issued
+from causaldask.forecasting.skill import lead_sums
 from causaldask.io import Series, Span
+from causaldask.preprocessing.cleaning import without_flags
 
-REFERENCES = ("persistence", "forest", "climatology")
 _PIECE_ROWS = 2**16
+_PIECE_VALUES = 2**22
 _CONTEXT_ROWS = 1024  # enough to tell a missing-value flag from a reading
+_RECENT_ROWS = 48
+_PADDING_ROWS = 400  # an index file is often filled with flags to the end of its last year
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
-    design: Design
-    models: tuple[Model, ...]
-
-    def weights(self, heuristic: str) -> np.ndarray:
-        return weigh(np.array([model.error for model in self.models]), heuristic)
-
-    @property
-    def mean(self) -> np.ndarray:
-        return np.average([m.mean for m in self.models], axis=0, weights=[m.rows for m in self.models])
-
-
-@dataclass(frozen=True, eq=False)
-class Baseline:
-    design: Design
-    model: Model
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """`values` is by (row, predictor, output): the heuristics that were asked for, then any REFERENCES."""
-
-    members: np.ndarray
-    positions: np.ndarray
-    observed: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def joined(cls, pieces: Sequence[Predictions]) -> Predictions:
-        return cls(*(np.concatenate([getattr(p, spec.name) for p in pieces]) for spec in fields(cls)))
-
-    def take(self, rows: np.ndarray) -> Predictions:
-        return Predictions(*(getattr(self, spec.name)[rows] for spec in fields(self)))
-
-
-@dataclass(frozen=True, eq=False)
-class Scored:
-    """Predictions, with each model's squared error over `rows` of them, and its processor time."""
+class Hindcast:
+    """Predictions at the last lead, and sums over all leads."""
 
     predictions: Predictions
-    rows: int
-    squares: np.ndarray
-    seconds: np.ndarray
+    sums: np.ndarray  # see `lead_sums`
+    count: int  # of the forecasts behind `squares`
+    squares: np.ndarray  # by model
+    seconds: np.ndarray  # by model
+    log_widening: np.ndarray  # by (heuristic, lead): summed over the `recent` rows
+    recent: int
 
     @classmethod
-    def joined(cls, *pieces: Scored) -> Scored:
-        return cls(
-            Predictions.joined([piece.predictions for piece in pieces]),
-            sum(piece.rows for piece in pieces),
-            np.sum([piece.squares for piece in pieces], axis=0),
-            np.sum([piece.seconds for piece in pieces], axis=0),
-        )
+    def joined(cls, *pieces: Hindcast) -> Hindcast:
+        names = ("sums", "count", "squares", "seconds", "log_widening", "recent")
+        totals = {name: sum(getattr(piece, name) for piece in pieces) for name in names}
+        return cls(Predictions.joined([piece.predictions for piece in pieces]), **totals)  # type: ignore[arg-type]
+
+    @property
+    def widening(self) -> np.ndarray:
+        return np.exp(self.log_widening / max(self.recent, 1))
 
 
-class Predictor:
-    """Adds prediction tasks to a graph. With a baseline, which may have no model, it adds the REFERENCES."""
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """The steps after each member's last value of the target, each from the latest forecast of it."""
 
-    def __init__(
-        self, reader: Reader, ensemble: Ensemble, heuristics: Sequence[str], baseline: Baseline | None = None
-    ) -> None:
-        self.reader, self.horizon = reader, ensemble.design.horizon
-        designs = [ensemble.design, *([baseline.design] if baseline else [])]
-        self.farthest = max(designs, key=lambda design: design.reach)
-        widest = max(len(reader.series.names), *(design.width for design in designs))
-        self.piece_rows = int(np.clip(2**22 // widest, _CONTEXT_ROWS, _PIECE_ROWS))
-        weights = np.array([ensemble.weights(heuristic) for heuristic in heuristics])
-        self.models = reader.graph.constant((ensemble, weights, baseline))
+    predictions: Predictions
+    ends: np.ndarray  # by member, the first such position
+    recent: Predictions  # the first member's last steps before it, at the last lead
 
-    def from_rows(self, starts: Sequence[int]) -> Node:
-        """A Scored for each member's rows from its start on, and for the `horizon` steps after its end."""
-        graph, series, pieces = self.reader.graph, self.reader.series, []
-        for member, (start, length) in enumerate(zip(starts, series.lengths, strict=True)):
-            for _, a, b in layout.blocks([length + self.horizon - start], self.piece_rows):
-                span = Span(
-                    member, max(min(start + a, start + b - self.horizon - _CONTEXT_ROWS), 0), start + b
-                )
-                raw = self.reader.rows(self.farthest.reads(series, span))
-                work = partial(_predict, span, start + a)
-                pieces.append(graph.task("predict", work, self.models, self.reader.series_node, raw))
-        graph.stage(pieces)
-        return graph.task("gather", Scored.joined, *pieces)
+    @classmethod
+    def joined(cls, *members: Outlook) -> Outlook:
+        ends = np.concatenate([member.ends for member in members])
+        return cls(Predictions.joined([member.predictions for member in members]), ends, members[0].recent)
 
 
-def _predict(
-    span: Span, start: int, job: tuple[Ensemble, np.ndarray, Baseline | None], series: Series, raw: np.ndarray
-) -> Scored:
-    """Predict the rows of `span` from `start` on."""
+class PredictionTasks:
+    def __init__(self, reader: Reader, forecaster: Forecaster) -> None:
+        self.reader, self.design = reader, forecaster.ensemble.design
+        self.lookback = max(design.lookback for design in forecaster.designs)
+        predicted = len(self.design.leads) * self.design.outputs * len(forecaster.predictors)
+        widest = max(len(reader.series.names), predicted, *(design.width for design in forecaster.designs))
+        self.piece_rows = int(np.clip(_PIECE_VALUES // widest, 64, _PIECE_ROWS))
+        self.forecaster = reader.graph.constant(forecaster)
 
-    def samples_of(design: Design) -> Samples:
-        read = design.reads(series, span)
-        samples = design.samples(series, span, raw[len(raw) - (read.stop - read.start) :])
-        return samples.take(samples.positions >= series.members[span.member].first + start)
+    def hindcast(self, starts: Sequence[int], adaptive: bool) -> Node:
+        """Of each member's rows from its start on. If `adaptive`, the intervals learn from their misses."""
+        pieces = []
+        for member, (start, length) in enumerate(zip(starts, self.reader.series.lengths, strict=True)):
+            for _, a, b in layout.blocks([length + self.design.horizon - start], self.piece_rows):
+                span = Span(member, start + a, start + b)
+                work = partial(_hindcast, span, start, adaptive)
+                pieces.append(self._task("predict", work, member, span.start, span.stop))
+        return self._gathered(Hindcast.joined, pieces)
 
-    ensemble, weights, baseline = job
-    samples = samples_of(ensemble.design)
-    values, rows, squares, seconds = _run_models(ensemble, weights, samples)
-    if baseline:
-        references = np.full((len(values), len(REFERENCES), ensemble.design.outputs), np.nan)
-        references[:, 0], references[:, 2] = as_prediction(samples.previous, values.shape[2]), ensemble.mean
-        if baseline.model.kind:
-            own = samples_of(baseline.design)
-            references[:, 1] = baseline.model.predict(own.x) + (own.normal - samples.normal)[:, None]
-        values = np.concatenate([values, references], axis=1)
-    values += samples.normal[:, None, None]
-    members = np.full(len(values), span.member)
-    return Scored(Predictions(members, samples.positions, samples.observed, values), rows, squares, seconds)
+    def outlook(self) -> Node:
+        """An earlier forecast stands in where the latest one lacks a feature."""
+        horizon = self.design.horizon
+        earlier = min(horizon + max(3 * horizon, _RECENT_ROWS), self.piece_rows)
+        pieces = [
+            self._task(
+                "outlook", partial(_outlook, earlier), member, length - _PADDING_ROWS - earlier, length
+            )
+            for member, length in enumerate(self.reader.series.lengths)
+        ]
+        return self._gathered(Outlook.joined, pieces)
+
+    def _task(self, title: str, work: Callable[..., Any], member: int, start: int, stop: int) -> Node:
+        stop = min(stop, self.reader.series.lengths[member])
+        read = Span(member, max(min(start - self.lookback, stop - _CONTEXT_ROWS), 0), stop)
+        inputs = self.forecaster, self.reader.series_node, self.reader.rows(read)
+        return self.reader.graph.task(title, partial(work, read), *inputs)
+
+    def _gathered(self, join: Callable[..., Any], pieces: list[Node]) -> Node:
+        self.reader.graph.stage(pieces)
+        return self.reader.graph.task("gather", join, *pieces)
 
 
-def _run_models(
-    ensemble: Ensemble, weights: np.ndarray, samples: Samples
-) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]:
-    complete = samples.complete
-    x, y = samples.x[complete], samples.y[complete]
-    known = ~np.isnan(y)
-    sums = np.zeros((len(weights), len(x), ensemble.design.outputs))
-    squares, seconds = np.zeros((2, len(ensemble.models)))
-    for number in np.flatnonzero(weights.any(axis=0)):
-        started = thread_time()
-        predicted = ensemble.models[number].predict(x)
-        seconds[number] = thread_time() - started
-        squares[number] = squared_errors(predicted[known], y[known]).sum()
-        sums += weights[:, number, None, None] * predicted
-    values = np.full((len(complete), len(weights), ensemble.design.outputs), np.nan)
-    values[complete] = sums.transpose(1, 0, 2)
-    return values, int(known.sum()), squares, seconds
+def _hindcast(
+    span: Span,
+    since: int,
+    adaptive: bool,
+    read: Span,
+    forecaster: Forecaster,
+    series: Series,
+    raw: np.ndarray,
+) -> Hindcast:
+    issued = forecaster.issue(series, span, read, without_flags(series, raw)[0], since)
+    factors = _adapted(issued) if adaptive else np.ones(issued.offsets.shape[:3])
+    issued = replace(issued, offsets=issued.offsets * factors[..., None])
+    # The widths wander from miss to miss, so the future gets their mean over the last half of the last piece.
+    recent = factors[len(factors) // 2 :] if span.stop >= series.lengths[span.member] else factors[:0]
+    return Hindcast(
+        issued.predictions(issued.leads == issued.leads[-1]),
+        lead_sums(issued, forecaster.predictors, forecaster.ensemble.mean),
+        int((~np.isnan(issued.samples.y[issued.samples.complete])).sum()),
+        issued.squares,
+        issued.seconds,
+        np.log(recent).sum(axis=0).T,
+        len(recent),
+    )
+
+
+def _adapted(issued: Issued) -> np.ndarray:
+    """The factors on the intervals, by (row, lead, heuristic)."""
+    rows, leads, heuristics, _ = issued.offsets.shape
+    errors = (issued.samples.y[..., None] - issued.values[:, :, :heuristics, 0]).reshape(rows, -1)
+    offsets = issued.offsets.reshape(rows, leads * heuristics, 2)
+    return adapt(errors, offsets, issued.leads.repeat(heuristics)).reshape(rows, leads, heuristics)
+
+
+def _outlook(earlier: int, read: Span, forecaster: Forecaster, series: Series, raw: np.ndarray) -> Outlook:
+    design, clean = forecaster.ensemble.design, without_flags(series, raw)[0]
+    end = read.stop
+    if design.horizon and design.target in series.names:
+        missing = np.isnan(clean[::-1, series.names.index(design.target)][:_PADDING_ROWS])
+        end -= int(missing.argmin())
+    span = Span(read.member, max(end + design.horizon - earlier, 0), read.stop + design.horizon)
+    issued = forecaster.issue(series, span, read, clean)
+    end += series.members[read.member].first
+    recent = issued.predictions((issued.times < end) & (issued.leads == design.horizon))
+    return Outlook(issued.predictions(issued.times >= end).shortest_leads(), np.array([end]), recent)

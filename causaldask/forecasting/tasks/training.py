@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 
@@ -15,11 +14,13 @@ from causaldask.execution.graph import Keep, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.forecasting.models.model import Model
-from causaldask.forecasting.models.training import FEWEST_ROWS, train
-from causaldask.forecasting.tasks.design import Design
+from causaldask.forecasting.design import Design
+from causaldask.forecasting.models.examples import FEWEST_ROWS, Examples, Roles
+from causaldask.forecasting.models.model import BlockModel
+from causaldask.forecasting.models.training import train
 from causaldask.io import Series, Span
 from causaldask.options.blocks import BlockSize
+from causaldask.preprocessing.cleaning import without_flags
 
 MOST_BLOCKS = 10_000
 _BASELINE_VALUES = 300_000
@@ -27,7 +28,7 @@ _BASELINE_VALUES = 300_000
 
 def usual_rows(series: Series, design: Design) -> int:
     """Every model predicts every row, so blocks grow with the record, as far as memory allows."""
-    most = layout.power_of_two(max(2**23 / max(len(series.names), design.width), 4096))
+    most = layout.power_of_two(max(2**23 / max(len(series.names), design.width, len(design.leads)), 4096))
     return min(layout.power_of_two(max(sum(series.lengths) / 16, 2**17)), most)
 
 
@@ -53,13 +54,12 @@ def cut(series: Series, design: Design, size: BlockSize | None) -> list[Spans]:
 
 def train_block(reader: Reader, design: Design, spans: Spans, kind: str, seed: int) -> Node:
     own_seed = _seed(seed, spans[0])
-    drifting = [i for i, (name, _) in enumerate(design.features) if design.drifts and name == design.target]
     return reader.graph.task(
         f"train-{kind}",
-        partial(_train, kind, len(design.classes), own_seed, drifting=drifting),
-        *(_examples(reader, design, span, 1, seed) for span in spans),
+        partial(_train, kind, design.roles, len(design.classes), own_seed, True),
+        *(examples_task(reader, design, span) for span in spans),
         settings=(own_seed, version("scikit-learn")),
-        keep=Keep(Model, f"model/{kind}/{spans[0].member}/{spans[0].start}+{layout.length(spans)}"),
+        keep=Keep(BlockModel, f"model/{kind}/{spans[0].member}/{spans[0].start}+{layout.length(spans)}"),
     )
 
 
@@ -76,48 +76,54 @@ def train_baseline(reader: Reader, design: Design, share: float, seed: int) -> N
     spans = layout.blocks(reader.series.lengths, usual_rows(reader.series, design))
     return reader.graph.task(
         "train-baseline",
-        partial(_train, "forest", len(design.classes), seed % 2**32, validate=False),
-        *(_examples(reader, design, span, share, seed, gaps=True) for span in spans),
+        partial(_train, "forest", Roles.plain(design.width), len(design.classes), seed % 2**32, False),
+        *(examples_task(reader, design, span, share, seed, gaps=True) for span in spans),
         settings=(seed, version("scikit-learn")),
-        keep=Keep(Model, "baseline"),
+        keep=Keep(BlockModel, "baseline"),
     )
 
 
 def _check_memory(rows: int, design: Design, advice: str) -> None:
-    limits.check_memory(32 * rows * design.width, advice)
+    limits.check_memory(32 * rows * (design.width + 2 * len(design.leads) * design.outputs), advice)
 
 
 def _seed(seed: int, span: Span) -> int:
     return int(digest(seed, span[:2]), 16) % 2**32
 
 
-def _examples(
-    reader: Reader, design: Design, span: Span, share: float, seed: int, gaps: bool = False
+def examples_task(
+    reader: Reader, design: Design, span: Span, share: float = 1, seed: int = 0, gaps: bool = False
 ) -> Node:
+    """A random `share` of the samples that have a target. With `gaps`, those that lack a feature too."""
     series = reader.series
     reading = series.names, series.missing, series.season, series.clock(span)
     return reader.graph.task(
         "samples",
-        partial(_choose, design, span, share, _seed(seed, span), gaps),
+        partial(_examples, design, span, share, _seed(seed, span), gaps),
         reader.series_node,
         reader.rows(design.reads(series, span)),
         settings=reader.graph.store and (design.key, span, share, seed, gaps, reading),
     )
 
 
-def _choose(
+def joined(pieces: Sequence[Examples]) -> Examples:
+    return Examples(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
+
+
+def _examples(
     design: Design, span: Span, share: float, seed: int, gaps: bool, series: Series, raw: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    samples = design.samples(series, span, raw)
+) -> Examples:
+    read = design.reads(series, span)
+    samples = design.samples(series, span, read, without_flags(series, raw)[0])
     # A flag that one piece of the record shows and another hides is no class.
-    chosen = samples.y >= 0 if design.classes else ~np.isnan(samples.y)
+    y = np.where(samples.y >= 0, samples.y, np.nan) if design.classes else samples.y
+    chosen = ~np.isnan(y).all(axis=1)
     if share < 1:
         chosen &= np.random.default_rng(seed).random(len(chosen)) < share
     if not gaps:
         chosen &= samples.complete
-    return samples.x[chosen], samples.y[chosen]
+    return Examples(samples.x[chosen], y[chosen], samples.normal[chosen], samples.latest[chosen])
 
 
-def _train(kind: str, classes: int, seed: int, *pieces: Sequence[np.ndarray], **settings: Any) -> Model:
-    x, y = (np.concatenate(arrays) for arrays in zip(*pieces, strict=True))
-    return train(kind, x, y, classes, seed, **settings)
+def _train(kind: str, roles: Roles, classes: int, seed: int, validate: bool, *pieces: Examples) -> BlockModel:
+    return train(kind, joined(pieces), roles, classes, seed, validate)

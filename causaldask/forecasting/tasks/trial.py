@@ -10,26 +10,31 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution import layout
 from causaldask.execution.layout import Spans
-from causaldask.forecasting.models.model import Model
-from causaldask.forecasting.models.training import FEWEST_ROWS, deal
+from causaldask.execution.reading import Reader
+from causaldask.execution.runs import Run
+from causaldask.forecasting.ensemble import BlockEnsemble, Predictions
+from causaldask.forecasting.models.examples import FEWEST_ROWS
+from causaldask.forecasting.models.model import BlockModel
+from causaldask.forecasting.models.training import deal
 from causaldask.forecasting.options import TrainingOptions, shares
+from causaldask.forecasting.predicting import BaselineForest, Forecaster
 from causaldask.forecasting.tasks import training
-from causaldask.forecasting.tasks.predicting import Baseline, Ensemble, Predictions, Predictor, Scored
-from causaldask.forecasting.tasks.problem import Problem, Runner
+from causaldask.forecasting.tasks.predicting import Hindcast, Outlook, PredictionTasks
+from causaldask.forecasting.tasks.problem import Problem
 from causaldask.options.blocks import HEURISTICS, BlockSize
 from causaldask.wording import counted
-
-_PADDING_ROWS = 400  # an index file is often filled with flags to the end of its last year
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    ensemble: Ensemble
+    ensemble: BlockEnsemble
     blocks: list[Spans]  # of each model
-    baseline: Baseline
-    scored: Scored
+    baseline: BaselineForest
+    predictors: list[str]
+    hindcast: Hindcast
     held_out: Predictions
     future: Predictions
+    recent: Predictions
     seconds: dict[str, float]  # by the clock
     notes: list[str]
 
@@ -38,19 +43,19 @@ def run_trial(
     problem: Problem,
     options: TrainingOptions,
     size: BlockSize | None,
-    runner: Runner,
-    baseline: Baseline | None = None,
+    run: Run,
+    baseline: BaselineForest | None = None,
 ) -> Trial:
     """`baseline` is that of an earlier trial."""
-    started, reader = perf_counter(), runner.reader(problem.training)
+    started, reader = perf_counter(), Reader(run.graph(), problem.training)
     kinds = _blocks_and_kinds(problem, options, size)
     nodes = [training.train_block(reader, problem.design, *item, options.seed) for item in kinds.items()]
     share = training.baseline_share(problem.training, problem.baseline, options.baseline_rows)
     if baseline is None and share and options.holdout:
         nodes.append(training.train_baseline(reader, problem.baseline, share, options.seed))
-    models = runner.run(reader.graph, nodes)
-    baseline = baseline or Baseline(
-        problem.baseline, models[-1] if len(models) > len(kinds) else Model.none()
+    models = run.compute(reader.graph, *nodes)
+    baseline = baseline or BaselineForest(
+        problem.baseline, models[-1] if len(models) > len(kinds) else BlockModel()
     )
     fitted = {spans: model for spans, model in zip(kinds, models, strict=False) if model.kind}
     if not fitted:
@@ -59,18 +64,29 @@ def run_trial(
             f"present (the most is {max(model.rows for model in models[: len(kinds)])}): leave out the "
             "variables with gaps, or use fewer lags or larger blocks"
         )
-    ensemble, trained = Ensemble(problem.design, tuple(fitted.values())), perf_counter()
+    ensemble, trained = BlockEnsemble.of(problem.design, list(fitted.values())), perf_counter()
 
-    reader = runner.reader(problem.series)
-    predictor = Predictor(reader, ensemble, HEURISTICS, baseline)
-    latest = [max(length - _PADDING_ROWS, 0) for length in problem.series.lengths]
-    scored, ending = runner.run(
-        reader.graph, [predictor.from_rows(s) for s in (problem.training.lengths, latest)]
-    )
+    forecaster = Forecaster(ensemble, tuple(HEURISTICS), baseline)
+    tasks = PredictionTasks(Reader(run.graph(), problem.series), forecaster)
+    nodes = [tasks.hindcast(problem.training.lengths, adaptive=True), tasks.outlook()]
+    hindcast, outlook = run.compute(tasks.reader.graph, *nodes)
+    if ensemble.has_intervals:
+        ensemble = replace(ensemble, widening=hindcast.widening)
+    held_out, future = _held_out(hindcast, outlook, problem), _future(outlook, ensemble)
     seconds = {"training": trained - started, "predicting": perf_counter() - trained}
-    held_out, future = _split(scored.predictions, ending.predictions, problem)
     notes = _describe(len(kinds) - len(fitted), baseline, share, problem)
-    return Trial(ensemble, list(fitted), baseline, scored, held_out, future, seconds, notes)
+    return Trial(
+        ensemble,
+        list(fitted),
+        baseline,
+        forecaster.predictors,
+        hindcast,
+        held_out,
+        future,
+        outlook.recent,
+        seconds,
+        notes,
+    )
 
 
 def _blocks_and_kinds(problem: Problem, options: TrainingOptions, size: BlockSize | None) -> dict[Spans, str]:
@@ -82,22 +98,29 @@ def _blocks_and_kinds(problem: Problem, options: TrainingOptions, size: BlockSiz
     return {spans: kinds[spans] for spans in blocks}
 
 
-def _split(held_out: Predictions, ending: Predictions, problem: Problem) -> tuple[Predictions, Predictions]:
-    """The predictions within the record, and those beyond it. It ends with the target's last value."""
-    stops, horizon = np.array([member.stop for member in problem.series.members]), problem.design.horizon
-    if horizon:
-        seen = ending.take(~np.isnan(ending.observed))
-        stops[seen.members] = np.iinfo(stops.dtype).min
-        np.maximum.at(stops, seen.members, seen.positions + 1)
-    held_out = held_out.take(held_out.positions < stops[held_out.members])
-    if problem.order is not None:
-        held_out = replace(held_out, positions=problem.order[held_out.positions])
-        held_out = held_out.take(np.argsort(held_out.positions))
-    ahead = ending.positions - stops[ending.members]
-    return held_out, ending.take((ahead >= 0) & ((ahead < horizon) | ~np.isnan(ending.values[:, 0, 0])))
+def _held_out(hindcast: Hindcast, outlook: Outlook, problem: Problem) -> Predictions:
+    """The record ends with the target's last value."""
+    rows = hindcast.predictions
+    rows = rows.take(rows.positions < outlook.ends[rows.members])
+    if problem.order is None:
+        return rows
+    rows = replace(rows, positions=problem.order[rows.positions])
+    return rows.take(np.argsort(rows.positions))
 
 
-def _describe(empty: int, baseline: Baseline, share: float, problem: Problem) -> list[str]:
+def _future(outlook: Outlook, ensemble: BlockEnsemble) -> Predictions:
+    """The `horizon` steps after that, with the intervals widened as the held-out rows asked."""
+    rows, design = outlook.predictions, ensemble.design
+    rows = rows.take(rows.positions < outlook.ends[rows.members] + design.horizon)
+    heuristics = rows.bounds.shape[1]
+    centres, factors = (
+        rows.values[:, :heuristics, :1],
+        ensemble.widening[:heuristics, rows.leads - design.leads[0]],
+    )
+    return replace(rows, bounds=centres + (rows.bounds - centres) * factors.T[..., None])
+
+
+def _describe(empty: int, baseline: BaselineForest, share: float, problem: Problem) -> list[str]:
     notes = [f"no model for {counted(empty, 'block')} with under {FEWEST_ROWS} complete rows"] * bool(empty)
     if baseline.model.kind:
         rows = "all training rows"

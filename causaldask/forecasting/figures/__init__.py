@@ -1,0 +1,1 @@
+"""The figures of a forecast and of a sweep."""

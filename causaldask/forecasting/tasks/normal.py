@@ -1,0 +1,57 @@
+"""The cycles and trend that are taken from each variable, and added back to the target's forecasts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causaldask.execution import layout
+from causaldask.execution.cleaning import fit_preprocessor, sample_spans
+from causaldask.execution.graph import Node
+from causaldask.execution.reading import Reader
+from causaldask.io import Span
+from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.periods import CYCLE_KINDS
+from causaldask.preprocessing.preprocessor import Preprocessor, Steps
+from causaldask.preprocessing.terms import Terms
+from causaldask.wording import listed
+
+_STEPS = Steps(logarithms=False, spikes=False, standardise=False, variance_cycles=False, extrapolate=True)
+_LONG_ROWS = 2**16
+_MOST_VALUES = 2**24
+
+
+def fit_normals(reader: Reader) -> Node:
+    """A long record is fitted on a stretch that appended rows seldom move, so that stored models last."""
+    series = reader.series
+    member = int(np.argmax(series.lengths))
+    if (rows := series.lengths[member]) <= _LONG_ROWS:
+        return fit_preprocessor(reader, _STEPS, sample_spans(series))
+    most = max(layout.power_of_two(_MOST_VALUES / len(series.names)) // 2, 8192)
+    size = min(layout.power_of_two(rows + 1) // 2, most)
+    return fit_preprocessor(reader, _STEPS, [Span(member, (rows // size - 1) * size, rows // size * size)])
+
+
+def normal_of(fitted: Preprocessor | None, columns: Sequence[int]) -> Baseline:
+    """Levels are left to the models, since they change with every new row."""
+    if fitted is None or not fitted.normals.baseline.coefficients[1:, columns].any():
+        return Baseline(0, 1, Terms(), np.zeros((1, len(columns))))
+    baseline = fitted.normals.baseline.take(list(columns))
+    return replace(baseline, coefficients=np.vstack([np.zeros(len(columns)), baseline.coefficients[1:]]))
+
+
+def describe_normal(fitted: Preprocessor, names: Sequence[str], columns: Sequence[int]) -> list[str]:
+    normals = fitted.normals
+    has_trend = normals.baseline.terms.split(normals.baseline.coefficients)[0][1:].any(axis=0)
+    parts = zip(
+        (*(f"{kind} cycle" for kind in CYCLE_KINDS), "straight trend"),
+        (*normals.show, has_trend),
+        strict=True,
+    )
+    return [
+        f"removed the training part's {what} from {listed(names[c] for c in columns if shows[c])}"
+        for what, shows in parts
+        if shows[list(columns)].any()
+    ]
