@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import xarray as xr
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PathCollection, QuadMesh
+from matplotlib.figure import Figure
 
 import causaldask as cd
 from causaldask.spatial.figures.coasts import _shores
@@ -52,17 +54,67 @@ def test_each_cell_has_its_colour_at_its_place(kind):
     result = cd.map(regridded(field, kind), index.rename("a long name with $signs$ " * 8))
     figure = result.plot()
     pixels, ax = drawn(figure), figure.axes[0]
-    signs = (np.sign(result.dataset["strength"]) * result.dataset["link"]).fillna(9)
+    signs = np.sign(result.dataset["strength"]).where(abs(result.dataset["strength"]) > 0.04, 9)
     north, east = (signs[name].broadcast_like(signs).values.ravel() for name in ("lat", "lon"))
     west, tested = ax.get_xlim()[0], signs.values.ravel() != 9
     x, y = (
-        ax.transData.transform(np.column_stack([(east + 0.3 - west) % 360 + west, north])[tested])
+        ax.transData.transform(np.column_stack([(east + 0.6 - west) % 360 + west, north + 0.6])[tested])
         .astype(int)
         .T
     )
     warmth = pixels[y, x, 0] - pixels[y, x, 2]
     assert np.mean(np.sign(warmth) == signs.values.ravel()[tested]) > 0.95
     assert np.ptp(ax.get_xlim()) < 80 if "across" in kind else np.ptp(ax.get_xlim()) == 360
+
+
+def dotted(ax):
+    (dots,) = (own for own in ax.collections if isinstance(own, PathCollection))
+    return {(east % 360, north) for east, north in dots.get_offsets().round(3).tolist()}
+
+
+def test_the_linked_cells_are_dotted_and_every_colour_has_a_key():
+    field, index = planted()
+    result = cd.map(field, index, season="DJFM", precursors=3)
+    figure, link = result.plot(), result.dataset["link"].to_series()
+    drawn(figure)
+    assert dotted(figure.axes[0]) == {(east, round(north, 3)) for north, east in link[link == 1].index}
+    text = " ".join(own.get_text() for own in figure.texts)
+    assert "DJFM, 1960-01 to 1993-04" in text and "Dots: linked" in text and "Grey: not tested" in text
+    assert [ax.get_ylabel().split()[0] for ax in figure.axes[1::2]] == ["Strength", "Lag", "Region's"]
+
+
+def test_a_map_goes_on_the_user_s_axes_with_the_user_s_limits():
+    result, figure = cd.map(*planted()), Figure()
+    ax = figure.subplots(2)[1]
+    assert result.plot("coefficient", lag=3, limits=(-0.2, 0.1), ax=ax) is figure
+    (mesh,) = (own for own in ax.collections if isinstance(own, QuadMesh))
+    assert (
+        mesh.get_clim() == (-0.2, 0.1) and "Lag 3" in ax.get_title("left") and not figure.axes[0].collections
+    )
+    assert mesh.get_array().min() == result.by_lag["coefficient"].sel(lag=3).min()
+
+
+def test_a_panel_for_each_lag():
+    figure = cd.map(*planted(), max_lag=4).plot("regression", lag="all")
+    drawn(figure)
+    assert [ax.get_title("left")[:5] for ax in figure.axes if ax.get_title("left")] == [
+        f"Lag {n}" for n in range(5)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"lag": 9}, "from 0 to 3"),
+        ({"kind": "lag", "lag": 1}, "give no lag"),
+        ({"kind": "precursors"}, "must be asked for"),
+        ({"limits": (1, -1)}, "a low and a high"),
+        ({"lag": "all", "ax": Figure().subplots()}, "one lag"),
+    ],
+)
+def test_a_figure_that_cannot_be_drawn_says_why(options, message):
+    with pytest.raises(cd.InputError, match=message):
+        cd.map(*planted()).plot(**options)
 
 
 def test_a_map_without_links_and_a_single_line_of_cells():

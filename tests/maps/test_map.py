@@ -31,6 +31,49 @@ def test_finds_where_when_and_how_an_index_acts():
     assert any("annual cycle from sst" in line for line in result.account)
 
 
+def test_every_lag_is_kept_with_its_coefficient_in_units():
+    random = np.random.default_rng(0)
+    index, noise = 2 * random.standard_normal(1200), random.standard_normal((1200, 2, 3))
+    field = as_field(red(noise + (0.7 * index - 0.3 * np.roll(index, 2))[:, None, None], 0.0))
+    driver = xr.DataArray(index, {"time": field["time"]}, name="wind", attrs={"units": "m s-1"})
+    result = cd.map(field, driver)
+    by_lag = result.by_lag.mean(["lat", "lon"])
+    np.testing.assert_allclose(by_lag["regression"], [0.7, 0, -0.3, 0], atol=0.06)
+    assert by_lag["coefficient"].sel(lag=0) == pytest.approx(0.7, abs=0.02)
+    assert by_lag["link"].sel(lag=[0, 2]).min() == 1 and (result.dataset["lag"] == 2).all()
+    assert result.dataset["coefficient"].attrs["units"] == "K/(m s-1)"
+    np.testing.assert_array_equal(result.dataset["strength"], result.by_lag["strength"].sel(lag=2))
+
+
+def test_a_lagged_link_does_not_show_at_lag_0():
+    result = cd.map(*planted())
+    assert result.by_lag["link"].sel(lag=0).sum() <= 12
+    assert result.dataset["coefficient"][:-1, :4].mean() == pytest.approx(0.5, abs=0.03)
+    assert result.dataset["coefficient"][:-1, 4:8].mean() == pytest.approx(-0.5, abs=0.03)
+
+
+def test_a_cycle_that_no_calendar_has_makes_no_link():
+    field, index = planted()[0], planted(1)[1]
+    tide = 3 * np.sin(np.arange(400) * 2 * np.pi / 7.3)
+    assert cd.map(field + np.roll(tide, 1)[:, None, None], index + tide).dataset["link"].sum() <= 1
+
+
+def test_a_trend_of_any_size_changes_no_cell():
+    field, index = planted()
+    field = field.astype(float)
+    warmer = field + np.linspace(0, 1, 400)[:, None, None] * np.geomspace(1e-3, 10, 24)
+    plain, warmed = (cd.map(own[:, :-1], index).dataset for own in (field, warmer))
+    xr.testing.assert_allclose(plain["strength_by_lag"], warmed["strength_by_lag"], atol=1e-5)
+
+
+def test_a_condition_on_the_index_selects_the_effects_times():
+    index, *cells = np.random.default_rng(0).standard_normal((7, 1200))
+    field = as_field((np.transpose(cells) + (np.roll(index, 1) * (index > 0))[:, None]).reshape(-1, 2, 3))
+    driver = pd.Series(index, field.indexes["time"], name="x")
+    assert cd.map(field, driver, where="x > 0").dataset["link"].all()
+    assert not cd.map(field, driver, where=driver < 0).dataset["link"].any()
+
+
 def test_a_placebo_lights_nothing_though_both_have_a_cycle():
     field = planted()[0]
     assert sum(cd.map(field, planted(seed)[1]).dataset["link"].any() for seed in range(1, 11)) <= 1
@@ -155,7 +198,9 @@ def test_the_command_writes_cf_netcdf_that_repeats_the_run(files, capsys):
         ("sst.nc --driver index.csv --max-lag 200", "lower it"),
         ("sst.nc --driver index.csv --end 1960-02", "usable steps"),
         ("sst.nc --driver index.csv -o sst.nc", "would overwrite"),
-        ("sst.nc --driver index.csv -o map.csv", "must end in"),
+        ("sst.nc --driver index.csv -o map.txt", "must end in"),
+        ("sst.nc --driver index.csv -o map.csv", "--precursors 10"),
+        ("sst.nc --driver index.csv --lag 4 -o map.png", "from 0 to 3"),
         ("sst.nc --driver sst.nc", "--driver FILE:nino34"),
         ("index.csv --driver index.csv", "no variable with latitude"),
     ],

@@ -1,19 +1,64 @@
-"""The compiled loop of `cells`: one small regression and score test for each cell."""
+"""The compiled loop of `CellTest`: one small regression and score test for each cell.
+
+A cell's regression has about a dozen columns, and there are very many cells, so the products, the solve and
+the residuals are fused here while the cell is in the processor's cache.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 from numba import njit
 
-from causaldask.stats.products import NEGLIGIBLE
-
 MEMORIES = (4.0, 16.0)  # time scales, in steps, of the two running means of the effect's past
-CHECKED_LAGS = 13  # of the residual's autocorrelation
-# The rows of what `score_cells` returns.
-SAMPLES, GROUPS, CONDITIONS, TESTED, EXPLAINED, STRENGTH, LAG, PORTMANTEAU, MEMORY = range(9)
+CHECKED_LAGS = 13  # of the residual's autocorrelation: a year of months, and one more
+# What `score_cells` says of all lags together, and of each lag.
+SAMPLES, GROUPS, CONDITIONS, TESTED, JOINT_SHARE, PORTMANTEAU, MEMORY, ECHO, LEAST_PIVOT = range(9)
+STRENGTH, COEFFICIENT, REGRESSION, SHARE = range(4)
+_COLLINEAR = 1e-10  # a row that keeps less of its sum of squares is determined by those before it
+_TILE = 16  # series that are transposed together, so that each line of the cache is loaded once
+_WALK_DECAY = 10.0  # without its trend, a random walk of n steps has an autocorrelation near 1 - 10 / n
 
 # Sums may be reordered, so that they vectorise. NaN keeps its meaning.
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+
+
+@compiled
+def standardise(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Copy (time, series) values into (series, time), with mean 0 and variance 1. Return the divisors."""
+    steps, width = columns.shape
+    scales, tile = np.ones(width), np.empty((_TILE, steps))
+    for start in range(0, width, _TILE):
+        size = min(_TILE, width - start)
+        for t in range(steps):
+            line = columns[t, start:]
+            for j in range(size):
+                tile[j, t] = line[j]
+        for j in range(size):
+            scales[start + j] = _standardise_one(tile[j], rows[start + j])
+    return scales
+
+
+@compiled
+def _standardise_one(values: np.ndarray, out: np.ndarray) -> float:
+    count = total = squares = 0.0
+    for t in range(len(values)):
+        count += 0.0 if np.isnan(values[t]) else 1.0
+        total += 0.0 if np.isnan(values[t]) else values[t]
+    mean = total / count
+    for t in range(len(values)):
+        squares += 0.0 if np.isnan(values[t]) else (values[t] - mean) ** 2
+    factor = np.sqrt(count / squares) if squares > 0 else 1.0
+    for t in range(len(values)):
+        out[t] = (values[t] - mean) * factor
+    return 1 / factor
+
+
+@compiled
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = a.dtype.type(0)
+    for t in range(len(a)):
+        total += a[t] * b[t]
+    return total
 
 
 @compiled
@@ -25,7 +70,7 @@ def _gram(rows: np.ndarray) -> np.ndarray:
         for j in range(i, size, 2):
             k, m = min(i + 1, size - 1), min(j + 1, size - 1)
             a, b, c, d = rows[i], rows[k], rows[j], rows[m]
-            ac = ad = bc = bd = 0.0
+            ac = ad = bc = bd = rows.dtype.type(0)
             for t in range(len(a)):
                 ac += a[t] * c[t]
                 ad += a[t] * d[t]
@@ -39,96 +84,109 @@ def _gram(rows: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _eliminate(gram: np.ndarray, count: int) -> int:
-    """Regress the later rows on the first `count`, and return the rank of those.
+def _diagonal(gram: np.ndarray) -> np.ndarray:
+    return np.array([gram[k, k] for k in range(len(gram))])
 
-    It leaves the coefficients in gram[:count, count:] and the residuals' products in gram[count:, count:].
-    A row that the ones before it determine becomes zero.
+
+@compiled
+def _eliminate(gram: np.ndarray, squares: np.ndarray, start: int, stop: int) -> int:
+    """Regress the later rows on rows `start` to `stop`, and return the rank of those.
+
+    It leaves the coefficients in gram[start:stop, stop:] and the residuals' products in gram[stop:, stop:].
+    A row that keeps next to nothing of its first sum of `squares` becomes zero.
     """
     size, rank = len(gram), 0
-    floors = np.empty(size)
-    for k in range(size):
-        floors[k] = NEGLIGIBLE * gram[k, k]
-    for k in range(size):
-        if gram[k, k] <= floors[k]:
+    for k in range(start, size):
+        if gram[k, k] <= _COLLINEAR * squares[k]:
             for j in range(size):
                 gram[k, j] = 0.0
-        elif k < count:
+        elif k < stop:
             rank += 1
             for j in range(k + 1, size):
                 ratio = gram[k, j] / gram[k, k]
-                for i in range(size):
+                for i in range(start, size):
                     gram[i, j] -= gram[i, k] * ratio
                 gram[k, j] = ratio
     return rank
 
 
 @compiled
-def _subtract_fit(design: np.ndarray, gram: np.ndarray, count: int, row: int, out: np.ndarray) -> None:
-    source, kept = design[row], gram[row, row] > 0
-    for t in range(len(out)):
-        out[t] = source[t] if kept else 0.0
-    for i in range(0, count * kept, 3):
-        j, k = min(i + 1, count - 1), min(i + 2, count - 1)
-        a, b, c = design[i], design[j], design[k]
-        u, v, w = gram[i, row], gram[j, row] * (j > i), gram[k, row] * (k > j)
-        for t in range(len(out)):
-            out[t] -= u * a[t] + v * b[t] + w * c[t]
+def _partial_out(design: np.ndarray, gram: np.ndarray, squares: np.ndarray, start: int, stop: int) -> int:
+    """As `_eliminate`, and the later rows of the design become their residuals."""
+    rank, real = _eliminate(gram, squares, start, stop), design.dtype.type
+    for row in range(stop, len(design)):
+        out = design[row]
+        if gram[row, row] == 0:
+            out[:] = 0
+            continue
+        for i in range(start, stop, 3):
+            j, k = min(i + 1, stop - 1), min(i + 2, stop - 1)
+            a, b, c = design[i], design[j], design[k]
+            u, v, w = real(gram[i, row]), real(gram[j, row] * (j > i)), real(gram[k, row] * (k > j))
+            for t in range(len(out)):
+                out[t] -= u * a[t] + v * b[t] + w * c[t]
+    return rank
 
 
 @compiled
 def _put_lags(design: np.ndarray, row: int, series: np.ndarray, first: int, last: int) -> int:
     """Fill the design from `row` with lags of a series, zero outside the samples. Return the next row."""
+    zero = design.dtype.type(0)
     for lag in range(first, last + 1):
         out, samples = design[row][lag:], design[0][lag:]
         for t in range(len(out)):
-            out[t] = series[t] if samples[t] else 0.0
+            value = series[t]
+            out[t] = value if samples[t] else zero
         row += 1
     return row
 
 
 @compiled
 def _put_means(
-    design: np.ndarray, row: int, effect: np.ndarray, age: np.ndarray, cause: np.ndarray, persistence: float
+    design: np.ndarray,
+    row: int,
+    effect: np.ndarray,
+    bounds: np.ndarray,
+    cause: np.ndarray,
+    persistence: float,
 ) -> float:
     """Fill two rows with exponentially weighted means of the effect's past, which fade through a gap.
 
     Return the cause's memory: the sum of its autocorrelations at all lags k, each times persistence**|k|.
     The three recurrences share a loop because each alone would leave the processor waiting.
     """
-    samples, quicks, slows = design[0], design[row], design[row + 1]
-    quick = slow = past = total = 0.0
-    for t in range(len(effect)):
-        quicks[t], slows[t] = quick * samples[t], slow * samples[t]
-        value = 0.0 if np.isnan(effect[t]) else effect[t]
-        quick, slow = quick * (1 - 1 / MEMORIES[0]) + value, slow * (1 - 1 / MEMORIES[1]) + value
-        total += cause[t] * past
-        past = persistence * past + cause[t]
-        if t + 1 < len(age) and age[t + 1] == 0:
-            quick = slow = 0.0
+    samples, quicks, slows, real = design[0], design[row], design[row + 1], design.dtype.type
+    quick_decay, slow_decay, decay = real(1 - 1 / MEMORIES[0]), real(1 - 1 / MEMORIES[1]), real(persistence)
+    past = total = zero = real(0)
+    for member in range(len(bounds) - 1):
+        quick = slow = zero
+        for t in range(np.uint64(bounds[member]), np.uint64(bounds[member + 1])):
+            quicks[t], slows[t] = quick * samples[t], slow * samples[t]
+            value = zero if np.isnan(effect[t]) else effect[t]
+            quick, slow = quick * quick_decay + value, slow * slow_decay + value
+            total += cause[t] * past
+            past = decay * past + cause[t]
     return 1 + 2 * persistence * total / _dot(cause, cause)
 
 
 @compiled
-def _drop_gaps(samples: np.ndarray, series: np.ndarray, first: int, last: int) -> None:
-    for lag in range(first, last + 1):
+def _drop_gaps(samples: np.ndarray, series: np.ndarray, last: int) -> None:
+    for lag in range(last + 1):
         later = samples[lag:]
         for t in range(len(later)):
-            later[t] = 0.0 if np.isnan(series[t]) else later[t]
+            later[t] = 0 if np.isnan(series[t]) else later[t]
 
 
 @compiled
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = 0.0
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
+def _multiply(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    for t in range(len(out)):
+        out[t] = a[t] * b[t]
 
 
 @compiled
 def _pool(scores: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
     """Add up the scores within each group. The last row says which groups have a sample."""
-    pooled = np.zeros((len(scores), count))
+    pooled = np.zeros((len(scores), count), scores.dtype)
     for row in range(len(scores)):
         for t in range(len(groups)):
             pooled[row, groups[t]] += scores[row, t]
@@ -138,63 +196,87 @@ def _pool(scores: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
 
 
 @compiled
+def _slope(gram: np.ndarray, row: int) -> float:
+    """Of the last row on `row` and the constant."""
+    mean = gram[0, row] / gram[0, 0]
+    return (gram[row, -1] - mean * gram[0, -1]) / (gram[row, row] - mean * gram[0, row])
+
+
+@compiled
+def _relate(design: np.ndarray, gram: np.ndarray, row: int, score: np.ndarray, out: np.ndarray) -> None:
+    """The last row to `row`, once both are residuals."""
+    _multiply(design[row], design[-1], score)
+    out[STRENGTH] = gram[row, -1] / np.sqrt(gram[row, row] * gram[-1, -1])
+    out[COEFFICIENT] = gram[row, -1] / gram[row, row]
+
+
+@compiled
 def score_cells(
     cells: np.ndarray,
     indices: np.ndarray,
     sampled: np.ndarray,
-    age: np.ndarray,
+    bounds: np.ndarray,
     groups: np.ndarray,
     group_count: int,
+    echoes: np.ndarray,
     lags: int,
     depth: int,
     to_cells: bool,
-) -> np.ndarray:
-    """`cells` is (cell, time) and `indices` is (index, time), the driver first. Both are centred.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Statistics by (cell, statistic), and by (cell, lag, statistic).
 
-    The rows of the design are the constant, the given lags, the effect's past, the cause's lags, the effect.
+    `cells` is (cell, time) and `indices` is (index, time), the driver first. `bounds` part the members.
+    The rows of the design are the constant, the given lags and the effect's past; the cause's lags; and
+    the given indices, the cause and the effect at lag 0.
     """
-    steps = cells.shape[1]
-    count = 1 + (len(indices) - 1) * lags + depth + 2
-    design, scores = np.zeros((count + lags + 1, steps)), np.empty((lags + 1, steps))
-    residual, out = np.empty(steps), np.zeros((9, len(cells)))
+    steps, given = cells.shape[1], len(indices) - 1
+    count = 1 + given * lags + depth + 2
+    now = count + lags + given
+    design, scores = np.zeros((now + 2, steps), cells.dtype), np.empty((lags + 2, steps), cells.dtype)
+    joint, by_lag = np.zeros((len(cells), 9)), np.full((len(cells), lags + 1, 4), np.nan)
     for cell in range(len(cells)):
         cause, effect = (indices[0], cells[cell]) if to_cells else (cells[cell], indices[0])
+        found, each = joint[cell], by_lag[cell]
         for t in range(steps):
             design[0, t] = sampled[t]
         if np.isnan(_dot(cells[cell], cells[cell])):
-            _drop_gaps(design[0], cells[cell], 1 - to_cells, depth if to_cells else lags)
-        row = 1
-        for given in range(1, len(indices)):
-            row = _put_lags(design, row, indices[given], 1, lags)
-        _put_lags(design, row, effect, 1, depth)
-        last = _put_lags(design, _put_lags(design, count, cause, 1, lags), effect, 0, 0) - 1
-        now, before = design[last], design[row]
-        persistence = _dot(now, before) / np.sqrt(_dot(now, now) * _dot(before, before))
-        persistence = max(persistence, 1 - 1 / MEMORIES[1])
-        out[MEMORY, cell] = _put_means(design, count - 2, effect, age, design[count], persistence)
+            _drop_gaps(design[0], cells[cell], depth if to_cells else lags)
+        for other in range(given):
+            _put_lags(design, 1 + other * lags, indices[1 + other], 1, lags)
+            _put_lags(design, count + lags + other, indices[1 + other], 0, 0)
+        _put_lags(design, 1 + given * lags, effect, 1, depth)
+        _put_lags(design, count, cause, 1, lags)
+        _put_lags(design, _put_lags(design, now, cause, 0, 0), effect, 0, 0)
+        residual, before = design[-1], design[1 + given * lags]
+        persistence = _dot(residual, before) / np.sqrt(_dot(residual, residual) * _dot(before, before))
+        persistence = min(max(persistence, 1 - 1 / MEMORIES[1]), max(1 - _WALK_DECAY / steps, 0.5))
+        found[MEMORY] = _put_means(design, count - 2, effect, bounds, design[count], persistence)
 
         gram = _gram(design)
-        out[SAMPLES, cell] = gram[0, 0]
-        out[CONDITIONS, cell] = _eliminate(gram, count)
-        if gram[last, last] <= 0:
-            continue
-        _subtract_fit(design, gram, count, last, residual)
+        squares = _diagonal(gram)
+        for lag in range(lags + 1):
+            each[lag, REGRESSION] = _slope(gram, count + lag - 1 if lag else now)
+        found[SAMPLES], found[CONDITIONS] = gram[0, 0], _partial_out(design, gram, squares, 0, count)
         for lag in range(lags):
-            row, score = count + lag, scores[lag]
-            _subtract_fit(design, gram, count, row, score)
-            for t in range(steps):
-                score[t] *= residual[t]
-            strength = gram[row, last] / np.sqrt(gram[row, row] * gram[last, last])
-            if abs(strength) > abs(out[STRENGTH, cell]):
-                out[STRENGTH, cell], out[LAG, cell] = strength, lag + 1
+            _relate(design, gram, count + lag, scores[lag], each[lag + 1])
         for lag in range(1, min(CHECKED_LAGS + 1, steps)):
-            correlation = _dot(residual[lag:], residual) / gram[last, last]
-            out[PORTMANTEAU, cell] += out[SAMPLES, cell] * correlation**2
+            found[PORTMANTEAU] += found[SAMPLES] * (_dot(residual[lag:], residual) / gram[-1, -1]) ** 2
 
-        for t in range(steps):
-            scores[lags, t] = design[0, t]
+        _partial_out(design, gram, squares, count, now)
+        _relate(design, gram, now, scores[lags], each[0])
+        for lag in echoes:
+            products = _dot(residual[lag:], residual) * _dot(design[now][lag:], design[now])
+            found[ECHO] += products / (gram[-1, -1] * gram[now, now])
+        found[LEAST_PIVOT] = 1.0
+        for row in range(len(gram)):
+            found[LEAST_PIVOT] = min(found[LEAST_PIVOT], gram[row, row] / max(squares[row], 1e-300))
+
+        _multiply(design[0], design[0], scores[-1])
         spread = _gram(scores if group_count == steps else _pool(scores, groups, group_count))
-        out[GROUPS, cell] = spread[lags, lags]
-        out[TESTED, cell] = _eliminate(spread, lags)
-        out[EXPLAINED, cell] = 1 - spread[lags, lags] / out[GROUPS, cell]
-    return out
+        found[GROUPS] = spread[-1, -1]
+        for lag in range(lags + 1):
+            row = lag - 1 if lag else lags
+            each[lag, SHARE] = spread[row, -1] ** 2 / (spread[row, row] * found[GROUPS])
+        found[TESTED] = _eliminate(spread, _diagonal(spread), 0, lags)
+        found[JOINT_SHARE] = 1 - spread[-1, -1] / found[GROUPS]
+    return joint, by_lag

@@ -2,35 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pandas as pd
+import xarray as xr
 
-from causaldask.discovery.text import printable
-from causaldask.io.grids import Grid
-from causaldask.spatial.result import Gridded, on_grid
-from causaldask.stats.fdr import adjusted
+from causaldask.errors import InputError
+from causaldask.output.sections import Listing, Picture, Preformatted, Section
+from causaldask.output.text import printable, signed, table_as_text
+from causaldask.spatial.maps.labelling import LAGS
+from causaldask.spatial.maps.options import MapFigureOptions
+from causaldask.spatial.result import GriddedResult
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMAT = 1
+NO_PRECURSORS = "precursor regions and their series must be asked for, as with --precursors 10"
 
 
-class TeleconnectionMap(Gridded):
-    """Where an index acts. `dataset` has `link`, `strength`, `lag` and `p_value` on the input's grid."""
+class TeleconnectionMap(GriddedResult):
+    """Where an index acts. `dataset` has `link`, `strength`, `coefficient` and more on the input's grid."""
+
+    format_version: ClassVar[int] = 2  # the first has only the strongest lag, and is read as it is
 
     @property
     def title(self) -> str:
-        ends = [self._attribute("driver"), self.field]
-        given = ", ".join(self._attribute("given"))
+        ends, given = [self.recorded("driver"), self.field], ", ".join(self.recorded("given"))
         arrow = " -> ".join(ends if self.settings["direction"] == "to-field" else ends[::-1])
         return arrow + f", given {given}" * bool(given)
 
     @property
     def step(self) -> str:
         """The time step, in which lags are counted."""
-        return self._attribute("step")
+        return self.recorded("step")
 
     @property
     def summary(self) -> str:
@@ -39,13 +45,96 @@ class TeleconnectionMap(Gridded):
             f"{linked:,} of {tested:,} cells linked, at a false discovery rate of {self.settings['alpha']:g}"
         )
 
-    def plot(self) -> Figure:
-        """The strength and the lag of the linked cells, with coastlines."""
-        from causaldask.spatial.maps.figure import teleconnection_figure
+    @property
+    def by_lag(self) -> xr.Dataset:
+        """`link`, `strength`, `coefficient`, `regression`, `p_value` and `q_value`, at each `lag` from 0."""
+        if LAGS not in self.dataset.dims:
+            raise InputError(
+                "this map was saved with only its strongest lags: make it again to have them all"
+            )
+        names = {
+            name: str(name).removesuffix("_by_lag") for name in self.dataset if str(name).endswith("_by_lag")
+        }
+        return self.dataset[list(names)].rename({**names, LAGS: "lag"})
 
-        return teleconnection_figure(self)
+    @property
+    def precursors(self) -> pd.DataFrame:
+        """A row per region, the most important first: its name, place, size, lag and strength."""
+        series, count = self._series, self.dataset.sizes["regions"]
+        columns = {
+            str(name).removeprefix("region_"): values.values
+            for name, values in self.dataset.items()
+            if values.dims == ("regions",)
+        }
+        return pd.DataFrame({"name": series["name"].values[series.sizes["name"] - count :], **columns})
 
-    def __repr__(self) -> str:
+    @property
+    def series(self) -> xr.Dataset:
+        """The anomalies of the indices and of each precursor region, for `discover` or `forecast`."""
+        return self._series.drop_attrs(deep=False).to_dataset("name")
+
+    def to_frame(self) -> pd.DataFrame:
+        """`series` as a table."""
+        return self.series.to_dataframe().reset_index()
+
+    def plot(
+        self,
+        kind: str | None = None,
+        lag: int | str | None = None,
+        limits: float | tuple[float, float] | None = None,
+        ax: Axes | None = None,
+    ) -> Figure:
+        """Draw the map, with coastlines and with dots on the linked cells.
+
+        Parameters
+        ----------
+        kind
+            "strength", "coefficient", "regression", "lag" or "precursors". By default, the strength, the lag
+            and any precursors, or with `lag` or `ax` the strength alone.
+        lag
+            A lag, or "all" for a panel each. By default, each cell's strongest.
+        limits
+            The ends of the colour scale, or one number for both sides of zero.
+        ax
+            Matplotlib axes to draw one panel on.
+        """
+        from causaldask.spatial.maps.figure import MapCaption, draw_teleconnections
+
+        options = MapFigureOptions.of({"kind": kind, "lag": lag, "limits": limits})
+        options.check(self.settings["max_lag"])
+        by_lag = self.by_lag if lag is not None or kind in ("coefficient", "regression") else None
+        regions = self.precursors if kind == "precursors" or "series" in self.dataset else None
+        caption = MapCaption(self.title, self.period, self.summary, self.step, self.settings["max_lag"])
+        return draw_teleconnections(self.dataset, by_lag, regions, caption, options, ax)
+
+    def text(self) -> str:
+        regions = self.precursors if "series" in self.dataset else ()
+        shown = (
+            [f"Precursor regions:\n{table_as_text(self.precursors, {'strength': signed})}"]
+            if len(regions)
+            else []
+        )
+        return "\n\n".join([self._lags_as_text(), *shown])
+
+    def sections(self, **figure: Any) -> list[Section]:
+        sections = [
+            Section("", [Picture(self.plot(**figure), self.title), Preformatted(self._lags_as_text())])
+        ]
+        if LAGS in self.dataset.dims and not figure:
+            sections.append(
+                Section("Each lag", [Picture(self.plot("coefficient", "all"), "The map at each lag")])
+            )
+        if "series" in self.dataset:
+            sections.append(Section("Precursor regions", [Listing(self.precursors, {"strength": signed})]))
+        return sections
+
+    @property
+    def _series(self) -> xr.DataArray:
+        if "series" not in self.dataset:
+            raise InputError(NO_PRECURSORS)
+        return self.dataset["series"]
+
+    def _lags_as_text(self) -> str:
         linked = self.dataset["link"].values == 1
         strength, lag = self.dataset["strength"].values[linked], self.dataset["lag"].values[linked]
         lines = [f"{printable(self.title)}: {self.summary}"]
@@ -56,25 +145,3 @@ class TeleconnectionMap(Gridded):
             counts = f"{(own > 0).sum():10,} {(own < 0).sum():10,}"
             lines.append(f"{steps:5.0f} {counts} {own[np.abs(own).argmax()]:+10.2f}")
         return "\n".join(lines)
-
-
-def label_map(grid: Grid, results: np.ndarray, step: str, attributes: dict[str, Any]) -> TeleconnectionMap:
-    """`results` has a row of cells for each of strength, lag, p-value and samples."""
-    strength, lag, p_value, samples = results.reshape(-1, *grid.shape)
-    q_value = adjusted(p_value)
-    flags = {"flag_values": np.array([0, 1], np.int8), "flag_meanings": "no_link link"}
-    described = {
-        "link": ((q_value <= attributes["settings"]["alpha"]).astype(np.int8), "the cell is linked"),
-        "strength": (strength.astype(np.float32), "partial correlation at the strongest lag"),
-        "lag": (lag.astype(np.float32), f"strongest lag, in steps of {step}"),
-        "p_value": (p_value, "p-value of all lags together, in this cell alone"),
-        "q_value": (q_value, "p-value adjusted for the false discovery rate over the map"),
-        "samples": (np.nan_to_num(samples).astype(np.int32), "time steps in the test"),
-    }
-    variables = {
-        name: (grid.dims, values, {"long_name": text, **(flags if name == "link" else {"units": "1"})})
-        for name, (values, text) in described.items()
-    }
-    dataset = on_grid(grid, variables, attributes | {"step": step})
-    dataset.attrs["causaldask_map_format"] = FORMAT
-    return TeleconnectionMap(dataset)

@@ -1,98 +1,95 @@
-"""The tasks of a map: clean the indices, then test each band of cells against them."""
+"""The tasks of a map: clean the indices, test each band of cells against them, and average over regions."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 
 import numpy as np
 
-from causaldask.errors import InputError
 from causaldask.execution.graph import Keep, Node
 from causaldask.execution.reading import Reader
-from causaldask.io import Cleaning, Field, Series
-from causaldask.preprocessing.cells import CellCleaner
-from causaldask.preprocessing.preparing import join, merge, prepare
+from causaldask.execution.store import digest
+from causaldask.io import Field, Series
+from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.spatial.bands import BandReader, cleaned, cleaning_settings, nothing_cleaned, whole_members
-from causaldask.spatial.maps.cell_test import CellTest, Indices
+from causaldask.spatial.maps.cell_test import CellStatistics, CellTest
+from causaldask.spatial.maps.index_cleaning import CleanIndices, clean_indices
+from causaldask.spatial.maps.options import MapOptions
+from causaldask.spatial.maps.precursors import Precursors, RegionSums, find_precursors, region_sums
 
 
 @dataclass(frozen=True)
-class CleanIndices:
-    indices: Indices
-    account: str  # a line for each thing that cleaning did
-
-
-@dataclass(frozen=True)
-class Tested:
-    """Some cells, and what `CellTest` says of them."""
-
+class TestedCells:
     cells: np.ndarray
-    results: np.ndarray
+    statistics: CellStatistics
     cleaning: Cleaning
 
 
 def build_map(
-    reader: BandReader,
-    series: Sequence[Series],
-    shared_driver: bool,
-    test: CellTest,
-    anomalies: bool,
+    reader: BandReader, series: Sequence[Series], shared_driver: bool, options: MapOptions
 ) -> list[Node]:
-    """The clean indices, then each band's tests. `series` are aligned with the field, the driver first."""
+    """The clean indices and all cells' tests; then, if asked for, the precursor regions and their sums.
+
+    `series` are aligned with the field, the driver first.
+    """
     graph, bands, field, spans = reader.graph, reader.bands, reader.field, whole_members(reader.bands.field)
+    test, anomalies = (
+        CellTest(options.max_lag, options.direction == "to-field"),
+        options.anomalies is not False,
+    )
     readers, names = [Reader(graph, own) for own in series], [name for own in series for name in own.names]
     settings = repr((test, anomalies, cleaning_settings(bands.field)))
     indices = graph.task(
         "indices",
-        partial(_clean_indices, test, anomalies, shared_driver, names),
+        partial(clean_indices, test, options, shared_driver, names),
         field,
         *(own.rows(span) for span in spans for own in readers),
-        settings=(settings, shared_driver, names),
+        settings=(settings, shared_driver, names, options.holdout, options.where),
         keep=Keep(CleanIndices, "indices"),
     )
-    tested = []
+    parts = []
     for band, raw in reader.each(indices):
         chosen = bands.chosen[band.start : band.stop]
         work = partial(_test_band, test, anomalies, band.start, chosen)
-        identity, keep = (settings, band, np.packbits(chosen).tobytes()), Keep(Tested, f"cells/{band.start}")
-        tested.append(graph.task("test", work, field, indices, raw, settings=identity, keep=keep))
-    graph.stage([indices, *tested])
-    return [indices, *tested]
+        identity, keep = (settings, band, digest(chosen)), Keep(TestedCells, f"cells/{band.start}")
+        parts.append(graph.task("test", work, field, indices, raw, settings=identity, keep=keep))
+    graph.stage([indices, *parts])
+    tested = graph.task("join", partial(_join, test, len(bands.chosen)), *parts, settings=len(bands.chosen))
+    return [
+        indices,
+        tested,
+        *(_build_precursors(reader, indices, tested, options) if options.most_regions else []),
+    ]
 
 
-def _clean_indices(
-    test: CellTest, anomalies: bool, shared_driver: bool, names: list[str], field: Field, *raws: np.ndarray
-) -> CleanIndices:
-    """`raws` has each input's values for the first member, then for the next."""
-    spans = whole_members(field)
-    inputs = len(raws) // len(spans)
-    tables = [np.hstack(raws[at : at + inputs]) for at in range(0, len(raws), inputs)]
-    rows = join([prepare(field.whole, *own, anomalies) for own in zip(spans, tables, strict=True)], 0)
-    age = np.concatenate([np.arange(span.stop) for span in spans])
-    # Members that share a driver may share a forced signal too, and then are not separate samples.
-    times = age + np.repeat([member.first for member in field.whole.members], field.lengths)
-    groups = np.unique(times, return_inverse=True)[1] if shared_driver else np.arange(len(age))
-    in_season = np.ones(len(age), bool) if rows.in_season is None else rows.in_season
-    indices = Indices(rows.values.T, in_season, age, groups)
-    _check(test, indices, names)
-    return CleanIndices(indices, "\n".join(rows.cleaning.describe(names)))
-
-
-def _check(test: CellTest, indices: Indices, names: list[str]) -> None:
-    for name, values in zip(names, indices.values, strict=True):
-        if not np.fmax.reduce(values) > np.fmin.reduce(values):
-            raise InputError(
-                f"{name} is constant or missing throughout the time that it shares with the field: "
-                "choose another index or region"
-            )
-    samples, needed = int(test.sampled(indices, test.depth).sum()), test.samples_needed(len(names))
-    if samples < needed:
-        raise InputError(
-            f"the field and {', '.join(names)} share {samples:,} usable steps, but a max_lag of {test.lags} "
-            f"needs at least {needed:,}: lower it, or give a longer record"
+def _build_precursors(reader: BandReader, indices: Node, tested: Node, options: MapOptions) -> list[Node]:
+    """A second pass over the field, since no region is known until every cell is tested."""
+    graph, grid, anomalies = reader.graph, reader.bands.field.grid, options.anomalies is not False
+    regions = graph.task(
+        "precursors",
+        partial(_find_precursors, options.alpha, options.most_regions),
+        reader.field,
+        tested,
+        settings=digest(options.alpha, options.most_regions, grid.latitude, grid.longitude, grid.weights),
+        keep=Keep(Precursors, "precursors"),
+    )
+    sums = [
+        graph.task(
+            "average",
+            partial(_sum_band, anomalies, slice(*band)),
+            reader.field,
+            indices,
+            regions,
+            raw,
+            settings=band,
+            keep=Keep(RegionSums, f"sums/{band.start}"),
         )
+        for band, raw in reader.each(regions)
+    ]
+    graph.stage([regions, *sums])
+    return [regions, graph.task("add", merge, *sums)]
 
 
 def _test_band(
@@ -103,9 +100,29 @@ def _test_band(
     field: Field,
     clean: CleanIndices,
     raw: np.ndarray,
-) -> Tested:
-    results, cleanings = np.full((4, len(chosen)), np.nan), [nothing_cleaned()]
-    for columns, values, cleaning in cleaned(raw, chosen, CellCleaner.of(field.whole, anomalies)):
-        results[:, columns] = test(values, clean.indices)
-        cleanings.append(cleaning)
-    return Tested(first + np.arange(len(chosen)), results, merge(*cleanings))
+) -> TestedCells:
+    blocks = cleaned(raw, chosen, clean.cleaner(field, anomalies))
+    parts = [TestedCells(cells, test(values, clean.indices), cleaning) for cells, values, cleaning in blocks]
+    band = _join(test, len(chosen), *parts)
+    return TestedCells(first + band.cells, band.statistics, band.cleaning)
+
+
+def _join(test: CellTest, cells: int, *parts: TestedCells) -> TestedCells:
+    """All the cells, of which those in no part are untested."""
+    whole = CellStatistics.untested(test.lags, cells)
+    for part in parts:
+        for spec in fields(whole):
+            getattr(whole, spec.name)[..., part.cells] = getattr(part.statistics, spec.name)
+    return TestedCells(np.arange(cells), whole, merge(nothing_cleaned(), *(part.cleaning for part in parts)))
+
+
+def _find_precursors(alpha: float, most: int, field: Field, tested: TestedCells) -> Precursors:
+    return find_precursors(field.grid, tested.statistics, alpha, most)
+
+
+def _sum_band(
+    anomalies: bool, band: slice, field: Field, clean: CleanIndices, precursors: Precursors, raw: np.ndarray
+) -> RegionSums:
+    blocks = cleaned(raw, precursors.of_cell[band] > 0, clean.cleaner(field, anomalies))
+    sums = (region_sums(precursors, band.start + cells, values) for cells, values, _ in blocks)
+    return sum(sums, RegionSums(*np.zeros((2, len(raw), precursors.count))))
