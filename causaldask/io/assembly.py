@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from operator import methodcaller
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -14,7 +16,7 @@ from causaldask.io.converting import Converted, Rescaled
 from causaldask.io.naming import Column, name_columns
 from causaldask.io.resampling import Averaged
 from causaldask.io.series import Member, Series, Track, check_rates
-from causaldask.io.source import Chain, Part, Placed, Source, take
+from causaldask.io.source import Chain, Part, Placed, Source, rebuilt, take
 from causaldask.io.time import calendars
 from causaldask.io.time.clock import NUMBER, Clock, weekdays
 from causaldask.io.time.placing import Placement, Runs, place
@@ -47,8 +49,40 @@ def assemble(
     """`conversions` are still to be applied, by the name of the column that each makes."""
     if options.member not in (None, "none", "files") and not any(part.member for part in parts):
         raise InputError(f"no dimension or column called {options.member!r} holds several members")
+    ensembles = {part.ensemble for part in parts if part.member is not None}
+    if len(ensembles) == 1 and (labels := ensembles.pop()) and options.member != "files":
+        builder = _Builder(options, list(notes), conversions or {})
+        first = _series(parts, builder, paths)
+        # Members on one time axis are arranged alike. Only repeated rows must be compared in each.
+        if first.members[0].label == labels[0] and not any(
+            p.repeats.size for _, p in builder.placed.values()
+        ):
+            return replace(
+                first, members=tuple(_like(first, number, label) for number, label in enumerate(labels))
+            )
+    each = [own for part in parts for own in _by_member(part)]
+    return _series(each, _Builder(options, notes, conversions or {}), paths)
+
+
+def _by_member(part: Part) -> list[Part]:
+    source: Any = part.source
+    members = enumerate(part.ensemble)
+    return [replace(part, source=source.of_member(number), member=label) for number, label in members] or [
+        part
+    ]
+
+
+def _like(first: Series, number: int, label: str) -> Member:
+    _, start, stop, tracks = first.members[0]
+    change = methodcaller("of_member", number)
+    return Member(
+        label, start, stop, tuple(Track(rebuilt(source, change), columns) for source, columns in tracks)
+    )
+
+
+def _series(parts: Sequence[Part], builder: _Builder, paths: tuple[str, ...]) -> Series:
+    options, notes = builder.options, builder.notes
     names, members = name_columns(parts, options, notes)
-    builder = _Builder(options, notes, conversions or {})
     lanes = {label: builder.lanes(columns, names) for label, columns in members.items()}
     if {"weekday", "date"} == {lane.clock.unit for own in lanes.values() for lane in own}:
         lanes = {label: [_on_weekdays(lane, notes) for lane in own] for label, own in lanes.items()}

@@ -81,8 +81,10 @@ def parts_of(taken: Iterable[Taken]) -> Iterator[Part]:
             attrs for v, own in zip(variables, names, strict=True) for attrs in [v.attrs] * len(own)
         )
         every = tuple(name for own in names for name in own)
-        for number, label in enumerate(first.labels(first.member) if first.member else [None]):
-            yield Part(first.opened.origin, every, source.of_member(number), first.stamps, label, attrs)
+        ensemble = tuple(first.labels(first.member)) if first.member else ()
+        yield Part(
+            first.opened.origin, every, source, first.stamps, next(iter(ensemble), None), attrs, ensemble
+        )
 
 
 def _gridded(variable: TimeVariable, grid: Grid, variables: Sequence[TimeVariable]) -> GriddedInput:

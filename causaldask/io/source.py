@@ -61,6 +61,7 @@ class Part:
     stamps: Stamps
     member: str | None = None
     attrs: tuple[dict[str, Any], ...] = ()  # of each variable, where known
+    ensemble: tuple[str, ...] = ()  # all members, where the source has a dimension of them and is the first
 
 
 @dataclass(frozen=True, eq=False)

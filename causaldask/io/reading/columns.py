@@ -58,9 +58,8 @@ class Columns:
         return cls.of_matrix(ChunkedArray("values", variable, edges, takes_lists=True))
 
     def of_member(self, member: int) -> Columns:
-        return Columns(
-            self.slabs, self.token, self.rows, self.width, self.cost, self.chunks, self.groups, member
-        )
+        """Itself, if it has no members and so serves all."""
+        return self if self.slabs[0].member_axis is None else replace(self, member=member)
 
     @property
     def lazy(self) -> bool:
@@ -93,11 +92,14 @@ class Columns:
             return self._read(self._own, rows, np.float64)[0]
         key = self.token, members.start, wide.start, wide.stop
         block = cached(key, size, lambda: self._read(members, wide, dtype), 2 * size)
-        return block[self.member - members.start, within(rows, wide)].astype(np.float64)
+        return block[self.member - members.start, within(rows, wide)].astype(np.float64, order="C")
 
     def _read(self, members: slice, rows: slice, dtype: Any) -> np.ndarray:
         count = members.stop - members.start
         values = np.empty((count, rows.stop - rows.start, self.width), dtype)
+        if count > 1 and len(self.slabs) == self.width:
+            # Each variable is written in one piece. A member's rows are interleaved later, within the cache.
+            values = np.moveaxis(values.reshape(self.width, count, -1), 0, -1)
         edges = coarsened(self.chunks, 4 * source.BLOCK_VALUES // (count * self.cost))
         for block in touched(edges, rows):
             part = slice(max(edges[block], rows.start), min(edges[block + 1], rows.stop))

@@ -102,7 +102,7 @@ class RegionMeans:
         return cls(slab, tiles, terms, missing, blocks, max(BLOCK_VALUES // longest(blocks), len(terms)))
 
     def of_member(self, member: int) -> RegionMeans:
-        return replace(self, member=member)
+        return self if self.slab.member_axis is None else replace(self, member=member)
 
     @property
     def rows(self) -> int:

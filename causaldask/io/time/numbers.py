@@ -125,7 +125,6 @@ def _since(values: np.ndarray, since: re.Match[str], calendar: str) -> Stamps:
     return Stamps.of(np.rint(values.astype(float) * (size / grain)), "date", calendar).scaled(grain, epoch)
 
 
-@lru_cache(64)
 def _epoch(text: str, calendar: str) -> int:
     """As xarray reads it. It refuses some that are in use: the year, month or day 0, and a year alone."""
     if match := _YEAR_FIRST.match(text):
@@ -136,6 +135,7 @@ def _epoch(text: str, calendar: str) -> int:
     return int(_from_objects(np.array([moment]), calendar).firsts[0])
 
 
+@lru_cache(64)
 def _decoded_epoch(text: str) -> int:
     import xarray as xr
 
