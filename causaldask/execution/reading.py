@@ -12,7 +12,7 @@ import numpy as np
 
 from causaldask.execution.graph import Graph, Node
 from causaldask.io import Series, Span
-from causaldask.io.reading.pieces import Block, Piece, Reduction, supplying
+from causaldask.io.pieces import Block, Piece, Reduction, supplying
 
 Work = Callable[[Series], np.ndarray]
 

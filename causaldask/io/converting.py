@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from causaldask.io.reading.pieces import Piece
+from causaldask.io.pieces import Piece
 from causaldask.io.source import Chain, Part, Source, View, joined
 from causaldask.io.time.stamps import join
 from causaldask.io.values.flags import mask_flags

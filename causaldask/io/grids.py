@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from causaldask.io.sphere import curvilinear_areas, regular_areas
+from causaldask.io.sphere import curvilinear_areas, regular_areas, ring_areas
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +38,21 @@ class Grid:
 
     @property
     def has_areas(self) -> bool:
-        return self.area is not None or len(self.dims) == 2
+        return self._areas is not None
 
     @cached_property
     def weights(self) -> np.ndarray:
         """In proportion to each cell's area, or equal where that cannot be known."""
+        return np.ones(len(self.latitude)) if self._areas is None else np.nan_to_num(self._areas.ravel())
+
+    @cached_property
+    def _areas(self) -> np.ndarray | None:
         if self.area is not None:
-            return np.nan_to_num(self.area.ravel())
-        if not self.has_areas:
-            return np.ones(len(self.latitude))
+            return self.area
+        if len(self.dims) != 2:
+            return ring_areas(self.latitude, self.longitude)
         (across, latitude, _), (along, longitude, _) = (self.coords[name] for name in self.names)
         if len(across) == len(along) == 1:
             area = regular_areas(latitude.astype(float), longitude.astype(float))
-            return (area if across + along == self.dims else area.T).ravel()
-        return curvilinear_areas(*map(self._spread, self.names)).ravel()
+            return area if across + along == self.dims else area.T
+        return curvilinear_areas(*map(self._spread, self.names))

@@ -16,9 +16,9 @@ from causaldask.errors import InputError
 from causaldask.io.cf.horizontal import holds_areas
 from causaldask.io.cf.variables import TimeVariable, variables_of
 from causaldask.io.formats.memory import files_behind, open_array, open_xarray
-from causaldask.io.formats.opened import Opened
 from causaldask.io.paths import expand, format_of
 from causaldask.io.source import Part
+from causaldask.io.stored.opened import Opened
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import listed

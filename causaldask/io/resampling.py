@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.reading.pieces import Piece
+from causaldask.io.pieces import Piece
 from causaldask.io.source import BLOCK_VALUES, Source, View, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Placement

@@ -13,8 +13,8 @@ import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
+from causaldask.io.pieces import Piece
 from causaldask.io.reading.columns import Columns
-from causaldask.io.reading.pieces import Piece
 from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined, rebuilt
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Runs

@@ -12,7 +12,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.reading.pieces import Piece
+from causaldask.io.pieces import Piece
 from causaldask.io.time.placing import Runs
 from causaldask.io.time.stamps import Stamps
 

@@ -44,6 +44,19 @@ def regular_areas(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     return box_areas(*(axis[:, None] + _widths(axis)[:, None] * sides for axis in (latitude, longitude)))
 
 
+def ring_areas(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray | None:
+    """For a list of cells on rings of latitude, as on a reduced Gaussian grid or the land of a regular one."""
+    rings, ring = np.unique(latitude, return_inverse=True)
+    if 3 * len(rings) > len(latitude) or np.isnan(rings).any():
+        return None
+    order = np.lexsort((longitude, ring))
+    steps, widths = np.diff(longitude[order]), np.full(len(rings), np.inf)
+    neighbours = (np.diff(ring[order]) == 0) & (steps > 0)
+    np.minimum.at(widths, ring[order][1:][neighbours], steps[neighbours])
+    widths[np.isinf(widths)] = min(widths.min(), 360)
+    return (regular_areas(rings, np.zeros(1))[:, 0] * widths)[ring]
+
+
 def _widths(centres: np.ndarray) -> np.ndarray:
     """The jump where a regional grid was cut across the seam is no cell's width."""
     if len(centres) < 2:

@@ -8,6 +8,9 @@ import pytest
 from scipy.signal import lfilter
 
 from causaldask.errors import InputError
+from causaldask.execution.graph import Graph
+from causaldask.execution.reading import Reader
+from causaldask.execution.running import compute
 from causaldask.io import Span, open_series
 from causaldask.io.values.flags import mask_flags
 from causaldask.options.inputs import InputOptions
@@ -62,3 +65,10 @@ def assert_refused(data, *words, **options):
 
 def says(series, words):
     return any(words in line for line in series.account)
+
+
+def through_graph(series, member=0):
+    """A member's values, as a study's tasks get them."""
+    graph = Graph()
+    rows = Reader(graph, series).rows(whole(series, member))
+    return compute(graph, graph.finish("values", lambda _, read: read, rows))

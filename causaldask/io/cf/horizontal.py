@@ -1,73 +1,26 @@
-"""Find where a variable's cells are: on a regular, curvilinear, rotated, gathered or unstructured grid."""
+"""Read the places and areas of cells: on a regular, curvilinear, rotated, gathered or unstructured grid."""
 
 from __future__ import annotations
 
 import hashlib
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.io.cf.roles import Roles, reference
-from causaldask.io.formats.opened import Opened
+from causaldask.io.cf.locating import Location, gathered_from
+from causaldask.io.cf.roles import reference
 from causaldask.io.grids import Grid
 from causaldask.io.sphere import box_areas, polygon_areas, unrotated
+from causaldask.io.stored.opened import Opened
 
 _AREA = re.compile(r"[tu]?area(cell[aor]?|_[tu])?|(grid_?)?cell_?area", re.IGNORECASE)
 _KEPT = ("units", "standard_name", "long_name", "axis")
 _DEGREES = {"units": "degrees_north"}, {"units": "degrees_east"}
 _MOST_TWINS = 4  # cells at one place, where a tripolar grid folds and overlaps itself
-
-
-class Location(NamedTuple):
-    """The variables that place some cells."""
-
-    dims: tuple[str, ...]
-    names: tuple[str, ...]  # latitude and longitude; none for a projection without them
-    mapping: str | None = None  # the grid mapping, where the names are not true latitude and longitude
-
-
-def locate(dataset: xr.Dataset, roles: Roles, name: str, time: str) -> Location | None:
-    variables, own = dataset.variables, dataset.variables[name]
-    space = [str(dim) for dim in own.dims if dim != time]
-    if not space:
-        return None
-    reach = {part for dim in space for part in (dim, *_gathered(dataset, dim))}
-    meshes = [variables[mesh] for mesh in reference(own, "mesh") if mesh in variables]
-    named = reference(own, "coordinates")
-    named += [word for mesh in meshes for word in reference(mesh, f"{own.attrs.get('location')}_coordinates")]
-
-    def best(candidates: Sequence[str]) -> str | None:
-        """On a staggered grid several fit, and the variable names its own."""
-        fitting = [
-            other
-            for other in candidates
-            if other != name
-            and variables[other].dtype.kind in "iuf"
-            and set() < {*variables[other].dims} - {time} <= reach
-        ]
-        return min(fitting, key=lambda c: (c not in named, c[0] in "uU", -variables[c].ndim), default=None)
-
-    mappings = [word for word in reference(own, "grid_mapping") if word in variables]
-    mappings += [
-        str(n) for n, v in variables.items() if not mappings and "grid_north_pole_latitude" in v.attrs
-    ]
-    rotated = [roles.standard_names.get(f"grid_{kind}", ()) for kind in ("latitude", "longitude")]
-    for candidates, mapping in (((roles.latitudes, roles.longitudes), None), (rotated, [*mappings, ""][0])):
-        latitude, longitude = map(best, candidates)
-        if latitude and longitude:
-            used = {*variables[latitude].dims, *variables[longitude].dims}
-            dims = tuple(dim for dim in space if used & {dim, *_gathered(dataset, dim)})
-            return Location(dims, (latitude, longitude), mapping)
-    return Location(tuple(space[-2:]), (), mappings[0]) if mappings and len(space) > 1 else None
-
-
-def _gathered(dataset: xr.Dataset, dim: str) -> list[str]:
-    """The dimensions from which a list of points, such as those on land, was taken (CF 8.2)."""
-    return reference(dataset.variables[dim], "compress") if dim in dataset.variables else []
 
 
 def holds_areas(dataset: xr.Dataset) -> bool:
@@ -170,7 +123,7 @@ def _places(
         if _in_radians(attrs, own):
             values, attrs = np.degrees(values), attrs | degrees
         if not {*dims} <= {*location.dims}:
-            whole = _gathered(opened.dataset, location.dims[0])
+            whole = gathered_from(opened.dataset, location.dims[0])
             at = np.unravel_index(opened.values(location.dims[0]), [opened.dataset.sizes[d] for d in whole])
             dims, values = location.dims, values[tuple(at[whole.index(dim)] for dim in dims)]
         places.append((dims, values, attrs))

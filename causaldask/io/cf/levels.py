@@ -9,7 +9,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.io.cf.roles import Roles
 from causaldask.io.cf.units import conversion
-from causaldask.io.formats.opened import Opened
+from causaldask.io.stored.opened import Opened
 from causaldask.wording import listed
 
 _QUANTITY = re.compile(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z].*)?", re.IGNORECASE)

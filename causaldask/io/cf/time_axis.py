@@ -13,8 +13,8 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.io.cf.roles import Roles, reference
-from causaldask.io.formats.opened import Opened
 from causaldask.io.source import BLOCK_VALUES
+from causaldask.io.stored.opened import Opened
 from causaldask.io.time import calendars
 from causaldask.io.time.calendars import DAY
 from causaldask.io.time.numbers import NumberReader, has_epoch, ticks_in

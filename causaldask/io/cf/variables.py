@@ -14,15 +14,15 @@ import xarray as xr
 
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
-from causaldask.io.cf.decoding import Decoding, measures_something
-from causaldask.io.cf.horizontal import Location, locate
 from causaldask.io.cf.levels import labels_along, pick
+from causaldask.io.cf.locating import Location, locate
 from causaldask.io.cf.roles import roles_of
 from causaldask.io.cf.time_axis import TimeAxis, time_axes
-from causaldask.io.formats.opened import Opened
 from causaldask.io.naming import is_member_name
 from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.slabs import Slab
+from causaldask.io.stored.decoding import Decoding, measures_something
+from causaldask.io.stored.opened import Opened
 from causaldask.io.time.stamps import Stamps
 from causaldask.io.values.companions import companions
 from causaldask.io.values.quantities import is_declared

@@ -6,8 +6,8 @@ import warnings
 from dataclasses import dataclass
 
 from causaldask.errors import InputError
-from causaldask.io.formats.opened import Box, Opened, Storage
 from causaldask.io.source import file_identity
+from causaldask.io.stored.opened import Box, Opened, Storage
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from causaldask.io.formats.opened import Opened
+from causaldask.io.stored.opened import Opened
 
 
 def with_inherited_coordinates(groups: dict[str, Opened]) -> list[Opened]:

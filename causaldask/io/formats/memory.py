@@ -9,9 +9,9 @@ import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.io.formats.opened import Opened, Storage
 from causaldask.io.reading.columns import Columns
 from causaldask.io.source import Part
+from causaldask.io.stored.opened import Opened, Storage
 from causaldask.io.time.stamps import Stamps
 
 

@@ -16,8 +16,8 @@ from xarray.backends import NetCDF4DataStore
 
 from causaldask.errors import InputError
 from causaldask.io.formats.groups import with_inherited_coordinates
-from causaldask.io.formats.opened import AS_STORED, Box, Opened, Storage
 from causaldask.io.source import file_identity
+from causaldask.io.stored.opened import AS_STORED, Box, Opened, Storage
 
 _LIBRARY = threading.RLock()  # netCDF is not thread-safe, and xarray locks its reads but not its opening
 _SMALL = 1 << 16  # values in a coordinate that is read while the file is open anyway

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from causaldask.io.formats.lazy import lazy_variable
-from causaldask.io.formats.opened import Box, Storage
 from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.columns import Columns
 from causaldask.io.source import Part, Rows
+from causaldask.io.stored.lazy import lazy_variable
+from causaldask.io.stored.opened import Box, Storage
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from xarray.backends import ZarrStore
 from causaldask.errors import InputError
 from causaldask.files import zarr_folder
 from causaldask.io.formats.groups import with_inherited_coordinates
-from causaldask.io.formats.lazy import lazy_variable
-from causaldask.io.formats.opened import AS_STORED, Box, Opened, Storage
 from causaldask.io.source import file_identity
+from causaldask.io.stored.lazy import lazy_variable
+from causaldask.io.stored.opened import AS_STORED, Box, Opened, Storage
 
 _DIMENSION_ATTRIBUTES = {"_ARRAY_DIMENSIONS", "_nczarr_array"}
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.io.cf.decoding import Decoding
-from causaldask.io.formats.opened import Box, Storage
-from causaldask.io.reading.pieces import Block, supplied
+from causaldask.io.pieces import Block, supplied
+from causaldask.io.stored.decoding import Decoding
+from causaldask.io.stored.opened import Box, Storage
 
 Edges = Sequence[int]  # where each chunk begins, and one at or beyond the end
 

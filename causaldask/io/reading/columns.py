@@ -12,10 +12,10 @@ import numpy as np
 
 from causaldask.io import source
 from causaldask.io.cache import cached
-from causaldask.io.formats.lazy import lazy_variable
+from causaldask.io.pieces import Piece
 from causaldask.io.reading.arrays import ChunkedArray, Edges, coarsened, longest, touched, widened, within
-from causaldask.io.reading.pieces import Piece
 from causaldask.io.reading.slabs import Slab
+from causaldask.io.stored.lazy import lazy_variable
 
 _LARGEST_CACHED = 2 << 30  # bytes
 

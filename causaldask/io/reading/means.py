@@ -13,8 +13,8 @@ from uuid import uuid4
 import numpy as np
 
 from causaldask.io.cache import cached
+from causaldask.io.pieces import Block, Piece, Reduction, supplied
 from causaldask.io.reading.arrays import Edges, coarsened, longest, touched, widened, within
-from causaldask.io.reading.pieces import Block, Piece, Reduction, supplied
 from causaldask.io.reading.slabs import Slab
 from causaldask.io.source import BLOCK_VALUES, joined
 from causaldask.io.values.flags import mask_flags

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from causaldask.io.formats.opened import Box
 from causaldask.io.reading.arrays import ChunkedArray, Edges, widened
 from causaldask.io.source import joined
+from causaldask.io.stored.opened import Box
 
 _ONE = range(2)
 

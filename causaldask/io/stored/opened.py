@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.io.cf.decoding import Decoding
+from causaldask.io.stored.decoding import Decoding
 
 Box = tuple[slice, ...]
 

@@ -1,0 +1,1 @@
+"""An open Dataset, and the way from its stored numbers to values."""
