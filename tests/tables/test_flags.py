@@ -95,6 +95,13 @@ def test_rounded_and_clipped_noise_has_no_flags(rows):
         assert not mask_flags(values).flags
 
 
+def test_a_long_block_has_the_flags_of_its_parts():
+    values = RANDOM.standard_normal((40_000, 3)) + 9
+    values[::70, 0], values[::9, 1], values[5::999, 1], values[::3, 2] = 99, -1, -888, np.nan
+    whole, part = (mask_flags(values[:rows].copy()).flags for rows in (40_000, 9000))
+    assert set(whole) == set(part) == {99, -1, -888}
+
+
 def test_a_declared_flag_matches_at_single_precision():
     assert masked(np.array([0.1, 7, 3], "f4"), (0.1, 7)).tolist() == [True, True, False]
     assert masked([1.23399997, 1.235, 1.2], (1.234,)).tolist() == [True, False, False]

@@ -18,7 +18,7 @@ from causaldask.io.tables.dates import fits_format, looks_like_date
 
 BLANKS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NAN", "null", "NULL", "None", "#N/A", "-", "--", ".", "?")
 COMMENT = re.compile(r'[" ]*(#(?![A-Z/0]+[!?]|N/A)|% |//)')  # but not a spreadsheet's error
-GLUED = r"-(?<=\d-)(?=\d*\.\d|999)"  # a negative number that fills its column: 0.3-999.9
+_GLUED = r"-(?<=\d-)(?=\d*\.\d|999)"  # a negative number that fills its column: 0.3-999.9
 _NO_VALUE = re.compile(r"[\W_]*|#.*[!?]|MM?|n\.?[ad]\.?|missing", re.I)
 _NUMBER = re.compile(
     r"[-+\u2212]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([ed][-+]?\d+)?[%*#]*"
@@ -51,7 +51,7 @@ class Layout:
     words: tuple[str, ...] = ()  # that stand for a missing number
 
     def split(self, line: str) -> list[str]:
-        text = line.strip("\r\n") if self.delimiter else re.sub(GLUED, " -", line.strip().replace("\t", " "))
+        text = line.strip("\r\n") if self.delimiter else re.sub(_GLUED, " -", line.strip().replace("\t", " "))
         reader = csv.reader([text], delimiter=self.delimiter or " ", skipinitialspace=True)
         cells = [cell.strip() for cell in next(reader, [])]
         if 1 < len(cells) < len(self.edges):  # some are blank, or have grown together

@@ -18,6 +18,9 @@ from causaldask.io.values.quantities import Conversion
 Block = tuple[list[Any], Counter[str]]
 
 
+_CACHED_VALUES = 1 << 15  # columns become rows three times faster in pieces that fit the cache
+
+
 class NoTable(InputError):
     """The input holds no numbers over time at all, as the notes in an archive do not."""
 
@@ -122,7 +125,13 @@ class TableSource:
                 columns = dict(zip(numbers, self.table.columns(block, numbers)[0], strict=True))
             except InputError as error:
                 raise InputError(f"cannot read '{self.origin}': {error}") from None
-            np.stack([columns[i][rows] for i, _ in self.variables], axis=1, out=values[a - start : b - start])
+            own, step = [columns[i][rows] for i, _ in self.variables], max(_CACHED_VALUES // self.width, 512)
+            for at in range(0, b - a, step):
+                np.stack(
+                    [column[at : at + step] for column in own],
+                    1,
+                    values[a - start : b - start][at : at + step],
+                )
         return values
 
     def stamp(self, start: int, stop: int) -> str | None:

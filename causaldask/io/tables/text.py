@@ -17,13 +17,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
-from causaldask.io.tables.cells import BLANKS, GLUED, Layout, kind_of, to_numbers
+from causaldask.io.tables.cells import BLANKS, Layout, kind_of, to_numbers
 from causaldask.io.tables.layout import find_layout
 from causaldask.io.tables.source import Block, NoTable
 from causaldask.options.tables import TableOptions
@@ -174,9 +175,7 @@ def _parse_clean(data: bytes, layout: Layout, numbers: Sequence[int]) -> list[An
     if b"#" in data and re.search(rb"[\r\n]#(?!N/A)", data):
         raise pa.ArrowInvalid("comments among the rows")
     if not layout.delimiter:
-        data = b"\n".join(
-            [b" ".join(line.split()) for line in re.sub(GLUED.encode(), b" -", data).splitlines()]
-        )
+        data = _single_spaced(data)
     keys = [str(i) for i in range(len(layout.names))]
     # Arrow's threads may let go of their input after Python has shut down, which aborts the process if it is
     # a Python object. So Arrow gets a copy of its own.
@@ -198,6 +197,13 @@ def _parse_clean(data: bytes, layout: Layout, numbers: Sequence[int]) -> list[An
         ),
     )
     return [c.to_numpy() if c.type == pa.float64() else c.combine_chunks() for c in table.columns]
+
+
+def _single_spaced(data: bytes) -> bytes:
+    """One space between cells, and none at the ends of a line."""
+    text = np.frombuffer(data.replace(b"\t", b" ").strip() + b"\n", np.uint8)
+    kept = (text[:-1] != ord(" ")) | (text[1:] > ord(" "))
+    return text[:-1].compress(kept).tobytes().replace(b"\n ", b"\n").replace(b"\r ", b"\r")
 
 
 def _parse_untidy(text: str, layout: Layout, numbers: Sequence[int], remarks: Counter[str]) -> list[Any]:

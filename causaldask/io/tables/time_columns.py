@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -80,9 +81,9 @@ class TimeColumns:
     def read(self, columns: list[Any]) -> tuple[Stamps, np.ndarray]:
         """The stamps of a block, and which rows have one."""
         own = dict(zip(self.fields, columns, strict=False))
-        stamped = np.logical_and.reduce([np.ones(len(columns[0]), bool), *map(_is_filled, own.values())])
+        stamped = reduce(np.logical_and, map(_is_filled, own.values()), np.ones(len(columns[0]), bool))
         if not own or not stamped.any():
-            return Stamps.row_order(int(stamped.sum())), stamped
+            return Stamps.row_order(np.count_nonzero(stamped)), stamped
         if not stamped.all():
             own = {key: column.take(np.flatnonzero(stamped)) for key, column in own.items()}
         if "clock" in own and isinstance(own.get("date"), pa.Array) and not self.texts.time_format:

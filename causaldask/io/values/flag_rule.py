@@ -15,6 +15,7 @@ MOST_FLAGS = 3  # at each end of a variable's range
 REPEATED = 3  # rounding makes ties of two common, even in a tail
 OFTEN = 10  # a long tail that reaches a limit this often has values just below it too
 MANY_VALUES = 10  # with fewer distinct values, a variable may hold class labels
+_FEW_ROWS = 1024
 ALWAYS_MISSING = 9e36  # NetCDF's default fill, and the largest float32
 
 # Leading digits: runs of one digit, the limits of the number types, and NetCDF's default fill.
@@ -77,7 +78,7 @@ class Tails(NamedTuple):
 
 def flags_in(block: np.ndarray) -> np.ndarray:
     """The flags at the ends of each column's range: rows of candidates, with NaN where there is none."""
-    tails = Tails.of(block)
+    tails = _tails_of_long(block) if len(block) > 16 * _FEW_ROWS else Tails.of(block)
     values = np.concatenate([tails.lows[:MOST_FLAGS], tails.highs[:MOST_FLAGS]])
     counts = np.concatenate([tails.low_counts[:MOST_FLAGS], tails.high_counts[:MOST_FLAGS]])
     codes, rank = looks_like_code(values), np.arange(MOST_FLAGS)
@@ -98,6 +99,20 @@ def flags_in(block: np.ndarray) -> np.ndarray:
         apart |= plain & (count >= REPEATED) & (distinct >= MANY_VALUES)
         found[aside] |= apart.all(0) & (distinct > 0)
     return np.where(found, values, np.nan)
+
+
+def _tails_of_long(block: np.ndarray) -> Tails:
+    """Sort only a few rows, and those that lie beyond the tails of these."""
+    stride = len(block) // _FEW_ROWS
+    few = Tails.of(block[::stride])
+    if few.distinct.min() < MANY_VALUES + 2 * MOST_FLAGS:
+        return Tails.of(block)
+    kept, total = np.zeros(len(block), bool), np.zeros(block.shape[1], int)
+    kept[::stride] = True
+    for i, column in enumerate(np.ascontiguousarray(block.T)):
+        kept |= (column <= few.lows[-1, i]) | (column >= few.highs[-1, i])
+        total[i] = np.count_nonzero(column == column)
+    return Tails.of(block.compress(kept, axis=0))._replace(total=total)
 
 
 def _is_far(value: np.ndarray, share: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

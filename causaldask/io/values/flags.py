@@ -43,6 +43,10 @@ def down_columns(operation: np.ufunc, values: np.ndarray) -> np.ndarray:
     return operation.reduce(np.concatenate([folded, values[whole:]]))
 
 
+def _count(hits: np.ndarray) -> np.ndarray:
+    return np.array([np.count_nonzero(hits)]) if hits.shape[1] == 1 else down_columns(np.add, hits)
+
+
 def mask_flags(values: np.ndarray, declared: tuple[float, ...] = ()) -> Masking:
     """Replace infinities, `declared` values and flags by NaN, in place, in a (time, variable) block.
 
@@ -55,7 +59,7 @@ def mask_flags(values: np.ndarray, declared: tuple[float, ...] = ()) -> Masking:
 
     def mask(hits: np.ndarray, flag: np.ndarray) -> None:
         np.putmask(values, hits, np.nan)
-        counts = down_columns(np.add, hits)
+        counts = _count(hits)
         for value in np.unique(flag[counts > 0]):
             flags[_printed(value)] += counts * (flag == value)
 
@@ -73,9 +77,9 @@ def mask_flags(values: np.ndarray, declared: tuple[float, ...] = ()) -> Masking:
         low, high = extremes()
     found = list(_find_flags(values, low, high))
     for flag in found:
-        mask(values == flag, flag)
+        mask(values == (flag[0] if (flag == flag[0]).all() else flag), flag)
     low, high = extremes() if found else (low, high)
-    missing = down_columns(np.add, np.isnan(values)) if gappy or flags else np.zeros(width, np.int64)
+    missing = _count(np.isnan(values)) if gappy or flags else np.zeros(width, np.int64)
     return Masking(low, high, missing, dict(flags))
 
 
@@ -83,14 +87,14 @@ def _find_flags(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Iterat
     """Rows that give a flag for some of the columns, and NaN for the others."""
     ends = np.full((1, len(low)), np.nan)
     if len(columns := may_hold_flags(values, low, high)):
-        candidates = flags_in(values[:, columns])
+        candidates = flags_in(values if len(columns) == len(low) else values[:, columns])
         ends = np.full((len(candidates), len(low)), np.nan)
         ends[:, columns] = candidates
         yield from ends[~np.isnan(ends).all(1)]
     for flag in _AMONG_DATA:
         within = (low <= flag) & (flag < high) & ~(ends == flag).any(0)
         if within.any():
-            within &= down_columns(np.add, values == flag) >= REPEATED
+            within &= _count(values == flag) >= REPEATED
         for column in np.flatnonzero(within):
             within[column] = _is_heaped(values[:, column], flag)
         if within.any():
