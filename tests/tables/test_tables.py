@@ -44,6 +44,7 @@ FORMS = {
     "trailing separators": PLAIN.replace("\n", ",\n"),
     "row numbers": DATA.reset_index().to_csv(),
     "row names as R writes them": "sst,wind,rain\n" + BODY,
+    "accountants' minus": DATA.map(lambda v: f"({-v})" if v < 0 else v).to_csv(),
     "typeset minus": PLAIN.replace(",-", ",\u2212"),
     "year and month": DATA.assign(Year=DATA.index.year, Month=DATA.index.month).to_csv(index=False),
     "a spreadsheet's days": DATA.set_axis((DATA.index - pd.Timestamp("1899-12-30")).days).to_csv(),
@@ -163,6 +164,7 @@ def test_faults_are_named(saved, tmp_path):
     assert_reads(saved(PLAIN.replace("wind", "sst")), DATA.rename(columns={"wind": "sst_2"}))
     assert_refused(saved(PLAIN), "did you mean 'wind'", variables="wnd")
     assert_refused(saved(PLAIN), "no time column", time="when")
+    assert_refused(saved(UNDATED.to_csv(index=False).replace("\n", "\nabout ", 1)), "'about ")
     assert_refused(saved(HEADER), "no rows")
     assert_refused(saved(b""), "empty")
     assert_refused(saved(b"PK\x03\x04\0\0\x08" * 50), "in.csv", "damaged")

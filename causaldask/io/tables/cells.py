@@ -22,7 +22,7 @@ _GLUED = r"-(?<=\d-)(?=\d*\.\d|999)"  # a negative number that fills its column:
 _NO_VALUE = re.compile(r"[\W_]*|#.*[!?]|MM?|n\.?[ad]\.?|missing", re.I)
 _NUMBER = re.compile(
     r"[-+\u2212]?(\d[\d.,' \xa0\u202f]*|[.,]\d+)([ed][-+]?\d+)?[%*#]*"
-    r"|-?\d*\.\d+[a-z]|[-+]?inf(inity)?|true|false",
+    r"|\([\d.,]*[.,]\d+\)|[\d.,]+-|-?\d*\.\d+[a-z]|[-+]?inf(inity)?|true|false",
     re.I,
 )
 _MARK = r"(\d) ?([*#]+|[ac-jln-z])$"  # as for an estimate; k, m and b would be multiples
@@ -111,6 +111,7 @@ def to_numbers(column: pa.Array, decimal: str, name: str, remarks: Counter[str])
         f"\\{decimal}": ".",
         "\u2212": "-",
         r"(\d)d": r"\1e",
+        r"^\((.*\d)\)$|^(.*\d)-$": r"-\1\2",
         r"^\+|%$": "",
         "^true$": "1",
         "^false$": "0",

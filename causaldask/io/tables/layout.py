@@ -87,8 +87,18 @@ def _first_row(layout: Layout, lines: list[str], body: list[int], sample: list[l
 
     for at, number in enumerate(body):
         if is_full_row(number) and all(layout.is_row(layout.split(lines[i])) for i in body[at + 1 : at + 2]):
-            return number
+            while at > 1 and _is_flawed_row(layout, lines[body[at - 1]], lines[body[at - 2]]):
+                at -= 1
+            return body[at]
     raise NoTable("it has no rows of numbers")
+
+
+def _is_flawed_row(layout: Layout, line: str, above: str) -> bool:
+    """A row with a word in it, between the header and the sound rows."""
+    cells, header = layout.split(line), layout.split(above)
+    decimals = sum(bool(re.search(r"\d\W\d", cell)) for cell in cells)
+    fits = len(cells) == len(header) == len(layout.numeric) and all(header[1:]) and layout.dated is None
+    return fits and decimals > len(cells) / 2 and "number" in map(kind_of, cells)
 
 
 def _are_labels(cells: list[str], layout: Layout, sample: list[list[str]]) -> bool:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from causaldask.errors import InputError
@@ -62,7 +63,8 @@ def read_cells(path: str) -> list[list[str]]:
 @contextmanager
 def _naming(origin: str) -> Iterator[None]:
     try:
-        yield
+        with np.errstate(invalid="ignore"):  # the columns may hold infinities
+            yield
     except InputError as error:
         raise (NoTable if isinstance(error, NoTable) else InputError)(
             f"cannot read '{origin}': {error}"
