@@ -6,21 +6,22 @@ then, with a lower bar, at the few frequencies where one is to be expected.
 
 from __future__ import annotations
 
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from causaldask.preprocessing.baseline import ROWS_PER_WAVE, Baseline
-from causaldask.preprocessing.periods import FEWEST_TURNS, CalendarPeriods, distance, harmonics
-from causaldask.preprocessing.spectra import Spectrum, minus_log_p
-from causaldask.preprocessing.terms import Terms, project_waves, scaled_time
+from causaldask.preprocessing.baseline import ROWS_PER_WAVE
+from causaldask.preprocessing.lines import Lines, snapped
+from causaldask.preprocessing.periods import FEWEST_TURNS, CalendarPeriods, distance, fundamentals, harmonics
+from causaldask.preprocessing.spectra import NEIGHBOURS, Spectrum, minus_log_p
+from causaldask.preprocessing.terms import Terms
 
 FALSE_CYCLE = 2e-3  # the chance that noise shows a given cycle, or one at any period, in any variable
-_FALSE_HARMONIC = 0.02  # the same for each harmonic of a cycle that is there: weak ones add up
+_FALSE_HARMONIC = 0.02  # the same for a harmonic of a cycle that is there: weak ones add up
 _FEWEST_FREE_TURNS = 3  # of a cycle whose period is not known beforehand
-# These bound the work.
-_MOST_LINES, _MOST_ROUNDS, _PEAKS_PER_ROUND, _SEARCHED_VALUES = 160, 16, 12, 1 << 19
+# These only bound the work.
+_MOST_LINES, _MOST_ROUNDS, _PEAKS_PER_ROUND, _TUNED_VALUES = 160, 16, 12, 1 << 18
 
 
 class Cycles(NamedTuple):
@@ -37,175 +38,103 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
     none = Cycles(Terms(), np.zeros((0, width), bool), np.zeros(0))
     if rows < 2 * ROWS_PER_WAVE:
         return none
-    search = _Search(values, calendar, known)
-    first = spectrum = Spectrum(search.residuals, search.terms.frequencies, search.terms.degree)
+    search = _Search(rows, width, calendar, list(dict.fromkeys([*calendar.within(rows), *known])))
+    first = lines = search.start(values)
+    columns, power, periods = np.arange(width), np.zeros((0, width)), list[float]()
     for _ in range(_MOST_ROUNDS):
-        new = search.new_peaks(spectrum)
-        new = new if len(new) else search.new_expected(spectrum)
-        if not len(new):
+        old = lines.terms.frequencies
+        new = search.peaks(lines.spectrum, old) or search.expected_lines(lines.spectrum, old, periods)
+        if not (new := new[: min(_MOST_LINES, rows // ROWS_PER_WAVE) - len(old)]):
             break
-        spectrum = search.add(new, spectrum)
-    lines = search.terms.frequencies
-    if not len(lines):
+        if lines is first:
+            columns = _most_cyclic(first.spectrum, np.array(new))
+        lines, power = search.settle(first.residuals.take(columns, axis=1), lines.terms, np.r_[old, new])
+        periods = fundamentals(lines.terms.frequencies, power.sum(1), search.expected, calendar, rows)
+    if lines is first:
         return none
-    shows = -np.log(FALSE_CYCLE) < first.evidence(first.index(lines)).T
-    shows[:, search.columns] |= search.strength > -np.log(FALSE_CYCLE)
-    return Cycles(Terms(0, lines, search.terms.drifting), shows, np.array(search.periods()))
+    shows = first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T > -np.log(FALSE_CYCLE)
+    shows[:, columns] = minus_log_p(power, NEIGHBOURS) > -np.log(FALSE_CYCLE)
+    return Cycles(replace(lines.terms, degree=0), shows, np.array(periods))
 
 
+def _most_cyclic(spectrum: Spectrum, lines: np.ndarray) -> np.ndarray:
+    """The columns on which the search goes on: of very many, those with the highest peaks."""
+    highest = np.argsort(-(spectrum.power / spectrum.background * spectrum.intact).max(1))
+    holders = spectrum.evidence(spectrum.index(lines)).argmax(0)
+    return np.union1d(highest[: max(_TUNED_VALUES // spectrum.rows, 8)], holders)
+
+
+@dataclass(frozen=True)
 class _Search:
-    """The lines found so far, and the residuals that they leave."""
+    rows: int
+    width: int
+    calendar: CalendarPeriods
+    expected: list[float]
 
-    def __init__(self, values: np.ndarray, calendar: CalendarPeriods, known: tuple[float, ...]) -> None:
-        self.rows, self.width = values.shape
-        self.calendar, self.expected = calendar, [*calendar.within(self.rows), *known]
-        # A polynomial keeps a trend out of the lines, but must be too stiff to follow the slowest cycle.
-        self.terms = Terms(int(np.clip(self.rows / max(self.expected, default=1) / 3, 1, 3)))
-        residuals = np.array(values, order="C")
-        Baseline.fit(residuals, 0, self.terms).subtract(residuals, 0)
-        known_values = np.nan_to_num(residuals)
-        spread = np.sqrt(np.einsum("ij,ij->j", known_values, known_values) / self.rows)
-        residuals /= np.where(
-            spread > 1e-12 * np.fmax.reduce(np.abs(values[:: self.rows // 8])), spread, np.inf
-        )
-        self.values = self.residuals = residuals
-        self.columns, self.strength = np.arange(self.width), np.zeros((0, self.width))
+    def start(self, values: np.ndarray) -> Lines:
+        """Standardised values without their trend, which is too stiff to follow the slowest cycle."""
+        terms = Terms(int(np.clip(self.rows / max(self.expected, default=1) / 3, 1, 3)))
+        lines = Lines.fit(values, terms)
+        known = np.nan_to_num(lines.residuals)
+        spread = np.sqrt(np.einsum("ij,ij->j", known, known) / self.rows)
+        rounding = 1e-12 * np.nan_to_num(np.fmax.reduce(np.abs(values[:: self.rows // 8])))
+        np.divide(lines.residuals, np.where(spread > rounding, spread, np.inf), out=lines.residuals)
+        return lines
 
-    def new_peaks(self, spectrum: Spectrum) -> np.ndarray:
+    def peaks(self, spectrum: Spectrum, old: np.ndarray) -> list[float]:
+        """New lines at any frequency."""
         bar, lines = np.log(self.rows * self.width / FALSE_CYCLE), list[float]()
-        tried = self.terms.frequencies
         for column, index in spectrum.peaks(bar, _FEWEST_FREE_TURNS / self.rows)[: 8 * _PEAKS_PER_ROUND]:
-            near = distance(spectrum.frequencies[[index]], tried)[0] * spectrum.extent[column] < 0.8
-            if not near and len(lines) < _PEAKS_PER_ROUND and (line := spectrum.line_at(column, index)):
+            steps = distance(spectrum.frequencies[[index]], np.r_[old, lines])[0] * spectrum.extent[column]
+            if steps > 0.8 and len(lines) < _PEAKS_PER_ROUND and (line := spectrum.line_at(column, index)):
                 lines.append(line)
-                tried = np.append(tried, line)
-        return self._room_for(np.array(lines))
+        return lines
 
-    def new_expected(self, spectrum: Spectrum) -> np.ndarray:
-        frequencies, levels = self._candidates()
-        evidence = spectrum.evidence(spectrum.index(frequencies)).max(0, initial=0)
-        passed = np.flatnonzero(evidence > np.log(self.width / levels))
-        # Of candidates that the record cannot tell apart, the one that was more to be expected is taken.
-        lines = self.terms.frequencies
-        for frequency in frequencies[passed[np.argsort(-evidence[passed] - np.log(levels[passed]))], None]:
-            lines = np.r_[lines, frequency] if distance(frequency, lines)[0] * self.rows > 0.45 else lines
-        return self._room_for(lines[len(self.terms.frequencies) :])
+    def expected_lines(self, spectrum: Spectrum, old: np.ndarray, found: list[float]) -> list[float]:
+        """New lines of the calendar, of the tides, and of the cycles `found`."""
+        frequencies, levels = self._candidates(old, found)
+        margin = spectrum.evidence(spectrum.index(frequencies)).max(0) - np.log(self.width / levels)
+        lines = list[float]()
+        for at in np.argsort(-margin)[: (margin > 0).sum()]:
+            if distance(frequencies[[at]], np.r_[old, lines])[0] * self.rows > 0.45:
+                lines.append(frequencies[at])
+        return lines
 
-    def add(self, new: np.ndarray, spectrum: Spectrum) -> Spectrum:
-        """Fit the new lines with the old, tune all their frequencies, and return the spectrum that is left."""
-        if len(self.columns) > (most := max(_SEARCHED_VALUES // self.rows, 16)):
-            order = np.argsort(-(spectrum.power / spectrum.background).max(1))
-            self.columns = np.union1d(order[:most], spectrum.evidence(spectrum.index(new)).argmax(0))
-            self.values, most = self.values.take(self.columns, axis=1), self.width
-        lines = np.r_[self.terms.frequencies, new]
-        amplitudes = self._fit(Terms(self.terms.degree, lines))
-        present = ~np.isnan(self.values)
-        counts = np.maximum(present.sum(0), 1)
-        time = scaled_time(0, self.rows, self.rows)[:, None]
-        time = (time - time.T @ present / counts) * present
-        spread = np.maximum((time**2).sum(0), 1e-30)
-        for last in (False, False, False, True):
-            spectrum = Spectrum(self.residuals, lines, self.terms.degree)
-            # Below single precision, what is left of a pure cycle is not noise.
-            noise = np.maximum(spectrum.noise(lines), 1e-24)
-            cos, sin = np.split(
-                project_waves(lines, np.nan_to_num(self.residuals) * time).reshape(len(lines), 2, -1), 2, 1
-            )
-            slopes = (cos - 1j * sin)[:, 0]
-            # One step of Gauss and Newton on each frequency, with columns weighted by their precision.
-            precision = (np.abs(amplitudes) ** 2 * spread / 2 / noise).sum(1) + 1e-30
-            step = ((slopes * amplitudes.conj()).imag / noise).sum(1) / precision / (np.pi * self.rows)
-            error = precision**-0.5 / (np.pi * self.rows)
-            tuned = self._snapped(lines + step.clip(-0.3 / self.rows, 0.3 / self.rows), error, lines)
-            exact = (tuned == lines) | ((np.abs(tuned - lines) < error / 2) & (tuned == lines + step))
-            if last or exact.all():
+    def settle(self, values: np.ndarray, last: Terms, frequencies: np.ndarray) -> tuple[Lines, np.ndarray]:
+        """Fit and tune the lines together. Returns their power too, by (line, column), relative to noise."""
+        leading = np.array([line for period in self.expected for line in harmonics(period)[:3]])
+        others = [self.calendar.tides(), self.calendar.sidebands(self.rows)]
+        known = np.concatenate([*map(harmonics, self.expected), *others])
+        lines = Lines.fit(values, Terms(last.degree, frequencies))
+        for _ in range(2):  # a strong line's own leakage passes for noise until it is tuned
+            noise, before = lines.spectrum.noise(lines.terms.frequencies), lines
+            tuned, errors = lines.tuned(noise)
+            if (np.abs(tuned - lines.terms.frequencies) > 4 * errors).any():
+                lines = lines.moved(tuned)
+                tuned, errors = lines.tuned(noise)
+            lines = lines.moved(snapped(tuned, errors, leading, known, self.rows))
+            if (np.abs(lines.terms.frequencies - before.terms.frequencies) <= 4 * errors).all():
                 break
-            lines = tuned
-            amplitudes = self._fit(Terms(self.terms.degree, lines))
-        self.strength = minus_log_p(np.abs(amplitudes) ** 2 * counts / 4 / noise, 30)
-        drifts = minus_log_p(np.abs(slopes) ** 2 / spread / noise, 30).max(1) > np.log(
-            self.width / FALSE_CYCLE
-        )
-        if not drifts.any():
-            return spectrum
-        self._fit(Terms(self.terms.degree, lines, lines[drifts]))
-        return Spectrum(self.residuals, lines, self.terms.degree)
+        frequencies = lines.terms.frequencies
+        power, drift = lines.power(lines.spectrum.noise(frequencies))
+        drifting = minus_log_p(drift, NEIGHBOURS).max(1) > np.log(self.width / FALSE_CYCLE)
+        if drifting.any():
+            lines = Lines.fit(values, Terms(last.degree, frequencies, frequencies[drifting]))
+        return lines, power
 
-    def periods(self) -> list[float]:
-        """The fewest periods whose harmonics are the lines."""
-        lines, periods = self.terms.frequencies, list[float]()
-        daily = self.calendar.kinds(lines) == "daily"
-        lines = lines[~daily | (distance(lines, harmonics(self.calendar.day or 2)) < 1e-12)]
-        whole = [Fraction(line).limit_denominator(self.rows // 2) for line in lines.tolist()]
-        own = [
-            f.denominator if abs(f - line) < 1e-14 else 1 / line for f, line in zip(whole, lines, strict=True)
-        ]
-        strong = self.strength.max(1, initial=0)[np.isin(self.terms.frequencies, lines)]
-        for period in [*self.expected, *(own[i] for i in np.argsort(-strong))]:
-            family = harmonics(period)
-            if (
-                explained := distance(lines, family) < (1e-12 if period in self.expected else 0.2 / self.rows)
-            ).any():
-                periods.append(float(period))
-                lines = lines[~explained]
-        return periods
-
-    def _fit(self, terms: Terms) -> np.ndarray:
-        """Returns the complex amplitudes, by (line, column)."""
-        baseline, self.terms = Baseline.fit(self.values, 0, terms), terms
-        self.residuals = self.values.copy()
-        baseline.subtract(self.residuals, 0)
-        waves = terms.split(baseline.coefficients)[1]
-        return waves[0::2] - 1j * waves[1::2]
-
-    def _candidates(self) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self, old: np.ndarray, found: list[float]) -> tuple[np.ndarray, np.ndarray]:
         """Frequencies at which to expect a line, and the level at which each is tested."""
-        found, families = self.periods(), []
+        tides = self.calendar.tides()
+        tidal = (distance(tides, old) == 0).any()
+        families = [(tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / (len(tides) or 1)))]
         for period in dict.fromkeys([*self.expected, *found]):
             order = np.arange(1, len(lines := harmonics(period)) + 1)
-            # The levels of a family add up to that of the whole cycle.
-            families.append(
-                (
-                    lines,
-                    _FALSE_HARMONIC / order**0.5 if period in found else FALSE_CYCLE / order / (order + 1),
-                )
-            )
-        tides = self.calendar.tides()
-        tidal = (distance(tides, self.terms.frequencies) < 1e-12).any()
-        families.append(
-            (tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / max(len(tides), 1)))
-        )
+            # Until a cycle is found, the levels of its harmonics add up to one level.
+            levels = _FALSE_HARMONIC / order**0.5 if period in found else FALSE_CYCLE / order / (order + 1)
+            families.append((lines, levels))
         if self.calendar.day in found:
             sidebands = self.calendar.sidebands(self.rows)
             families.append((sidebands, np.full(len(sidebands), FALSE_CYCLE)))
         frequencies, levels = map(np.concatenate, zip(*families, strict=True))
         fast = frequencies * self.rows >= FEWEST_TURNS
         return frequencies[fast], levels[fast]
-
-    def _snapped(self, lines: np.ndarray, errors: np.ndarray, before: np.ndarray) -> np.ndarray:
-        """Move each line to an expected frequency, or to one with a whole period, if within its error."""
-        leading = np.array([line for period in self.expected for line in harmonics(period)[:3]])
-        exact = np.concatenate(
-            [*map(harmonics, self.expected), self.calendar.tides(), self.calendar.sidebands(self.rows)]
-        )
-        snapped = lines.clip(max=0.5)
-        for at, (line, error) in enumerate(zip(lines.tolist(), (4 * errors).tolist(), strict=True)):
-            # So few fractions have a denominator this small that one lies within reach by chance 3 times in 100.
-            fraction = Fraction(line).limit_denominator(
-                int(np.clip((0.05 / error) ** 0.5, 2, self.rows // 3))
-            )
-            if error * self.rows > 0.3:  # too weak to be tuned
-                snapped[at], error = before[at], 0.3 / self.rows
-            # The calendar's cycles keep their period where their phase drifts.
-            for choices, reach in (
-                (leading, max(error, 0.15 / self.rows)),
-                (exact, error),
-                (np.array([float(fraction)]), error),
-            ):
-                if distance(np.array([line]), choices)[0] < reach:
-                    snapped[at] = choices[np.abs(choices - line).argmin()]
-                    break
-        return snapped
-
-    def _room_for(self, new: np.ndarray) -> np.ndarray:
-        return new[: max(min(_MOST_LINES, self.rows // ROWS_PER_WAVE) - len(self.terms.frequencies), 0)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 CYCLE_KINDS = ("annual", "daily", "weekly", "other")
 FEWEST_TURNS = 1.9  # of a cycle in the record: with fewer it cannot be told from a trend
 _MOST_HARMONICS = 100  # enough for each hour of the week to have its own level
-_ALIASED_HARMONICS = 12  # a sharp shape's harmonics fold back if its period is no whole number of steps
+_ALIASED_HARMONICS = 40  # a sharp shape's harmonics fold back if its period is no whole number of steps
 # The periods in hours of the main lunar and solar tides: M2, K1, O1, N2, P1, K2, Q1, M4 and MS4.
 _TIDES = np.array(
     [12.420601, 23.93447, 25.819342, 12.658348, 24.06589, 11.967235, 26.868357, 6.2103, 6.103339]
@@ -55,7 +56,7 @@ class CalendarPeriods:
             if period:
                 family = harmonics(period)
                 family = np.r_[family, self.sidebands(round(self.year))] if kind == "daily" else family
-                kinds[distance(frequencies, family) < 1e-12] = kind
+                kinds[distance(frequencies, family) < 1e-5 / period] = kind
         return kinds
 
 
@@ -64,6 +65,30 @@ def harmonics(period: float) -> np.ndarray:
     count = min(int(period / 2 + 1e-9), _MOST_HARMONICS)
     whole = abs(period - round(period)) < 1e-9
     return folded(np.arange(1, (count if whole else max(count, _ALIASED_HARMONICS)) + 1) / period)
+
+
+def fundamentals(
+    lines: np.ndarray, power: np.ndarray, expected: list[float], calendar: CalendarPeriods, rows: int
+) -> list[float]:
+    """A few periods whose harmonics are the lines: the `expected` ones first, then the strongest."""
+    left, periods = np.ones(len(lines), bool), []
+    for period in expected:
+        if (family := left & (distance(lines, harmonics(period)) < 1e-12)).any():
+            periods.append(period)
+            left &= ~family
+    if calendar.day in periods:
+        left &= calendar.kinds(lines) != "daily"
+    # A line may be a harmonic of a whole period whose own line is weak.
+    fractions = (Fraction(line).limit_denominator(rows // 3) for line in lines[left].tolist())
+    whole = [float(f.denominator) for f, line in zip(fractions, lines[left], strict=True) if float(f) == line]
+    own = 1 / lines[left]
+    rounded = np.rint(own)[np.abs(1 / np.rint(own) - 1 / own) < 0.05 / rows]
+    families = {period: distance(lines, harmonics(period)) < 0.2 / rows for period in [*whole, *rounded, *own]}
+    while left.any():
+        best = max(families, key=lambda period: power[families[period] & left].sum() + (families[period] & left).sum())
+        periods.append(float(best))
+        left &= ~families[best]
+    return periods
 
 
 def folded(frequencies: np.ndarray) -> np.ndarray:

@@ -11,8 +11,9 @@ import numpy as np
 from causaldask.preprocessing.terms import project_waves, sum_waves
 
 _WINDOW = 16  # neighbours on each side, in Fourier steps; more would lower the bar by under a third
+NEIGHBOURS = 2 * (_WINDOW - 1)
 _CLOSE = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
-_CLOSE_LEVEL = 1e-3  # the chance that noise passes against its closest neighbours alone
+_CLOSE_LEVEL = 3e-5  # the chance that noise passes against its closest neighbours alone
 
 
 def minus_log_p(ratio: np.ndarray, neighbours: np.ndarray | float) -> np.ndarray:
@@ -61,7 +62,8 @@ class Spectrum:
     def noise(self, frequencies: np.ndarray) -> np.ndarray:
         """The variance of white noise with as much power there, by (frequency, column)."""
         gain = np.abs(1 - self.slopes * np.exp(2j * np.pi * frequencies[:, None])) ** 2
-        return self.background[:, self.index(frequencies)].T / gain / np.maximum(self.present.sum(1), 1)
+        noise = self.background[:, self.index(frequencies)].T / gain / np.maximum(self.present.sum(1), 1)
+        return np.maximum(noise, 1e-24)  # what is left of a pure cycle is rounding
 
     def peaks(self, bar: float, lowest: float) -> list[tuple[int, int]]:
         """The column and index of each local maximum with more evidence than `bar`, the highest first."""
@@ -91,8 +93,11 @@ class Spectrum:
         close = frequency + _CLOSE / len(values)
         close = close[(close < 0.5) & self.intact[self.index(close.clip(0, 0.5))]]
         powers = (project_waves(close, left).reshape(-1, 2) ** 2).sum(1) + 1e-30
-        ratio = (cross[best] ** 2).sum() / np.exp(np.log(powers).sum() / max(len(close), 1) + np.euler_gamma)
-        return float(frequency[0]) if minus_log_p(ratio, len(close)) > -np.log(_CLOSE_LEVEL) else None
+        power, count, bar = (cross[best] ** 2).sum(), max(len(close), 1), -np.log(_CLOSE_LEVEL)
+        alone = count * np.log1p(power / (powers.sum() + 1e-30)) > bar
+        # A second line close by spoils that mean, but not the geometric one, which needs a higher bar.
+        paired = minus_log_p(power / np.exp(np.log(powers).sum() / count + np.euler_gamma), count) > 1.6 * bar
+        return float(frequency[0]) if len(close) and (alone or paired) else None
 
 
 def _prewhiten(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -47,7 +47,7 @@ def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
     # series that forgets its past fewer than about thirty times in the record.
     wandering = np.clip(1.3 - count * (1 - autocorrelation) / 30, 0, 1)
     score = gain / _repeats(means) - _PER_DEGREE * (degrees + wandering * np.maximum(degrees - 2, 0))
-    curved = score[1:].max(0) - score[1] > _BAR - _PER_DEGREE + 2 * np.log(width * chances)
+    curved = score[1:].max(0) - score[1] > _BAR + 2 * np.log(width * chances)
     degree = int((gain - _PER_DEGREE * degrees)[:, curved].argmax(0).max(initial=1))
     return Trends(degree, curved | (score[1:].max(0) > _BAR) | _drifts(means), curved)
 
