@@ -20,6 +20,7 @@ _HOMES = {
     "forecast": "forecasting.study",
     "tune": "forecasting.tuning",
     "simulate": "simulation.study",
+    "clean": "cleaned.study",
     "convert": "conversion.study",
     "load": "output.loading",
     "load_forecast": "forecasting.result",

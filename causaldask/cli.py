@@ -29,6 +29,7 @@ COMMANDS = {
     "plan": ("discovery.commands.plan", "predict the tasks, memory and time of a discovery"),
     "assemble": ("discovery.commands.assemble", "rebuild a graph from a run store, without the data"),
     "store": ("housekeeping.command", "list or prune a run store"),
+    "clean": ("cleaned.command", "write the series as they are analysed, without cycles and trends"),
     "convert": ("conversion.command", "write any input as a chunked, checksummed Zarr store"),
     "simulate": ("simulation.command", "write a test system and its true graph"),
 }

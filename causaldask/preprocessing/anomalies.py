@@ -26,6 +26,7 @@ def remove_baseline(
     among the anomalies exactly as it did. But a variable that is `spared` keeps its trend unless that
     shows, and its cycles unless it is `cyclic`.
     """
+    cycles = replace(cycles, degree=0)
     low, high = down_columns(np.fmin, values), down_columns(np.fmax, values)
     with spikes_pulled_in(values, low, high):
         waves = np.zeros((cycles.size - 1, values.shape[1]))

@@ -52,9 +52,9 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
         periods = fundamentals(lines.terms.frequencies, power.sum(1), search.expected, calendar, rows)
     if lines is first:
         return none
-    shows = first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T > -np.log(FALSE_CYCLE)
+    shows = -np.log(FALSE_CYCLE) < first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T
     shows[:, columns] = minus_log_p(power, NEIGHBOURS) > -np.log(FALSE_CYCLE)
-    return Cycles(replace(lines.terms, degree=0), shows, np.array(periods))
+    return Cycles(replace(lines.terms, degree=0), shows, np.array(periods, float))
 
 
 def _most_cyclic(spectrum: Spectrum, lines: np.ndarray) -> np.ndarray:
@@ -70,6 +70,12 @@ class _Search:
     width: int
     calendar: CalendarPeriods
     expected: list[float]
+
+    @property
+    def known(self) -> np.ndarray:
+        """The frequencies that are known exactly beforehand."""
+        others = self.calendar.tides(), self.calendar.sidebands(self.rows)
+        return np.concatenate([*map(harmonics, self.expected), *others])
 
     def start(self, values: np.ndarray) -> Lines:
         """Standardised values without their trend, which is too stiff to follow the slowest cycle."""
@@ -93,7 +99,10 @@ class _Search:
     def expected_lines(self, spectrum: Spectrum, old: np.ndarray, found: list[float]) -> list[float]:
         """New lines of the calendar, of the tides, and of the cycles `found`."""
         frequencies, levels = self._candidates(old, found)
-        margin = spectrum.evidence(spectrum.index(frequencies)).max(0) - np.log(self.width / levels)
+        index = spectrum.index(frequencies)
+        # The harmonics of a line that is false would otherwise eat the random oscillation that it came from.
+        counts = spectrum.stands_alone(index) | (distance(frequencies, self.known) == 0)
+        margin = (spectrum.evidence(index) * counts).max(0) - np.log(self.width / levels)
         lines = list[float]()
         for at in np.argsort(-margin)[: (margin > 0).sum()]:
             if distance(frequencies[[at]], np.r_[old, lines])[0] * self.rows > 0.45:
@@ -103,8 +112,6 @@ class _Search:
     def settle(self, values: np.ndarray, last: Terms, frequencies: np.ndarray) -> tuple[Lines, np.ndarray]:
         """Fit and tune the lines together. Returns their power too, by (line, column), relative to noise."""
         leading = np.array([line for period in self.expected for line in harmonics(period)[:3]])
-        others = [self.calendar.tides(), self.calendar.sidebands(self.rows)]
-        known = np.concatenate([*map(harmonics, self.expected), *others])
         lines = Lines.fit(values, Terms(last.degree, frequencies))
         for _ in range(2):  # a strong line's own leakage passes for noise until it is tuned
             noise, before = lines.spectrum.noise(lines.terms.frequencies), lines
@@ -112,7 +119,7 @@ class _Search:
             if (np.abs(tuned - lines.terms.frequencies) > 4 * errors).any():
                 lines = lines.moved(tuned)
                 tuned, errors = lines.tuned(noise)
-            lines = lines.moved(snapped(tuned, errors, leading, known, self.rows))
+            lines = lines.moved(snapped(tuned, errors, leading, self.known, self.rows))
             if (np.abs(lines.terms.frequencies - before.terms.frequencies) <= 4 * errors).all():
                 break
         frequencies = lines.terms.frequencies
@@ -126,7 +133,9 @@ class _Search:
         """Frequencies at which to expect a line, and the level at which each is tested."""
         tides = self.calendar.tides()
         tidal = (distance(tides, old) == 0).any()
-        families = [(tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / (len(tides) or 1)))]
+        families = [
+            (tides, np.full(len(tides), _FALSE_HARMONIC if tidal else FALSE_CYCLE / (len(tides) or 1)))
+        ]
         for period in dict.fromkeys([*self.expected, *found]):
             order = np.arange(1, len(lines := harmonics(period)) + 1)
             # Until a cycle is found, the levels of its harmonics add up to one level.

@@ -78,7 +78,11 @@ def snapped(
         reach = min(_ERRORS * error, _REACH / rows)
         # There are 0.3 q^2 fractions with a denominator up to q: 3 times in 100, one is in reach by chance.
         fraction = Fraction(line).limit_denominator(int(np.clip((0.05 / reach) ** 0.5, 2, rows // 3)))
-        choices = (leading, max(reach, _DRIFT_REACH / rows)), (known, reach), (np.array([float(fraction)]), reach)
+        choices = (
+            (leading, max(reach, _DRIFT_REACH / rows)),
+            (known, reach),
+            (np.array([float(fraction)]), reach),
+        )
         for targets, limit in choices:
             if distance(frequencies[[at]], targets)[0] < limit:
                 moved[at] = targets[np.abs(targets - line).argmin()]

@@ -1,4 +1,4 @@
-"""What is normal for each variable at each time: its baseline, and the cycle in its spread."""
+"""What is normal for each variable at each time, and its removal from a series with any members."""
 
 from __future__ import annotations
 
@@ -6,192 +6,154 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causaldask.io import Series
-from causaldask.io.values.flags import down_columns
-from causaldask.preprocessing.anomalies import remove_baseline, spikes_pulled_in
+from causaldask.io.time.calendars import DAY
+from causaldask.io.time.clock import Clock
+from causaldask.preprocessing.anomalies import remove_baseline
 from causaldask.preprocessing.baseline import Baseline
-from causaldask.preprocessing.cycles import Cycles, find_cycles
-from causaldask.preprocessing.members import ensemble_mean, have_offsets, member_means, stand_alone
+from causaldask.preprocessing.holidays import find_holidays
+from causaldask.preprocessing.members import have_offsets, member_means, stand_alone
 from causaldask.preprocessing.periods import CYCLE_KINDS, CalendarPeriods
+from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows, glance
 from causaldask.preprocessing.steps import Steps
 from causaldask.preprocessing.terms import Terms
-from causaldask.preprocessing.variance import fakes_links, fit_spread, floored, magnitudes
 from causaldask.stats.moments import column_means
 from causaldask.wording import listed
-
-_SEARCHED_VALUES = 1 << 20  # of further stretches, beyond the longest
 
 
 @dataclass(frozen=True, eq=False)
 class Normals:
-    """The terms are chosen on a sample. If `refits`, each stretch then gets coefficients of its own.
+    """The terms of the `baseline` are chosen on a sample.
 
-    That is so for the batches of a long series, and for long members. Short members share one fit.
-    The other arrays are by variable: which kinds of cycle `show` (a row for each of CYCLE_KINDS), which
-    variables have a trend, which are `spared` the terms that do not show in them, which are `centred` on
-    each member's mean, and which are `evened` by their `spread`.
+    refits: each stretch gets coefficients of its own, as long members and the batches of a long series do.
+    periods: in steps, of the cycles that were found.
+    holidays: in days since 1970.
+    show: by (kind of cycle, variable), where each of CYCLE_KINDS shows.
+
+    The rest say which variables are `trending`, and `curved`; which are `spared` the terms that do not show
+    in them; which are `centred` on each member's mean; and which `rest` on holidays.
     """
 
     baseline: Baseline
-    spread: Baseline
     refits: bool
     periods: np.ndarray
-    found: int  # how many of the periods
+    holidays: np.ndarray
     show: np.ndarray
     trending: np.ndarray
     curved: np.ndarray
     spared: np.ndarray
     centred: np.ndarray
-    evened: np.ndarray
+    rest: np.ndarray
+
+    @classmethod
+    def none(cls, width: int) -> Normals:
+        level, no = Baseline(0, 1, Terms(), np.zeros((1, width))), np.zeros(width, bool)
+        show = np.zeros((len(CYCLE_KINDS), width), bool)
+        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), show, no, no, no, no, no)
 
     @classmethod
     def fit(cls, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
         """Leaves the anomalies in place of the `values`."""
-        series, width = rows.series, values.shape[1]
-        calendar, none = CalendarPeriods.of(series.timing), np.zeros(width, bool)
-        alone = stand_alone(series.lengths) and not steps.extrapolate
-        level = Baseline(0, 1, Terms(), np.zeros((1, width)))
-        normals = cls(
-            level, replace(level, coefficients=np.ones((1, width))), False,
-            np.array(calendar.within(max(series.lengths))), 0, np.zeros((len(CYCLE_KINDS), width), bool),
-            none, none, none, none, none,
-        )  # fmt: skip
+        lengths, normals = rows.series.lengths, cls.none(values.shape[1])
+        alone = stand_alone(lengths) and not steps.extrapolate
         if steps.anomalies:
-            refits = alone and (len(rows.lengths) > 1 or rows.lengths[0] < sum(series.lengths))
-            normals = replace(normals, refits=bool(refits))._with_baseline(values, rows, steps.extrapolate)
-        if len(series.lengths) == 1 or steps.extrapolate or normals.refits:
+            normals = replace(normals, refits=bool(alone and rows.lengths[0] < sum(lengths)))
+            normals = normals._with_cycles(values, rows, steps)
+            if not normals.refits:
+                start, record = record_of(values, rows, separate=False)
+                normals = normals._fitted_to(record.copy(), start, rows.series.timing, steps.extrapolate)
+            normals.remove(values, rows)
+        if len(lengths) == 1 or steps.extrapolate or normals.refits:
             return normals
-        centred = ~none if alone else have_offsets(values, rows.lengths)
-        _centre(values, rows, centred)
+        centred = np.ones(values.shape[1], bool) if alone else have_offsets(values, rows.lengths)
+        values -= member_means(values, rows.lengths) * centred
         return replace(normals, centred=centred)
 
-    def _with_baseline(self, values: np.ndarray, rows: Rows, extrapolate: bool) -> Normals:
-        calendar, width = CalendarPeriods.of(rows.series.timing), values.shape[1]
-        start, record = self._record(values, rows)
-        cycles = _find(self._side_by_side(values, rows, record), calendar, width)
-        kinds = calendar.kinds(cycles.terms.frequencies)
-        normals = replace(
-            self,
-            baseline=replace(self.baseline, terms=cycles.terms),
-            periods=np.array(list(dict.fromkeys([*cycles.periods, *self.periods]))),
-            found=len(cycles.periods),
-            show=np.array([cycles.shows[kinds == kind].any(0) for kind in CYCLE_KINDS]),
-            spared=_heaped(glance(values, rows.lengths)) | extrapolate,
-        )
-        if self.refits:
-            normals.remove(values, rows)
-            return normals
-        baseline, trends = remove_baseline(
-            record, start, cycles.terms, normals.spared, normals.show.any(0), extrapolate
-        )
-        if record is not values:
-            values -= rows.evaluate(baseline)
-        return replace(normals, baseline=baseline, trending=trends.shows, curved=trends.curved)
-
-    def with_variance_cycles(self, anomalies: np.ndarray, rows: Rows) -> Normals:
-        """Evens out the `anomalies` in place."""
-        sizes, calendar = magnitudes(anomalies), CalendarPeriods.of(rows.series.timing)
-        start, record = self._record(sizes, rows)
-        known = tuple(self.periods[: self.found].tolist())
-        cycles = _find(self._side_by_side(sizes, rows, record), calendar, sizes.shape[1], known)
-        evened = cycles.shows.any(0)
-        if evened.sum() < 2:
-            return self
-        spread = fit_spread(record, start, cycles.terms, evened)
-        if not fakes_links(spread, len(anomalies)):
-            return self
-        normals = replace(self, spread=spread, evened=evened)
-        normals.even_out(anomalies, rows)
-        return normals
-
     def remove(self, values: np.ndarray, rows: Rows) -> dict[str, np.ndarray]:
-        """Leave anomalies in place of the values. Returns the rows that lost each kind of term."""
-        trending = self.trending * len(values)
+        """Leave anomalies in place of the values. Returns, by kind of cleaning, the rows that it touched."""
+        clock, trending, holidays = rows.series.timing, self.trending * len(values), 0
         if self.refits:
             for start, part in rows.stretches(values):
-                trending += self._refit(part, start)[1] * len(part)
-        elif len(rows.starts) == 1 and self.baseline.coefficients.any():
-            self.baseline.subtract(values, int(rows.starts[0]))
-        elif self.baseline.coefficients.any():
-            values -= rows.evaluate(self.baseline)
-        _centre(values, rows, self.centred)
-        cycles = dict(zip(CYCLE_KINDS, self.show * len(values), strict=True))
-        return cycles | {"trend": trending, "offsets": self.centred * len(values)}
-
-    def even_out(self, anomalies: np.ndarray, rows: Rows) -> dict[str, np.ndarray]:
-        """Divide by the spread, in place."""
-        if self.evened.any() and self.refits:
-            for start, part in rows.stretches(anomalies):
-                part /= floored(
-                    fit_spread(part, start, self.spread.terms, self.evened).at(start, start + len(part))
+                own = self._fitted_to(part, start, clock)
+                trending += own.trending * len(part)
+                holidays += (
+                    own._blank_holidays(part, np.arange(start, start + len(part)), clock)
+                    if len(own.holidays)
+                    else 0
                 )
-        elif self.evened.any():
-            anomalies /= floored(rows.evaluate(self.spread))
-        return {"variance": self.evened * len(anomalies)}
+        elif self.baseline.coefficients.any():
+            if len(rows.starts) == 1:
+                self.baseline.subtract(values, int(rows.starts[0]))
+            else:
+                values -= rows.evaluate(self.baseline)
+            holidays += self._blank_holidays(values, rows.positions, clock) if len(self.holidays) else 0
+        if self.centred.any():
+            values -= member_means(values, rows.lengths) * self.centred
+        counts = {"trend": trending, "offsets": self.centred * len(values), "holidays": self.rest * holidays}
+        return counts | dict(zip(CYCLE_KINDS, self.show * len(values), strict=True))
 
-    def fixed_on(self, values: np.ndarray, rows: Rows) -> Normals:
-        """With the coefficients that one stretch of values would get. It overwrites them."""
-        start, baseline, spread = int(rows.starts[0]), self.baseline, self.spread
+    def fixed_on(self, values: np.ndarray, start: int, clock: Clock) -> Normals:
+        """With the coefficients that one stretch gets. Leaves the anomalies in place of the `values`."""
         if self.refits:
-            baseline = self._refit(values, start)[0]
-            spread = fit_spread(values, start, spread.terms, self.evened)
-        else:
-            baseline.subtract(values, start)
-            coefficients = baseline.coefficients.copy()
-            coefficients[0] += column_means(values) * self.centred
-            baseline = replace(baseline, coefficients=coefficients)
-        return replace(
-            self, baseline=baseline, spread=spread, refits=False, centred=np.zeros_like(self.centred)
-        )
+            return self._fitted_to(values, start, clock)
+        self.baseline.subtract(values, start)
+        coefficients, offsets = self.baseline.coefficients.copy(), column_means(values) * self.centred
+        coefficients[0] += offsets
+        values -= offsets
+        baseline = replace(self.baseline, coefficients=coefficients)
+        return replace(self, baseline=baseline, centred=np.zeros_like(self.centred))
 
-    def restore(self, values: np.ndarray, start: int) -> None:
-        """Undo `even_out` and `remove`, in place."""
+    def at(self, start: int, stop: int) -> np.ndarray:
         if self.refits or self.centred.any():
-            raise ValueError("each span has a fit of its own: undo it with Preprocessor.fixed_on(...)")
-        values *= floored(self.spread.at(start, start + len(values)))
-        values += self.baseline.at(start, start + len(values))
+            raise ValueError("each span has a fit of its own: use Preprocessor.fixed_on first")
+        return self.baseline.at(start, stop)
 
-    def describe(self, series: Series) -> list[str]:
-        calendar = CalendarPeriods.of(series.timing)
-        others = [period for period in self.periods[: self.found] if period not in calendar.within(2**62)]
-        steps = listed(f"{period:.5g}" for period in others)
-        return [f"the cycles that are not the calendar's have periods of {steps} steps"] if others else []
-
-    def _refit(self, values: np.ndarray, start: int) -> tuple[Baseline, np.ndarray]:
-        cycles = replace(self.baseline.terms, degree=0)
-        baseline, trends = remove_baseline(values, start, cycles, self.spared, self.show.any(0), False)
-        return baseline, trends.shows
-
-    def _record(self, values: np.ndarray, rows: Rows) -> tuple[int, np.ndarray]:
-        """The first position and the rows to fit: the longest stretch, or the mean of those that share a fit."""
-        if len(rows.starts) == 1:
-            return int(rows.starts[0]), values
-        if self.refits:
-            return max(rows.stretches(values), key=lambda stretch: len(stretch[1]))
-        return int(rows.starts.min()), ensemble_mean(values, rows.positions)
-
-    def _side_by_side(self, values: np.ndarray, rows: Rows, record: np.ndarray) -> np.ndarray:
-        """A copy of the record, with as many other stretches beside it as the search can afford."""
-        others = [part for _, part in rows.stretches(values) if not np.may_share_memory(part, record)]
-        others = others[::-1][: _SEARCHED_VALUES // record.size * self.refits]
-        padded = (
-            np.pad(part, ((0, len(record) - len(part)), (0, 0)), constant_values=np.nan) for part in others
+    def describe(self, clock: Clock) -> list[str]:
+        calendar = CalendarPeriods.of(clock)
+        others = [f"{p:.5g}" for p in self.periods if p not in (calendar.year, calendar.day, calendar.week)]
+        lines = [f"periods of the cycles that are not the calendar's, in steps: {listed(others)}"] * bool(
+            others
         )
-        return np.hstack([record, *padded])
+        if self.refits or self.baseline.terms.degree:
+            trend = "a straight line" if self.baseline.terms.degree == 1 else "a polynomial trend"
+            lines.append(f"{trend} and any such cycles were removed from the variables alike")
+        return lines
 
+    def _with_cycles(self, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
+        cycles = cycles_of(values, rows, self.refits)
+        kinds = CalendarPeriods.of(rows.series.timing).kinds(cycles.terms.frequencies)
+        show = np.array([cycles.shows[kinds == kind].any(0) for kind in CYCLE_KINDS])
+        has_weekends = steps.spikes and not steps.extrapolate and rows.series.timing.steps_per_day >= 1
+        return replace(
+            self,
+            baseline=Baseline(0, 1, cycles.terms, np.zeros((cycles.terms.size, values.shape[1]))),
+            periods=cycles.periods,
+            show=show,
+            spared=_heaped(glance(values, rows.lengths)) | steps.extrapolate,
+            rest=show[CYCLE_KINDS.index("weekly")] & has_weekends,
+        )
 
-def _find(
-    stretches: np.ndarray, calendar: CalendarPeriods, width: int, known: tuple[float, ...] = ()
-) -> Cycles:
-    with spikes_pulled_in(stretches, down_columns(np.fmin, stretches), down_columns(np.fmax, stretches)):
-        cycles = find_cycles(stretches, calendar, known)
-    return cycles._replace(shows=cycles.shows.reshape(-1, stretches.shape[1] // width, width).any(1))
+    def _fitted_to(self, values: np.ndarray, start: int, clock: Clock, extrapolate: bool = False) -> Normals:
+        """Leaves the anomalies in place of the `values`."""
+        plan = (start, self.baseline.terms, self.spared, self.show.any(0), extrapolate)
+        recorded = values.copy() if self.rest.any() else values
+        (baseline, trends), fitted = remove_baseline(values, *plan), self
+        if self.rest.any():
+            positions = np.arange(start, start + len(values))
+            normal = baseline.take(self.rest).at(start, start + len(values))
+            fitted = replace(
+                self, holidays=find_holidays(clock.dates(positions) // DAY, values[:, self.rest], normal)
+            )
+            if len(fitted.holidays):  # they have pulled down the weekdays on which they fall
+                values[:] = recorded
+                fitted._blank_holidays(values, positions, clock)
+                baseline, trends = remove_baseline(values, *plan)
+        return replace(fitted, baseline=baseline, refits=False, trending=trends.shows, curved=trends.curved)
 
-
-def _centre(values: np.ndarray, rows: Rows, centred: np.ndarray) -> None:
-    if centred.any():
-        values -= member_means(values, rows.lengths) * centred
+    def _blank_holidays(self, values: np.ndarray, positions: np.ndarray, clock: Clock) -> int:
+        on_holiday = np.isin(clock.dates(positions) // DAY, self.holidays)
+        values[np.ix_(on_holiday, self.rest)] = np.nan
+        return int(on_holiday.sum())
 
 
 def _heaped(values: np.ndarray) -> np.ndarray:

@@ -83,9 +83,14 @@ def fundamentals(
     whole = [float(f.denominator) for f, line in zip(fractions, lines[left], strict=True) if float(f) == line]
     own = 1 / lines[left]
     rounded = np.rint(own)[np.abs(1 / np.rint(own) - 1 / own) < 0.05 / rows]
-    families = {period: distance(lines, harmonics(period)) < 0.2 / rows for period in [*whole, *rounded, *own]}
+    families = {
+        period: distance(lines, harmonics(period)) < 0.2 / rows for period in [*whole, *rounded, *own]
+    }
     while left.any():
-        best = max(families, key=lambda period: power[families[period] & left].sum() + (families[period] & left).sum())
+        best = max(
+            families,
+            key=lambda period: power[families[period] & left].sum() + (families[period] & left).sum(),
+        )
         periods.append(float(best))
         left &= ~families[best]
     return periods

@@ -8,14 +8,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causaldask.io import Series, Span
+from causaldask.io.values.flags import down_columns
 from causaldask.preprocessing.cleaning import Cleaning, without_flags
 from causaldask.preprocessing.conditions import Condition, check_names
 from causaldask.preprocessing.normals import Normals
+from causaldask.preprocessing.periods import CalendarPeriods
+from causaldask.preprocessing.records import record_of
 from causaldask.preprocessing.rows import Rows, apart, glance, joined
+from causaldask.preprocessing.running_means import RunningMeans
 from causaldask.preprocessing.scaler import Scaler
 from causaldask.preprocessing.scales import Logarithms
 from causaldask.preprocessing.steps import Steps
 from causaldask.preprocessing.times import by_time, describe_count, is_condition
+from causaldask.preprocessing.variance import VarianceCycles
 from causaldask.wording import listed
 
 __all__ = ["Clean", "Preprocessor", "Steps", "preprocess"]
@@ -36,16 +41,19 @@ class Clean:
 class Preprocessor:
     """All that was learnt from a sample of a series, as arrays that a run store can keep.
 
-    `on_anomalies` says, for each comparison in `where`, whether its names mean anomalies, and `reading`
-    says so in words.
+    periods: in steps, of the cycles that were found, then of the calendar's others that fit the record.
+    on_anomalies: for each comparison in `where`, whether its names mean anomalies. `reading` words that.
     """
 
     steps: Steps
     logarithms: Logarithms
     normals: Normals
+    running_means: RunningMeans
+    variance: VarianceCycles
     scaler: Scaler
+    periods: np.ndarray
     on_anomalies: np.ndarray
-    reading: str
+    reading: str = ""
 
     @classmethod
     def fit(
@@ -54,24 +62,33 @@ class Preprocessor:
         """From the raw values of some spans, in order. They are left as they are."""
         check_names(steps.where, series.names)
         rows, width = Rows.of(series, spans), len(series.names)
-        recorded = without_flags(series, np.concatenate(raws))[0]
-        logarithms = (
-            Logarithms.fit(apart(recorded, rows.lengths, 2)) if steps.logarithms else Logarithms.none(width)
+        values, conditional = without_flags(series, np.concatenate(raws))[0], is_condition(steps.where)
+        recorded = values.copy() if conditional else values
+        logarithms, means, variance = (
+            Logarithms.none(width),
+            RunningMeans.none(width),
+            VarianceCycles.none(width),
         )
-        values = recorded.copy() if is_condition(steps.where) else recorded
-        logarithms.apply(values)
+        if steps.logarithms:
+            logarithms = Logarithms.fit(values, rows.lengths)
+            logarithms.apply(values)
         seen = glance(values, rows.lengths)
-        floor = _ROUNDING * np.nan_to_num(np.fmax.reduce(seen) - np.fmin.reduce(seen))
+        floor = _ROUNDING * np.nan_to_num(down_columns(np.fmax, seen) - down_columns(np.fmin, seen))
         normals = Normals.fit(values, rows, steps)
-        anomalies = values.copy() if is_condition(steps.where) else values
-        normals = (
-            normals.with_variance_cycles(values, rows)
-            if steps.variance_cycles and steps.anomalies
-            else normals
-        )
+        anomalies = values.copy() if conditional else values
+        if steps.running_means and steps.anomalies:
+            means = RunningMeans.fit(
+                record_of(values, rows, separate=True)[1], normals.baseline.terms.frequencies
+            )
+            means.undo(values, rows)
+        if steps.variance_cycles and steps.anomalies:
+            variance = VarianceCycles.fit(values, rows, normals.refits, normals.periods)
+            variance.even_out(values, rows)
         scaler = Scaler.fit(glance(values, rows.lengths), floor, steps.spikes)
-        fitted = cls(steps, logarithms, normals, scaler, np.zeros(0, bool), "")
-        if not is_condition(steps.where):
+        calendar = CalendarPeriods.of(series.timing).within(max(series.lengths))
+        periods = np.array(list(dict.fromkeys([*normals.periods, *calendar])), float)
+        fitted = cls(steps, logarithms, normals, means, variance, scaler, periods, np.zeros(0, bool))
+        if not conditional:
             return fitted
         condition = fitted._condition(series, recorded, anomalies)
         on_anomalies = condition.choose_readings()
@@ -82,11 +99,6 @@ class Preprocessor:
         """Units of the data, or of their logarithm, per unit of the clean values."""
         spread = self.scaler.spread
         return spread if self.steps.standardise else np.where(np.isinf(spread), np.inf, 1)
-
-    @property
-    def periods(self) -> np.ndarray:
-        """In steps: of the cycles that were found, then of the calendar's others that fit the record."""
-        return self.normals.periods
 
     @property
     def autocorrelation(self) -> np.ndarray:
@@ -112,7 +124,9 @@ class Preprocessor:
         if is_condition(self.steps.where):
             holds = self._condition(series, recorded, values).holds(self.on_anomalies)
             sampled = holds if sampled is None else holds & sampled
-        cleaning = cleaning.adding(**self.normals.even_out(values, rows))
+        self.running_means.undo(values, rows)
+        self.variance.even_out(values, rows)
+        cleaning = cleaning.adding(variance=self.variance.evened * len(values))
         if self.steps.spikes:
             cleaning = cleaning.adding(spikes=self.scaler.drop_spikes(values))
         if self.steps.standardise:
@@ -121,10 +135,8 @@ class Preprocessor:
             values[:, np.isinf(self.scale)] *= 0
         lengths = np.array([span.stop - span.start for span in spans])
         if sampled is not None:
-            cleaning, sampled = (
-                cleaning.adding(unselected=int((~sampled).sum())),
-                apart(sampled, lengths, gap),
-            )
+            cleaning = cleaning.adding(unselected=int((~sampled).sum()))
+            sampled = apart(sampled, lengths, gap)
         return Clean(apart(values, lengths, gap), sampled, cleaning)
 
     def anomalies(self, series: Series, spans: Sequence[Span], raws: Sequence[np.ndarray]) -> np.ndarray:
@@ -132,7 +144,8 @@ class Preprocessor:
         recorded = without_flags(series, joined(raws))[0]
         values = recorded.copy()
         self.logarithms.apply(values)
-        self.normals.remove(values, Rows.of(series, spans))
+        self.normals.remove(values, rows := Rows.of(series, spans))
+        self.running_means.undo(values, rows)
         for variable in np.flatnonzero(self.logarithms.side).tolist():
             values[:, variable] = self._in_units(variable, recorded[:, variable], values[:, variable])
         return values
@@ -141,15 +154,22 @@ class Preprocessor:
         """One that holds the fit of this span, so that it can be undone there."""
         values = without_flags(series, raw.copy())[0]
         self.logarithms.apply(values)
-        return replace(self, normals=self.normals.fixed_on(values, Rows.of(series, [span])))
+        rows = Rows.of(series, [span])
+        normals = self.normals.fixed_on(values, int(rows.starts[0]), series.timing)
+        self.running_means.undo(values, rows)
+        return replace(self, normals=normals, variance=self.variance.fixed_on(values, int(rows.starts[0])))
 
     def undo(self, series: Series, span: Span, values: np.ndarray) -> np.ndarray:
         """Clean values in the data's units, as a new array. The span may lie beyond the record.
 
-        A preprocessor that refits itself on each span must be `fixed_on` one first.
+        A preprocessor that refits itself on each span must be `fixed_on` one first. A running mean that
+        was undone is not taken again.
         """
         values = values * np.nan_to_num(self.scale, posinf=0) + self.scaler.centre * self.steps.standardise
-        self.normals.restore(values, series.members[span.member].first + span.start)
+        start = series.members[span.member].first + span.start
+        values = values * self.variance.at(start, start + len(values)) + self.normals.at(
+            start, start + len(values)
+        )
         self.logarithms.undo(values)
         return values
 
@@ -159,7 +179,8 @@ class Preprocessor:
 
     def account(self, series: Series, cleaning: Cleaning) -> list[str]:
         """What was done, from the record of all rows. Raises InputError if `where` selected none."""
-        lines = [*cleaning.describe(series.names), *self.normals.describe(series)]
+        lines = [*cleaning.describe(series.names), *self.normals.describe(series.timing)]
+        lines += self.running_means.describe(series.names)
         if skewed := [series.names[v] for v in np.flatnonzero(self.logarithms.side)]:
             lines.append(f"put {listed(skewed)} on a logarithmic scale")
         rows = int(cleaning.rows[0])

@@ -63,13 +63,18 @@ def apart(values: np.ndarray, lengths: np.ndarray, gap: int) -> np.ndarray:
     return spaced
 
 
-def glance(values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def glance(values: np.ndarray, lengths: np.ndarray, most: int = _GLANCE_ROWS) -> np.ndarray:
     """A bounded number of rows from all over the values, with an empty row wherever time jumps."""
-    if len(values) <= _GLANCE_ROWS:
+    if len(values) <= most:
         return apart(values, lengths, 1)
-    size = _GLANCE_ROWS // _GLANCE_WINDOWS
+    size = most // _GLANCE_WINDOWS
     rows = np.add.outer(
         np.linspace(0, len(values) - size, _GLANCE_WINDOWS).astype(int), np.arange(size)
     ).ravel()
-    jumps = np.flatnonzero((np.diff(rows) != 1) | np.isin(rows[1:], np.cumsum(lengths))) + 1
-    return apart(values[rows], np.diff(np.r_[0, jumps, len(rows)]), 1)
+    jumps = (
+        np.flatnonzero(
+            (np.diff(rows) != 1) | (np.diff(np.searchsorted(np.cumsum(lengths), rows, side="right")) > 0)
+        )
+        + 1
+    )
+    return apart(values.take(rows, axis=0), np.diff(np.r_[0, jumps, len(rows)]), 1)

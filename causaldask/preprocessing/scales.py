@@ -6,6 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaldask.io.values.flags import down_columns
+from causaldask.preprocessing.rows import glance
+from causaldask.stats.least_squares import solve
+
 GLANCE = 8192  # rows that decide whether a variable is skewed
 SPIKE_FENCE = 3.5  # robust standard deviations
 SPIKE_JUMP = 1.5  # and this far from the values on both sides
@@ -20,10 +24,11 @@ class Logarithms:
     offset: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> Logarithms:
-        """From (time, variable) values."""
-        ends = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
-        chosen = [_logarithm(x, low, high) for x, low, high in zip(_glance(values).T, *ends, strict=True)]
+    def fit(cls, values: np.ndarray, lengths: np.ndarray | None = None) -> Logarithms:
+        """From (time, variable) values, in stretches of these `lengths`."""
+        ends = down_columns(np.fmin, values), down_columns(np.fmax, values)
+        seen = glance(values, np.array([len(values)]) if lengths is None else lengths, GLANCE)
+        chosen = [_logarithm(x, low, high) for x, low, high in zip(seen.T, *ends, strict=True)]
         return cls(*np.array(chosen).T)
 
     @classmethod
@@ -91,15 +96,6 @@ class Standards:
             standard[v, gaps] = np.where(last < 0, 0, standard[v, last] * self.memory[v] ** (gaps - last))
 
 
-def _glance(values: np.ndarray) -> np.ndarray:
-    if len(values) <= GLANCE:
-        return values
-    starts = np.linspace(0, len(values) - GLANCE // 8, 8).astype(int)
-    return np.vstack(
-        [np.vstack([values[s : s + GLANCE // 8], np.full(values.shape[1], np.nan)]) for s in starts]
-    )
-
-
 def _logarithm(x: np.ndarray, low: float, high: float) -> tuple[float, float, float]:
     """A logarithm is taken if it lowers the entropy of the variable's own forecast errors.
 
@@ -130,7 +126,7 @@ def _spreads(y: np.ndarray, log_slope: np.ndarray) -> np.ndarray:
     now, past = rows[0, complete], rows[1:, complete]
     if len(now) < 20:
         return np.zeros(2)
-    errors = np.sort(now - np.linalg.lstsq(past @ past.T, past @ now)[0] @ past)
+    errors = np.sort(now - solve(past @ past.T, past @ now) @ past)
     reach = max(round(len(errors) ** (1 / 3) / 2), 3)
     padded = np.pad(errors, reach, "edge")
     spacings = padded[2 * reach :] - padded[: -2 * reach] + 1e-3 * errors.std() + 1e-300

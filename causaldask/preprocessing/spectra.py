@@ -59,6 +59,15 @@ class Spectrum:
         neighbours = np.outer(self.extent / self.rows, self._neighbours[index])
         return minus_log_p(self.power[:, index] / self.background[:, index], neighbours)
 
+    def stands_alone(self, index: np.ndarray) -> np.ndarray:
+        """By (column, frequency): whether the power is well above that of its closest neighbours too."""
+        close = (index[:, None] + self.index(_CLOSE / self.rows)).clip(0, len(self.frequencies) - 1)
+        intact = self.intact[close]
+        logs = (np.log(self.power[:, close]) * intact).sum(-1) / np.maximum(intact.sum(-1), 1)
+        return minus_log_p(self.power[:, index] / np.exp(logs + np.euler_gamma), intact.sum(-1)) > -np.log(
+            0.01
+        )
+
     def noise(self, frequencies: np.ndarray) -> np.ndarray:
         """The variance of white noise with as much power there, by (frequency, column)."""
         gain = np.abs(1 - self.slopes * np.exp(2j * np.pi * frequencies[:, None])) ** 2

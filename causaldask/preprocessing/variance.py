@@ -6,38 +6,78 @@ tests of their means reject too often.
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.records import cycles_of, record_of
+from causaldask.preprocessing.rows import Rows
 from causaldask.preprocessing.terms import Terms
+from causaldask.stats.moments import column_means
 
 _CALMEST = 0.2  # of the mean spread: a season with less, such as sunshine by night, is not blown up further
 
 
-def magnitudes(anomalies: np.ndarray) -> np.ndarray:
-    """Absolute values follow the spread as squares do, and heed the tails less."""
-    return np.abs(anomalies)
+@dataclass(frozen=True, eq=False)
+class VarianceCycles:
+    """The `spread` of the variables that are `evened`, with a root mean square of 1.
+
+    If `refits`, each stretch gets coefficients of its own.
+    """
+
+    spread: Baseline
+    evened: np.ndarray
+    refits: bool = False
+
+    @classmethod
+    def none(cls, width: int) -> VarianceCycles:
+        return cls(Baseline(0, 1, Terms(), np.ones((1, width))), np.zeros(width, bool))
+
+    @classmethod
+    def fit(cls, anomalies: np.ndarray, rows: Rows, refits: bool, periods: np.ndarray) -> VarianceCycles:
+        """`periods` are those of the cycles in the mean."""
+        # Absolute values follow the spread as squares do, and heed the tails less.
+        sizes, none = np.abs(anomalies), cls.none(anomalies.shape[1])
+        cycles = cycles_of(sizes, rows, refits, tuple(periods.tolist()))
+        if (evened := cycles.shows.any(0)).sum() < 2:
+            return none
+        spread = _fit_spread(*record_of(sizes, rows, refits), Terms(0, cycles.terms.frequencies), evened)
+        return cls(spread, evened, refits) if _fakes_links(spread, len(anomalies)) else none
+
+    def even_out(self, anomalies: np.ndarray, rows: Rows) -> None:
+        """Divide by the spread, in place."""
+        if self.refits:
+            for start, part in rows.stretches(anomalies):
+                part /= self.fixed_on(part, start).at(start, start + len(part))
+        elif self.evened.any():
+            anomalies /= np.maximum(rows.evaluate(self.spread), _CALMEST)
+
+    def fixed_on(self, anomalies: np.ndarray, start: int) -> VarianceCycles:
+        if not self.refits:
+            return self
+        return VarianceCycles(
+            _fit_spread(start, np.abs(anomalies), self.spread.terms, self.evened), self.evened
+        )
+
+    def at(self, start: int, stop: int) -> np.ndarray:
+        return np.maximum(self.spread.at(start, stop), _CALMEST)
 
 
-def fit_spread(anomalies: np.ndarray, start: int, cycles: Terms, evened: np.ndarray) -> Baseline:
-    """Each variable's spread through the cycle, with a root mean square of 1."""
-    fitted = Baseline.fit(magnitudes(anomalies), start, replace(cycles, drifting=np.zeros(0)))
+def _fit_spread(start: int, sizes: np.ndarray, terms: Terms, evened: np.ndarray) -> Baseline:
+    fitted = Baseline.fit(sizes, start, terms)
     coefficients = fitted.coefficients * (evened & (fitted.coefficients[0] > 0))
     coefficients[0] += coefficients[0] == 0
-    size = np.sqrt(coefficients[0] ** 2 + (coefficients[1:] ** 2).sum(0) / 2)
-    return replace(fitted, coefficients=coefficients / size)
+    # Over the rows that a variable has: one that is known in summer only has no spread in winter.
+    squares = replace(fitted, coefficients=coefficients).at(start, start + len(sizes)) ** 2 + 0 * sizes
+    size = np.sqrt(column_means(squares))
+    return replace(fitted, coefficients=coefficients / np.where(size > 0, size, 1))
 
 
-def floored(spread: np.ndarray) -> np.ndarray:
-    return np.maximum(spread, _CALMEST, out=spread)
-
-
-def fakes_links(spread: Baseline, rows: int) -> bool:
+def _fakes_links(spread: Baseline, rows: int) -> bool:
     """Whether the two strongest cycles would correlate two series' squares by two standard errors.
 
-    If the variances vary by a and b of their means, that correlation is at most ab / 2.
+    If the variances vary by shares a and b of their means, that correlation is at most ab / 2.
     """
-    swings = np.sort(2 * np.sqrt((spread.coefficients[1:] ** 2).sum(0) / 2))
-    return len(swings) > 1 and bool(swings[-1] * swings[-2] / 2 > 2 / np.sqrt(rows))
+    shares = np.sort(2 * np.sqrt((spread.coefficients[1:] ** 2).sum(0) / 2))
+    return bool(shares[-1] * shares[-2] / 2 > 2 / np.sqrt(rows))

@@ -1,0 +1,1 @@
+"""The cleaned series that a study analyses, as an xarray Dataset."""

@@ -1,0 +1,137 @@
+"""Undo the smoothing of a series that was published as a running mean, as the Oceanic Nino Index is.
+
+A centred mean holds later values, so it seems to lead its own causes. It also leaves a mark that natural
+dynamics do not: a mean over w steps has no power at the frequencies k / w.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from causaldask.preprocessing.periods import distance
+from causaldask.preprocessing.rows import Rows
+from causaldask.wording import listed
+
+_FEWEST_ROWS, _MOST_ROWS = 100, 4096  # that are looked at
+_WIDEST = 61
+# Distances from a zero, as shares of the spacing of the zeros. The notch has a thirtieth of the shoulder's
+# power, where a smooth valley has about the same.
+_NOTCH, _SHOULDER = 0.06, (0.12, 0.3)
+_SHALLOWEST = np.log(0.5)  # rounding fills a notch, but one that is shallower is not worth undoing
+_FALSE_MEAN = 1e-4
+
+
+@dataclass(frozen=True)
+class RunningMeans:
+    """By variable: the `width` (1 for none), and the AR(1) `slope` and relative `noise` that fit it."""
+
+    width: np.ndarray
+    slope: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def none(cls, variables: int) -> RunningMeans:
+        return cls(np.ones(variables, np.int64), np.zeros(variables), np.zeros(variables))
+
+    @classmethod
+    def fit(cls, anomalies: np.ndarray, removed: np.ndarray) -> RunningMeans:
+        """From one stretch. The frequencies in `removed` have lost their power to the baseline."""
+        fitted = cls.none(anomalies.shape[1])
+        for variable, column in enumerate(anomalies.T):
+            if (power := _power_of_steps(column)) is None:
+                continue
+            frequencies, rows = np.linspace(0, 0.5, len(power)), 2 * len(power) - 2
+            if (width := _width(power, _contrasts(rows, tuple(removed.tolist())), anomalies.shape[1])) > 1:
+                fitted.width[variable] = width
+                fitted.slope[variable], fitted.noise[variable] = _whittle(power[1:], frequencies[1:], width)
+        return fitted
+
+    def undo(self, anomalies: np.ndarray, rows: Rows) -> None:
+        """In place. Gaps stay gaps."""
+        for variable in np.flatnonzero(self.width > 1).tolist():
+            for _, column in rows.stretches(anomalies[:, variable]):
+                column[:] = _deconvolved(
+                    column, int(self.width[variable]), self.slope[variable], self.noise[variable]
+                )
+
+    def describe(self, names: Sequence[str]) -> list[str]:
+        return [
+            f"undid a running mean over {width} steps, taken to be centred, in "
+            + listed(names[v] for v in np.flatnonzero(self.width == width))
+            for width in np.unique(self.width[self.width > 1])
+        ]
+
+
+def _power_of_steps(column: np.ndarray) -> np.ndarray | None:
+    """The periodogram of the differences, with short gaps bridged. None if there are too few values."""
+    known = np.flatnonzero(~np.isnan(column))[:_MOST_ROWS]
+    if len(known) < _FEWEST_ROWS or (known[-1] - known[0]) * 0.8 > len(known):
+        return None
+    steps = np.diff(np.interp(np.arange(known[0], known[-1] + 1), known, column[known]))
+    steps = steps[: len(steps) // 16 * 16]
+    taper = np.minimum(5 * np.hanning(len(steps)), 1)
+    power = np.abs(np.fft.rfft(steps * taper)) ** 2
+    return power + 1e-14 * power.mean() if power.any() else None
+
+
+def _width(power: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> int:
+    """The widest mean all of whose zeros are notches, with a shoulder on each side."""
+    weights, errors = contrasts
+    depths = weights @ np.log(power)
+    depth, sides = depths.mean(0), depths.max(0)
+    notched = (sides < -errors) | np.isinf(errors)
+    sure = depth < np.minimum(-errors * np.sqrt(2 * np.log(variables / _FALSE_MEAN)), _SHALLOWEST)
+    for width in np.flatnonzero(sure)[::-1].tolist():
+        if all(notched[divisor] for divisor in range(3, width + 1) if width % divisor == 0):
+            return width
+    return 1
+
+
+@lru_cache(maxsize=4)
+def _contrasts(rows: int, removed: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Weights (side, width, frequency) for the notches' mean less a shoulder's, and the error of both sides."""
+    frequencies = np.fft.rfftfreq(rows)
+    intact = distance(frequencies, np.array(removed)) * rows > 1.5
+    weights, errors = np.zeros((2, _WIDEST + 1, len(frequencies))), np.full(_WIDEST + 1, np.inf)
+    for width in range(3, min(_WIDEST, rows // 20) + 1):
+        zero = np.rint(frequencies * width).astype(int)
+        away = frequencies * width - zero
+        # Only the zeros that no narrower mean has.
+        own = intact & (np.gcd(zero, width) == 1)
+        notch = own & (np.abs(away) <= _NOTCH)
+        shoulders = [own & (_SHOULDER[0] < side) & (side < _SHOULDER[1]) for side in (away, -away)]
+        if min(part.sum() for part in (notch, *shoulders)) >= 3:
+            weights[:, width] = [notch / notch.sum() - shoulder / shoulder.sum() for shoulder in shoulders]
+            errors[width] = 1.4 * np.linalg.norm(
+                weights[:, width].mean(0)
+            )  # log power spreads by 1.28 untapered
+    return weights, errors
+
+
+def _whittle(power: np.ndarray, frequencies: np.ndarray, width: int) -> tuple[float, float]:
+    """The likeliest AR(1) series, and noise added after smoothing, for a periodogram of differences."""
+    slopes, noises = np.array([0, 0.3, 0.6, 0.8, 0.9, 0.97]), 10 ** np.arange(-7, -0.5, 0.5)
+    turn, response = np.exp(2j * np.pi * frequencies), np.sinc(width * frequencies) / np.sinc(frequencies)
+    smoothed = response**2 / np.abs(1 - slopes[:, None] * turn) ** 2
+    spectra = (smoothed[:, None] + noises[:, None]) * np.abs(1 - turn) ** 2
+    cost = np.log((power / spectra).mean(-1)) + np.log(spectra).mean(-1)
+    slope, noise = np.unravel_index(cost.argmin(), cost.shape)
+    return slopes[slope], noises[noise]
+
+
+def _deconvolved(means: np.ndarray, width: int, slope: float, noise: float) -> np.ndarray:
+    """The likeliest AR(1) series whose centred means are those that are known: one banded solve."""
+    from scipy.linalg import solveh_banded
+
+    present, size = ~np.isnan(means), len(means) + width - 1
+    bands = np.zeros((width, size))
+    for offset in range(width):
+        bands[offset, : size - offset] = np.convolve(present, np.ones(width - offset)) / width**2
+    bands[0] += noise * (1 + slope**2)
+    bands[1, :-1] -= noise * slope
+    values = solveh_banded(bands, np.convolve(np.nan_to_num(means), np.ones(width) / width), lower=True)
+    return np.where(present, values[width // 2 :][: len(means)], np.nan)
