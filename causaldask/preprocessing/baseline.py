@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from causaldask.preprocessing.terms import Terms, polynomials, scaled_time, sum_waves
+from causaldask.preprocessing.terms import Key, Terms, polynomials, scaled_time, short_matrix, sum_waves
 from causaldask.stats.least_squares import invert, solve
 from causaldask.stats.moments import column_means
 
@@ -58,11 +58,14 @@ class Baseline:
     def subtract(self, values: np.ndarray, start: int) -> None:
         """In place, from rows that begin at the position `start`."""
         (rows, width), first, terms = values.shape, start - self.start, self.terms
+        if terms.is_short(rows, width) and not self.runs_on:
+            values -= short_matrix(terms.key, first, rows, self.length) @ self.coefficients
+            return
         trend, waves, drifts = terms.split(self.coefficients)
         slow = polynomials(first, rows, self.length, terms.degree, not self.runs_on)
         size = max(_CACHE_VALUES // max(width, 1), 64)
         for at in range(0, rows, size):
-            values[at : at + size] -= slow[at : at + size] @ trend if terms.degree else trend
+            values[at : at + size] -= slow[at : at + size] @ trend
         if len(waves):
             values -= sum_waves(terms.frequencies, waves, first, rows)
         if len(drifts):
@@ -86,11 +89,9 @@ def _blocks(terms: Terms, rows: int) -> Iterator[tuple[slice, np.ndarray]]:
 
 
 @lru_cache(maxsize=8)
-def _complete_gram(
-    key: tuple[int, tuple[float, ...], tuple[float, ...]], rows: int
-) -> tuple[np.ndarray, ...]:
+def _complete_gram(key: Key, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The cross-products of the terms over a record without gaps, and their inverse."""
-    terms = Terms(key[0], np.array(key[1]), np.array(key[2]))
+    terms = Terms.of(key)
     gram = sum((block.T @ block for _, block in _blocks(terms, rows)), np.zeros((terms.size, terms.size)))
     usable = _affordable(terms, np.array([rows]))
     return gram, invert(gram * (usable.T & usable))

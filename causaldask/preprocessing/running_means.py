@@ -21,7 +21,7 @@ _WIDEST = 61
 # Distances from a zero, as shares of the spacing of the zeros. The notch has a thirtieth of the shoulder's
 # power, where a smooth valley has about the same.
 _NOTCH, _SHOULDER = 0.06, (0.12, 0.3)
-_SHALLOWEST = np.log(0.5)  # rounding fills a notch, but one that is shallower is not worth undoing
+_SHALLOWEST = np.log(0.42)  # rounding fills a notch in part; the valleys of an autoregression reach 0.5
 _FALSE_MEAN = 1e-4
 
 
@@ -79,36 +79,38 @@ def _power_of_steps(column: np.ndarray) -> np.ndarray | None:
 
 
 def _width(power: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> int:
-    """The widest mean all of whose zeros are notches, with a shoulder on each side."""
+    """The widest mean whose zeros are notches: below both shoulders, and also where narrower means have one."""
     weights, errors = contrasts
     depths = weights @ np.log(power)
-    depth, sides = depths.mean(0), depths.max(0)
-    notched = (sides < -errors) | np.isinf(errors)
-    sure = depth < np.minimum(-errors * np.sqrt(2 * np.log(variables / _FALSE_MEAN)), _SHALLOWEST)
-    for width in np.flatnonzero(sure)[::-1].tolist():
-        if all(notched[divisor] for divisor in range(3, width + 1) if width % divisor == 0):
-            return width
-    return 1
+    bar = np.minimum(-errors * np.sqrt(2 * np.log(variables / _FALSE_MEAN)), _SHALLOWEST)
+    passed = (depths[:2].mean(0) < bar) & (depths[:2].max(0) < -errors) & (depths[2] <= 0)
+    return int(np.flatnonzero(passed).max(initial=1))
 
 
 @lru_cache(maxsize=4)
 def _contrasts(rows: int, removed: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (side, width, frequency) for the notches' mean less a shoulder's, and the error of both sides."""
+    """Weights (3, width, frequency) for the notches' mean less the shoulders', and a standard error by width.
+
+    The first two are for the zeros that no narrower mean has, against each side. The third is for the rest.
+    """
     frequencies = np.fft.rfftfreq(rows)
     intact = distance(frequencies, np.array(removed)) * rows > 1.5
-    weights, errors = np.zeros((2, _WIDEST + 1, len(frequencies))), np.full(_WIDEST + 1, np.inf)
+    weights, errors = np.zeros((3, _WIDEST + 1, len(frequencies))), np.full(_WIDEST + 1, np.inf)
     for width in range(3, min(_WIDEST, rows // 20) + 1):
         zero = np.rint(frequencies * width).astype(int)
-        away = frequencies * width - zero
-        # Only the zeros that no narrower mean has.
-        own = intact & (np.gcd(zero, width) == 1)
-        notch = own & (np.abs(away) <= _NOTCH)
-        shoulders = [own & (_SHOULDER[0] < side) & (side < _SHOULDER[1]) for side in (away, -away)]
-        if min(part.sum() for part in (notch, *shoulders)) >= 3:
-            weights[:, width] = [notch / notch.sum() - shoulder / shoulder.sum() for shoulder in shoulders]
-            errors[width] = 1.4 * np.linalg.norm(
-                weights[:, width].mean(0)
-            )  # log power spreads by 1.28 untapered
+        away, own = frequencies * width - zero, np.gcd(zero, width) == 1
+        notch = intact & (np.abs(away) <= _NOTCH) & (zero > 0)
+        shoulder = intact & (_SHOULDER[0] < np.abs(away)) & (np.abs(away) < _SHOULDER[1]) & (zero > 0)
+        bands = np.array(
+            [[notch & own] * 2 + [notch & ~own], shoulder & [own & (away > 0), own & (away < 0), ~own]]
+        )
+        counts = bands.sum(-1, keepdims=True)
+        if counts[:, :2].min() >= 3:
+            weights[:, width] = np.subtract(*bands / np.maximum(counts, 1)) * counts.all(0)
+            weights[2, width] -= (
+                weights[:2, width].mean(0) / 3 * counts[:, 2].all()
+            )  # at least a third as deep
+            errors[width] = 1.4 * np.linalg.norm(weights[:2, width].mean(0))  # untapered, it is 1.28
     return weights, errors
 
 

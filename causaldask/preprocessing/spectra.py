@@ -39,24 +39,37 @@ class Spectrum:
         self.frequencies, per_step = np.fft.rfftfreq(size), size / self.rows
         transform = np.fft.rfft(self.whitened, size)
         self.power = transform.real**2 + transform.imag**2 + np.float32(1e-30)
-        self.intact = self.frequencies * self.rows > (degree + 1) / 2
-        for shift in range(-int(0.8 * per_step), int(0.8 * per_step) + 1):
-            self.intact[(self.index(removed) + shift).clip(0, size // 2)] = False
-        reach = round(_WINDOW * per_step), round(1.4 * per_step)
-        counts = _ring_sums(self.intact[None], *reach)[0]
-        logs = _ring_sums(np.log(self.power) * self.intact, *reach) / np.maximum(counts, 1)
-        self.background = np.exp(logs + np.euler_gamma, dtype=np.float32)
-        # A column that covers part of the record has fewer independent frequencies.
         self.first = self.present.argmax(1)
         self.extent = self.rows - self.present[:, ::-1].argmax(1) - self.first
-        self._neighbours = counts / per_step
+        self.intact, self.background = self._intact(removed, degree, 1), np.empty_like(self.power)
+        # A column that covers part of the record has wider lines, and fewer independent frequencies.
+        widths, self._group = np.unique(2 ** np.rint(np.log2(self.rows / self.extent)), return_inverse=True)
+        self._neighbours = np.empty((len(widths), len(self.frequencies)))
+        for group, width in enumerate(widths.tolist()):
+            columns = slice(None) if len(widths) == 1 else self._group == group
+            intact = self.intact if width == 1 else self._intact(removed, degree, width)
+            reach = [round(min(steps * width, self.rows / 2) * per_step) for steps in (_WINDOW, 1.4)]
+            counts = _ring_sums(intact[None], *reach)[0]
+            logs = _ring_sums(np.log(self.power[columns]) * intact, *reach)
+            self.background[columns] = np.exp(
+                (logs / np.maximum(counts, 1)).astype(np.float32) + np.euler_gamma
+            )
+            self._neighbours[group] = counts / per_step / width
+
+    def _intact(self, removed: np.ndarray, degree: int, width: float) -> np.ndarray:
+        intact = self.frequencies * self.rows > width * (degree + 1) / 2
+        reach = int(0.8 * width / self.rows / self.frequencies[1])
+        intact[np.add.outer(self.index(removed), np.arange(-reach, reach + 1)).clip(0, len(intact) - 1)] = (
+            False
+        )
+        return intact
 
     def index(self, frequencies: np.ndarray) -> np.ndarray:
         return np.rint(frequencies / self.frequencies[1]).astype(int)
 
     def evidence(self, index: np.ndarray) -> np.ndarray:
         """-log p, by (column, frequency)."""
-        neighbours = np.outer(self.extent / self.rows, self._neighbours[index])
+        neighbours = self._neighbours[:, index][self._group]
         return minus_log_p(self.power[:, index] / self.background[:, index], neighbours)
 
     def stands_alone(self, index: np.ndarray) -> np.ndarray:
@@ -82,7 +95,7 @@ class Spectrum:
         for shift in (-3, -2, -1, 1, 2, 3):  # as far as a line's first side lobe
             chosen &= power >= self.power[column, (index + shift).clip(0, last)]
         column, index = column[chosen], index[chosen]
-        neighbours = self._neighbours[index] * self.extent[column] / self.rows
+        neighbours = self._neighbours[self._group[column], index]
         evidence = minus_log_p(power[chosen] / self.background[column, index], neighbours)
         order = np.argsort(-evidence)[: (evidence > bar).sum()]
         return list(zip(column[order].tolist(), index[order].tolist(), strict=True))

@@ -8,6 +8,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.polynomial.legendre import legvander
 
+Key = tuple[int, tuple[float, ...], tuple[float, ...]]
+
 
 @dataclass(frozen=True, eq=False)
 class Terms:
@@ -25,8 +27,13 @@ class Terms:
     def size(self) -> int:
         return self.degree + 1 + 2 * (len(self.frequencies) + len(self.drifting))
 
+    @classmethod
+    def of(cls, key: Key) -> Terms:
+        return cls(key[0], np.array(key[1]), np.array(key[2]))
+
     @property
-    def key(self) -> tuple[int, tuple[float, ...], tuple[float, ...]]:
+    def key(self) -> Key:
+        """The terms as something that a cache can hash."""
         return self.degree, tuple(self.frequencies.tolist()), tuple(self.drifting.tolist())
 
     def split(self, by_term: np.ndarray) -> list[np.ndarray]:
@@ -39,13 +46,24 @@ class Terms:
         drifts = waves(self.drifting, first, rows) * time[:, None]
         return np.hstack([legvander(time, self.degree), waves(self.frequencies, first, rows), drifts])
 
+    def is_short(self, rows: int, width: int) -> bool:
+        """Whether the matrix is worth making and keeping, as for many blocks of a field's cells."""
+        return width**2 > rows and rows * self.size <= 1 << 20
+
     def project(self, values: np.ndarray) -> np.ndarray:
-        """matrix.T @ values for a whole record, without making the matrix."""
+        """matrix.T @ values for a whole record. A long one needs no matrix."""
         rows = len(values)
+        if self.is_short(*values.shape):
+            return short_matrix(self.key, 0, rows, rows).T @ values
         parts = [polynomials(0, rows, rows, self.degree).T @ values, project_waves(self.frequencies, values)]
         if len(self.drifting):
             parts.append(project_waves(self.drifting, values * scaled_time(0, rows, rows)[:, None]))
         return np.vstack(parts)
+
+
+@lru_cache(maxsize=4)
+def short_matrix(key: Key, first: int, rows: int, length: int) -> np.ndarray:
+    return Terms.of(key).matrix(first, rows, length)
 
 
 def scaled_time(first: int, rows: int, length: int, held: bool = True) -> np.ndarray:

@@ -34,7 +34,7 @@ def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
 
     `chances` is how many such arrays are tested, as the batches of a long series are.
     """
-    means = _block_means(values)
+    means = block_means(values, max(-(-len(values) // _BLOCKS), 1))
     most, width = min(len(means) // ROWS_PER_DEGREE, MOST_DEGREE), values.shape[1]
     if most < 1:
         return Trends(0, np.zeros(width, bool), np.zeros(width, bool))
@@ -52,8 +52,8 @@ def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
     return Trends(degree, curved | (score[1:].max(0) > _BAR) | _drifts(means), curved)
 
 
-def _block_means(values: np.ndarray) -> np.ndarray:
-    size = max(-(-len(values) // _BLOCKS), 1)
+def block_means(values: np.ndarray, size: int) -> np.ndarray:
+    """Of the values that each whole block of `size` rows has."""
     blocks = values[: len(values) // size * size].reshape(-1, size, values.shape[1])
     means = np.ones(size) @ blocks / size
     if np.isnan(means).any():

@@ -11,11 +11,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.cycles import find_cycles
+from causaldask.preprocessing.periods import CalendarPeriods
 from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows
 from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.trends import block_means
 from causaldask.stats.moments import column_means
 
+_QUICK_ROWS = 8192
 _CALMEST = 0.2  # of the mean spread: a season with less, such as sunshine by night, is not blown up further
 
 
@@ -37,8 +41,10 @@ class VarianceCycles:
     @classmethod
     def fit(cls, anomalies: np.ndarray, rows: Rows, refits: bool, periods: np.ndarray) -> VarianceCycles:
         """`periods` are those of the cycles in the mean."""
-        # Absolute values follow the spread as squares do, and heed the tails less.
-        sizes, none = np.abs(anomalies), cls.none(anomalies.shape[1])
+        none = cls.none(anomalies.shape[1])
+        if not _may_have_cycles(np.abs(record_of(anomalies, rows, separate=True)[1])):
+            return none
+        sizes = np.abs(anomalies)  # they follow the spread as squares do, and heed the tails less
         cycles = cycles_of(sizes, rows, refits, tuple(periods.tolist()))
         if (evened := cycles.shows.any(0)).sum() < 2:
             return none
@@ -62,6 +68,14 @@ class VarianceCycles:
 
     def at(self, start: int, stop: int) -> np.ndarray:
         return np.maximum(self.spread.at(start, stop), _CALMEST)
+
+
+def _may_have_cycles(sizes: np.ndarray) -> bool:
+    """A quick look at a long record: at its first rows for fast cycles, and at block means for slow ones."""
+    if (size := len(sizes) // _QUICK_ROWS) < 4:
+        return True
+    means = block_means(sizes, size)[:_QUICK_ROWS]
+    return bool(find_cycles(np.hstack([sizes[:_QUICK_ROWS], means]), CalendarPeriods(0, 0, 0)).shows.any())
 
 
 def _fit_spread(start: int, sizes: np.ndarray, terms: Terms, evened: np.ndarray) -> Baseline:

@@ -57,8 +57,8 @@ def test_cycles_and_a_steady_trend_extend_beyond_the_record():
 
 
 def test_appended_rows_leave_earlier_batches_alone():
-    weather = noise(90_000, 64, 0.5)
-    data = weather + 3 * wave(90_000, 41.37, np.arange(64)) + np.linspace(0, 9, 90_000)[:, None] ** 2
+    weather = noise(97_000, 64, 0.5)
+    data = weather + 3 * wave(97_000, 41.37, np.arange(64)) + np.linspace(0, 9, 97_000)[:, None] ** 2
 
     def third_batch(rows):
         series = opened(frame(data[:rows]))
@@ -66,8 +66,8 @@ def test_appended_rows_leave_earlier_batches_alone():
         fitted = Preprocessor.fit(series, sample, [series.read(span) for span in sample], Steps())
         return fitted.apply_all(series, spans, [series.read(span) for span in spans], 0).values * fitted.scale
 
-    values = third_batch(58_000)
-    assert np.array_equal(values, third_batch(74_000))
+    values = third_batch(80_000)
+    assert np.array_equal(values, third_batch(97_000))
     assert (values - weather[3 * 8192 : 4 * 8192]).std() < 0.1
 
 
@@ -85,7 +85,7 @@ def test_units_change_nothing_and_gaps_stay_gaps(rows, step, gaps):
 
 @pytest.mark.parametrize("standardise", [False, True])
 def test_a_pure_cycle_or_trend_becomes_constant(standardise):
-    data = np.c_[wave(600, 12), np.arange(600.0) * 0.37, noise(600, 1)]
+    data = np.c_[wave(600, 12), np.linspace(-1, 2, 600) ** 2, noise(600, 1)]
     fitted, values = cleaned(data, "MS", Steps(standardise=standardise))
     assert np.isinf(fitted.scale).tolist() == [True, True, False]
     assert not values[:, :2].any()

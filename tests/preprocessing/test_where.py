@@ -64,7 +64,7 @@ def test_a_condition_that_is_always_true_is_reported():
 @pytest.mark.parametrize(
     ("where", "message"),
     [
-        ("nino34 > 40", r"no step is selected .* nino34 as recorded, 2\d"),
+        ("nino34 > 40", r"no step is selected .*nino34 as recorded, 2\d"),
         ("nino3 > 1", "did you mean 'nino34'"),
         ("sea ice > 0", "backticks"),
         ("v0 >", "needs a variable or a number at its end"),
@@ -89,7 +89,7 @@ def test_any_text_is_parsed_or_refused(words):
     try:
         assert condition(text := "".join(words)) == text.strip()
     except cd.InputError as error:
-        assert "where" in str(error)  # noqa: PT017
+        assert "where" in str(error)
 
 
 @pytest.mark.parametrize(
