@@ -64,7 +64,10 @@ def _all_links(datasets: list[xr.Dataset]) -> pd.DataFrame:
 
 def _evidence(result: Result, links: pd.DataFrame, tolerance: int) -> dict[str, np.ndarray]:
     arrays = {name: variable.values for name, variable in result.dataset.variables.items()}
-    cause, effect = (pd.Index(arrays["cause"]).get_indexer(links[end]) for end in ("cause", "effect"))
+    position = {name: at for at, name in enumerate(arrays["cause"])}
+    cause, effect = (
+        np.array([position.get(name, -1) for name in links[end].tolist()], int) for end in ("cause", "effect")
+    )
     lag, lags = links["lag"].to_numpy(), np.arange(len(arrays["lag"]))
     present, within = (cause >= 0) & (effect >= 0), lag < len(lags)
     own_lag = (np.arange(len(links)), np.where(within, lag, 0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from scipy.special import ndtr, ndtri
 
@@ -65,5 +66,20 @@ def differences(aligned: xr.Dataset, reference: int) -> dict[str, np.ndarray]:
     # Without it, about a quarter of such links differ at the 5% level between two runs of one system.
     picked_from = np.where(kept == kept[reference], 1, np.where(kept, candidates, candidates[reference]))
     p_value = np.minimum(p_value * picked_from, 1)
-    p_value[~(kept | kept[reference])] = p_value[reference] = np.nan
+    p_value[~(kept | kept[reference]) | _is_diluted(aligned, reference)] = p_value[reference] = np.nan
     return {"p_value": p_value, "q_value": np.stack([adjusted(row) for row in p_value])}
+
+
+def _is_diluted(aligned: xr.Dataset, reference: int) -> np.ndarray:
+    """By (graph, link): both have it, and the one in which it is weaker has a further lag of the same pair.
+
+    A strength is measured given the other links, and another lag of a persistent cause can halve it.
+    """
+    kept, strength = aligned["kept"].values, aligned["strength"].values
+    pair = [aligned["cause"].values, aligned["effect"].values]
+    here, there = (
+        pd.DataFrame(only.T).groupby(pair).transform("any").to_numpy(bool).T
+        for only in (kept & ~kept[reference], kept[reference] & ~kept)
+    )
+    weaker_has_more = np.where(np.abs(strength) < np.abs(strength[reference]), here, there)
+    return kept & kept[reference] & (strength * strength[reference] > 0) & weaker_has_more

@@ -75,6 +75,12 @@ def test_the_test_is_fishers():
     assert links["p_value"].item() == pytest.approx(expected)
 
 
+def test_a_link_that_shares_its_work_with_another_lag_is_not_called_weaker():
+    single, shared = graph((0, 1, 2, 0.7)), graph((0, 1, 2, 0.3), (0, 1, 1, 0.15))
+    assert cd.compare([single, shared]).links["differs"].isna().tolist() == [False, True]
+    assert cd.compare([graph((0, 1, 2, 0.1)), shared]).links["differs"][1]
+
+
 ends = st.permutations(range(4)).map(lambda order: order[:2])
 links = st.builds(lambda pair, *rest: (*pair, *rest), ends, st.integers(1, 3), st.sampled_from([-0.4, 0.4]))
 
