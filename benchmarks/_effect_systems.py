@@ -28,6 +28,7 @@ class Family:
     rows: int = 800
     links: int = 7
     weights: tuple[float, float] = (0.15, 0.5)
+    memory: tuple[float, float] = (0.1, 0.75)
     same_step: int = 0
     curves: int = 0
     hidden: bool = False
@@ -55,7 +56,7 @@ class System:
         while True:
             order = random.permutation(size).tolist()
             pairs = [(i, j) for i in order for j in order if i != j]
-            links = [Link(v, v, 1, random.uniform(0.1, 0.75)) for v in range(size)]
+            links = [Link(v, v, 1, random.uniform(*family.memory)) for v in range(size)]
             for number, pair in enumerate(random.permutation(pairs)[: family.links].tolist()):
                 shape = CURVES[number % len(CURVES)] if number < family.curves else np.positive
                 links.append(Link(*pair, int(random.integers(1, LAGS + 1)), weight(*family.weights), shape))
@@ -68,7 +69,7 @@ class System:
                 for v in random.permutation(size)[:4].tolist():
                     links.append(Link(size, v, int(random.integers(3)), weight(0.4, 0.7)))
             system = cls(family, links, order)
-            if system.run(random.standard_normal((300, len(order), 1)))[WARM_UP:].std(axis=0).max() < 4:
+            if system.run(random.standard_normal((300, len(order), 1)))[WARM_UP:].std(axis=0).max() < 6:
                 return system
 
     def run(self, noise: np.ndarray) -> np.ndarray:
@@ -121,6 +122,8 @@ FRESH = {
     "30 members of 40 steps": Family(members=30, rows=40),
     "units from 1e-9 to 1e9": Family(decades=9),
     "heavy tails and changing variance": Family(wild=True),
+    "slow variables": Family(memory=(0.8, 0.96), weights=(0.05, 0.2), links=5, rows=400),
+    "100 members of 15 steps": Family(members=100, rows=15),
     "120 rows": Family(rows=120),
     "20 variables": Family(size=20, links=25),
 }

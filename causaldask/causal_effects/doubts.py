@@ -7,25 +7,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from causaldask.causal_effects.model.equations import SPARE_ROWS
-from causaldask.causal_effects.model.structure import Structure
+from causaldask.causal_effects.model.measures import Slopes
+from causaldask.causal_effects.model.structure import Structure, closure
 from causaldask.wording import listed
 
 # By rising precedence. Saved results hold these positions.
 STATUSES = ("identified", "direction unknown", "hidden driver", "untested")
 IDENTIFIED, UNDIRECTED, CONFOUNDED, UNTESTED = range(len(STATUSES))
 EXPLANATIONS = {
-    UNDIRECTED: "not identified, as a same-step link of the cause may point either way; the estimate averages "
-    "the directions, and the interval spans them (settle it with forbidden or graph)",
+    UNDIRECTED: "not identified, as a same-step link of the cause may point either way; the estimate "
+    "averages the directions, and the interval spans them (settle it with forbidden or graph)",
     CONFOUNDED: "not identified by the graph, as the cause shares a hidden driver with the effect or with a "
     "variable on the way; the estimate rests on a model of that driver",
     UNTESTED: "untested, as one of the two never varies, or they are not recorded together",
 }
 
 
-def statuses(structure: Structure, overlap: np.ndarray, varies: np.ndarray) -> np.ndarray:
+def statuses(structure: Structure, slopes: Slopes, overlap: np.ndarray, varies: np.ndarray) -> np.ndarray:
     """By (cause, effect). `overlap` counts the rows that have both."""
-    reach, status = structure.reach().astype(np.float32), np.full(overlap.shape, IDENTIFIED, np.int8)
-    status[structure.unsettled @ reach > 0] = UNDIRECTED
+    steps, same_step = np.eye(structure.size, dtype=bool), np.zeros(overlap.shape, bool)
+    steps[slopes.cause, slopes.effect] = True
+    same_step[slopes.cause[slopes.lag == 0], slopes.effect[slopes.lag == 0]] = True
+    reach, status = closure(steps).astype(np.float32), np.full(overlap.shape, IDENTIFIED, np.int8)
+    status[(same_step & same_step.T) @ reach > 0] = UNDIRECTED
     status[structure.confounded() @ reach > 0] = CONFOUNDED
     status[(overlap < SPARE_ROWS) | ~varies | ~varies[:, None]] = UNTESTED
     return status

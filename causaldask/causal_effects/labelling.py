@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import xarray as xr
 from causaldask.causal_effects.doubts import STATUSES, UNTESTED
 from causaldask.causal_effects.model.measures import PUSH_SIZES, Measures, Query, Slopes
 from causaldask.causal_effects.model.states import States
+from causaldask.io import Series
 
 PAIR = ("cause", "effect")
 MEANINGS = {
@@ -34,11 +34,10 @@ def label(
     status: np.ndarray,
     query: Query,
     states: States,
-    names: Sequence[str],
-    units: Sequence[str],
+    series: Series,
 ) -> xr.Dataset:
     """`status` is by (cause, effect), for all variables."""
-    asked, labels = status[np.ix_(query.causes, query.effects)], np.array(names, object)
+    asked, labels = status[np.ix_(query.causes, query.effects)], np.array(series.names, object)
     untested = (asked == UNTESTED)[..., None]
     an_end = (
         np.isin(query.causes, query.through)[:, None, None] | np.isin(query.effects, query.through)[:, None]
@@ -63,13 +62,14 @@ def label(
         "push_size": ("cause", pushes, _meaning("how far the cause was raised, in its units") | per_unit),
         "spread": ("variable", states.spread, _meaning("standard deviation of the anomalies")),
     }
+    steps = f"steps of {series.timing}" if series.timing.dated else "time steps"
     coordinates = {
         "cause": labels[list(query.causes)],
         "effect": labels[list(query.effects)],
-        "lag": np.arange(variables["total"][1].shape[2]),
+        "lag": ("lag", np.arange(variables["total"][1].shape[2]), _meaning(f"lag ({steps})")),
         "push": ("push", PUSH_SIZES, _meaning("in standard deviations of the cause")),
         "variable": labels,
-        "variable_units": ("variable", np.array(units, object)),
+        "variable_units": ("variable", np.array(series.units, object)),
         "link_cause": ("link", labels[slopes.cause]),
         "link_effect": ("link", labels[slopes.effect]),
         "link_lag": ("link", slopes.lag),

@@ -20,7 +20,7 @@ FIGURES = {
     "push": ("By the size of the push", "The peak effect, for pushes of either sign and of several sizes."),
 }
 NOTES = {
-    "Peak effects": "Each pair at the lag of its largest effect. Strength is that effect in standard deviations.",
+    "Peak effects": "Each pair at its largest effect. Strength is that effect in standard deviations.",
     "Links": "A coefficient is in units of the effect per unit of the cause; a curve's is its mean slope. "
     "Probability is the share of the models that have the link.",
     "Influence and susceptibility": "A variable's mean peak effect on the others, and theirs on it, in "

@@ -63,8 +63,8 @@ def effects(data: Any, *, graph: Any = None, **options: Any) -> Effects:
             _check_size(query, structure.size, horizon, settings.draws)
         work = run.graph()
         fit, measures = run.compute(work, *tasks.build(work, series, structure, query, horizon, settings))
-    status = doubts.statuses(structure, fit.overlap, np.isfinite(fit.states.spread))
-    dataset = label(measures, fit.slopes, status, query, fit.states, series.names, series.units)
+    status = doubts.statuses(structure, fit.slopes, fit.overlap, np.isfinite(fit.states.spread))
+    dataset = label(measures, fit.slopes, status, query, fit.states, series)
     warnings += doubts.describe(dataset["status"].values, dataset["cause"].values, dataset["effect"].values)
     account = [
         *series.account,
@@ -91,8 +91,9 @@ def _check_size(query: Query, variables: int, horizon: int, draws: int) -> None:
         )
     if (count := draws * variables * (horizon + 1)) > MOST_DRAWN:
         raise InputError(
-            f"{draws:,} draws of {variables:,} variables over {horizon:,} steps take {limits.size(8 * count)} "
-            f"for each cause, and the limit is {limits.size(8 * MOST_DRAWN)}: lower horizon or draws"
+            f"{draws:,} draws of {variables:,} variables over {horizon:,} steps take "
+            f"{limits.size(8 * count)} for each cause, and the limit is {limits.size(8 * MOST_DRAWN)}: "
+            "lower horizon or draws"
         )
 
 

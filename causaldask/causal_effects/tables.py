@@ -93,15 +93,19 @@ def links(dataset: xr.Dataset) -> pd.DataFrame:
 
 
 def paths(dataset: xr.Dataset) -> pd.DataFrame:
-    """The links that lie on a path from one of the causes to one of the effects."""
+    """The links on the way from the causes to the effects, but for feedback to or from a lone one."""
     table, names = links(dataset), dataset.get_index("variable")
     causes, effects = names.get_indexer(table["cause"]), names.get_indexer(table["effect"])
-    steps = np.eye(len(names), dtype=bool)
+    starts, ends = (names.get_indexer(dataset[role].values) for role in ("cause", "effect"))
+    steps = np.zeros((len(names), len(names)), bool)
     steps[causes, effects] = True
+    if list(starts) != list(ends):
+        steps[:, starts] &= len(starts) > 1
+        steps[ends] &= len(ends) > 1
+    np.fill_diagonal(steps, True)
     reach = closure(steps)
-    downstream = reach[names.get_indexer(dataset["cause"].values)].any(axis=0)
-    upstream = reach[:, names.get_indexer(dataset["effect"].values)].any(axis=1)
-    return table[downstream[causes] & upstream[effects]].reset_index(drop=True)
+    on_the_way = steps & reach[starts].any(axis=0)[:, None] & reach[:, ends].any(axis=1)
+    return table[on_the_way[causes, effects]].reset_index(drop=True)
 
 
 def _shown(dataset: xr.Dataset) -> np.ndarray:

@@ -7,10 +7,12 @@ from functools import partial
 
 import numpy as np
 
+from causaldask.causal_effects.model.centring import Centring
 from causaldask.causal_effects.model.design import design
-from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, EquationProducts, Stretch
+from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, Stretch
 from causaldask.causal_effects.model.measures import Measures, Query, Slopes, measure, slopes
 from causaldask.causal_effects.model.posterior import draw_models
+from causaldask.causal_effects.model.products import EquationProducts
 from causaldask.causal_effects.model.responses import Simulator
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
@@ -35,9 +37,9 @@ TASK_VALUES = 2**22  # draws x lags x variables x causes, in one task of respons
 class Survey:
     """What a sample of the series decides."""
 
-    sample: Stretch
     equations: list[Equation]
     states: States
+    centring: Centring
 
 
 @dataclass(frozen=True)
@@ -65,14 +67,14 @@ def build(
     graph: Graph, series: Series, structure: Structure, query: Query, horizon: int, options: EffectsOptions
 ) -> tuple[Node, Node]:
     """The nodes of a Fit and of the Measures."""
-    reader, spans, gap = Reader(graph, series), sample_spans(series), max(structure.max_lag, 1)
+    reader, spans, gap = Reader(graph, series), sample_spans(series), structure.max_lag
     # One scale for each variable at all times, so that an effect has one size in the data's units.
     steps = Steps.of(options, logarithms=not options.linear, variance_cycles=False)
     preprocessor = fit_preprocessor(reader, steps)
     sample = clean_spans(reader, preprocessor, spans, gap)
     survey = graph.task(
         "survey",
-        partial(_survey, structure, spans, gap, horizon, not options.linear),
+        partial(_survey, structure, spans, horizon, not options.linear),
         *(reader.series_node, preprocessor, sample, *map(reader.rows, spans)),
         settings=graph.store and (digest(*vars(structure).values()), options.linear),
     )
@@ -83,11 +85,10 @@ def build(
         # These reads wait for the survey, or they would fill the memory meanwhile.
         later = Reader(graph, series, after=survey)
         cleaned = (clean_spans(later, preprocessor, group, gap) for group in groups)
-    add_up = partial(_sums, structure.max_lag)
-    parts = [
-        graph.task("products", add_up, survey, clean, settings=(), keep=Keep(Sums, f"products {number}"))
-        for number, clean in enumerate(cleaned)
-    ]
+    parts = []
+    for number, (group, clean) in enumerate(zip(groups, cleaned, strict=True)):
+        add_up, keep = partial(_sums, gap, group), Keep(Sums, f"products {number}")
+        parts.append(graph.task("products", add_up, preprocessor, survey, clean, settings=(), keep=keep))
     [sums] = graph.reduce("merge", merge, parts)
     account = graph.task("account", _account, reader.series_node, preprocessor, sums)
     simulator = graph.task(
@@ -103,7 +104,6 @@ def build(
 def _survey(
     structure: Structure,
     spans: Spans,
-    gap: int,
     horizon: int,
     curves: bool,
     series: Series,
@@ -111,39 +111,60 @@ def _survey(
     clean: Clean,
     *raws: np.ndarray,
 ) -> Survey:
-    sample = Stretch.of(clean.values, clean.sampled, structure.max_lag)
+    lengths, gap = _lengths(spans), structure.max_lag
+    sample = Stretch.of(clean.values, clean.sampled, lengths, gap)
     if len(sample.steps) < SPARE_ROWS:
         # The chosen times may all lie in other parts of a long series.
-        sample = replace(sample, steps=np.arange(structure.max_lag, len(clean.values)))
+        sample = Stretch.of(clean.values, None, lengths, gap)
+        _check_rows(len(sample.steps))
     most = np.clip(SAMPLE_VALUES // structure.size, FEWEST_SAMPLED, MOST_SAMPLED)
     if len(sample.steps) > most:
         runs = [run[: most // RUNS] for run in np.array_split(sample.steps, RUNS)]
         sample = replace(sample, steps=np.concatenate(runs))
-    lengths = np.array([len(raw) for raw in raws])
     observed = apart(np.concatenate(raws), lengths, gap).T
     anomalies = sample.values * np.nan_to_num(preprocessor.scale, posinf=0)[:, None]
     if preprocessor.logarithms.side.any():
         anomalies = apart(preprocessor.anomalies(series, spans, raws), lengths, gap).T
     states = States.of(sample, observed, anomalies, preprocessor.scale, preprocessor.logarithms, horizon)
-    return Survey(sample, design(structure, sample, curves), states)
+    return Survey(design(structure, sample, curves), states, _centring(structure, series, preprocessor))
 
 
-def _sums(max_lag: int, survey: Survey, clean: Clean) -> Sums:
-    stretch = Stretch.of(clean.values, clean.sampled, max_lag)
-    return Sums(EquationProducts.of(stretch, survey.equations), clean.cleaning)
+def _centring(structure: Structure, series: Series, preprocessor: Preprocessor) -> Centring:
+    members, normals = len(series.lengths), preprocessor.normals
+    levels = 1 + normals.trending if normals.refits else 1 + normals.trending / members
+    if members == 1:
+        # A certain graph on one record is plain least squares, as other tools give it.
+        levels = levels * (not np.array_equal(structure.certain, structure.possible))
+    elif not (normals.refits or normals.centred.any()):
+        levels = (1 + normals.trending) / members
+    return Centring(levels, max(sum(series.lengths) / members - structure.max_lag, 1))
+
+
+def _sums(max_lag: int, spans: Spans, preprocessor: Preprocessor, survey: Survey, clean: Clean) -> Sums:
+    stretch = Stretch.of(clean.values, clean.sampled, _lengths(spans), max_lag)
+    own_means = preprocessor.normals.refits or preprocessor.normals.centred.any()
+    return Sums(EquationProducts.of(stretch, survey.equations, own_means), clean.cleaning)
 
 
 def _account(series: Series, preprocessor: Preprocessor, sums: Sums) -> list[str]:
     account = preprocessor.account(series, sums.cleaning)
-    if (rows := sums.products.overlap.max()) < SPARE_ROWS:
-        raise InputError(f"only {rows} rows can be used, and an effect needs at least {SPARE_ROWS}")
+    _check_rows(sums.products.overlap.max())
     return account
+
+
+def _check_rows(rows: int) -> None:
+    if rows < SPARE_ROWS:
+        raise InputError(f"only {rows} rows can be used, and an effect needs at least {SPARE_ROWS}")
+
+
+def _lengths(spans: Spans) -> np.ndarray:
+    return np.array([span.stop - span.start for span in spans])
 
 
 def _simulator(
     structure: Structure, horizon: int, draws: int, seed: int, survey: Survey, sums: Sums, _: object
 ) -> Simulator:
-    models = draw_models(structure, survey.equations, sums.products, survey.sample, draws, seed)
+    models = draw_models(structure, survey.equations, sums.products, survey.states.sample, survey.centring, draws, seed)
     return Simulator(models, survey.states, horizon, seed)
 
 

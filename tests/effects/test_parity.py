@@ -76,9 +76,9 @@ def test_members_and_seasons_are_least_squares_on_their_own_rows():
     assert cd.effects(frame, season="DJF", **options).table["total"][1] == pytest.approx(slope, abs=1e-8)
 
     members = frame.reset_index(drop=True).assign(run=np.arange(1200) // 100, step=np.arange(1200) % 100)
-    centred = members[["x", "y"]] - members.groupby("run")[["x", "y"]].transform("mean")
-    later = members["step"] > 0
-    slope = np.polyfit(centred["x"].shift()[later], centred["y"][later], 1)[0]
+    rows = members.assign(x=members["x"].shift()).query("step > 0")
+    centred = rows[["x", "y"]] - rows.groupby("run")[["x", "y"]].transform("mean")
+    slope = np.polyfit(centred["x"], centred["y"], 1)[0]
     members[["x", "y"]] += members[["run"]].to_numpy() * 5
     found = cd.effects(members, member="run", time="step", **options)
     assert found.table["total"][1] == pytest.approx(slope, abs=1e-8)

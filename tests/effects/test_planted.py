@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import causaldask as cd
 from tests.effects.systems import CHAIN, MEDIATED, TOTAL, chain, holds, pair, simulate
@@ -139,3 +140,16 @@ def test_intervals_allow_for_errors_that_persist():
         found = cd.effects(frame, graph=[("x", "y", 1)], doubt=False, linear=True, horizon=1, draws=200)
         hits.append(holds(pair(found), 0))
     assert np.mean(hits) >= 0.8
+
+
+def test_short_members_with_their_own_means_keep_their_memory():
+    """Centring members of 12 steps would take 0.14 from the coefficient of 0.6."""
+    random = np.random.default_rng(4)
+    x, y = random.standard_normal((2, 40, 2000))
+    for now in range(1, 40):
+        x[now] += 0.6 * x[now - 1]
+        y[now] += 0.5 * x[now - 1]
+    offsets = random.normal(0, 5, (2, 2000))
+    data = xr.Dataset({"x": (("time", "member"), x[-12:] + offsets[0]), "y": (("time", "member"), y[-12:] + offsets[1])})
+    found = cd.effects(data, graph=[("x", "x", 1), ("x", "y", 1)], horizon=3)
+    np.testing.assert_allclose(pair(found)["total"], [0, 0.5, 0.3, 0.18], atol=0.02)

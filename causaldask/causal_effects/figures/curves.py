@@ -39,7 +39,7 @@ def draw_by_lag(
     ax.xaxis.set_major_locator(MaxNLocator(7, integer=True, min_n_ticks=1))
     ax.set_xlim(-0.3, lags[-1] + 0.3)
     response = f"{unit_of(dataset, effect) or 'change'} {push_in_words(dataset, cause)}"
-    _frame(ax, pair, "lag (time steps)", response)
+    _frame(ax, pair, dataset["lag"].attrs["long_name"], response)
 
 
 def draw_by_push(ax: Axes, dataset: xr.Dataset, cause: str, effect: str) -> None:

@@ -97,7 +97,7 @@ def _knot_quantiles(rows: int) -> np.ndarray:
 
 
 def _log_odds(structure: Structure) -> np.ndarray:
-    """Prior odds by (cause, effect, lag). A link outside the graph is as likely as its kind is common in it."""
+    """Prior odds by (cause, effect, lag). A link is as likely as its kind is common in the graph."""
     links, possible, own = structure.links, structure.possible, np.eye(structure.size, dtype=bool)[..., None]
     lag = np.arange(structure.max_lag + 1)
     odds = np.ones(links.shape)

@@ -1,17 +1,15 @@
-"""A variable's equation, and the cross-products that fit it."""
+"""A variable's equation, and its terms as columns of a stretch of the series."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.stats.least_squares import solve
 
-BLOCK_VALUES = 2**17  # stays in the processor's cache
 SPARE_ROWS = 10  # beyond the number of coefficients, for a regression to be attempted
 
 
@@ -62,23 +60,26 @@ class Equation:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Clean values by (variable, time), with NaN in gaps; and the steps at which effects are sampled."""
+    """Clean values by (variable, time), with NaN in gaps; and the steps at which effects are sampled.
+
+    `starts` are the times at which its spans begin. No step has a lag that reaches before its span.
+    """
 
     values: np.ndarray
     steps: np.ndarray
+    starts: np.ndarray
+    has_gaps: bool
 
     @classmethod
-    def of(cls, values: np.ndarray, selected: np.ndarray | None, max_lag: int) -> Stretch:
-        """From (time, variable) values. Steps that lack all values, such as between members, are left out."""
-        gaps = np.isnan(values)
-        sampled = ~gaps.all(axis=1) if gaps.any() else np.ones(len(values), bool)
-        if selected is not None:
-            sampled &= selected
-        return cls(np.ascontiguousarray(values.T), max_lag + np.flatnonzero(sampled[max_lag:]))
-
-    @cached_property
-    def has_gaps(self) -> bool:
-        return bool(np.isnan(self.values.sum()))
+    def of(cls, values: np.ndarray, selected: np.ndarray | None, lengths: np.ndarray, max_lag: int) -> Stretch:
+        """From the (time, variable) values of spans of these `lengths`, with `max_lag` empty rows between."""
+        starts, gaps = np.cumsum(lengths + max_lag) - lengths - max_lag, np.isnan(values)
+        has_gaps = np.count_nonzero(gaps) > (len(values) - lengths.sum()) * values.shape[1]
+        sampled = ~gaps.all(axis=1) if has_gaps else np.ones(len(values), bool)
+        edges = np.add.outer(starts, range(-max_lag, max_lag)).astype(np.int64)
+        sampled[edges.clip(0, len(values) - 1)] = False
+        steps = np.flatnonzero(sampled if selected is None else sampled & selected)
+        return cls(np.ascontiguousarray(values.T), steps, starts, bool(has_gaps))
 
     def columns(self, terms: Terms, steps: np.ndarray) -> np.ndarray:
         """By (term, step), with a last row of ones."""
@@ -92,8 +93,16 @@ class Stretch:
                 np.maximum(column - knot, 0, out=column)
         return columns
 
+    def mean_slopes(self, terms: Terms) -> np.ndarray:
+        """By term, how far it moves with its cause on average: the share of the values above its knot."""
+        slopes = np.ones(len(terms.knot))
+        for term in np.flatnonzero(~np.isnan(terms.knot)):
+            values = self.values[terms.cause[term], self.steps - terms.lag[term]]
+            slopes[term] = np.sum(values > terms.knot[term]) / max(np.sum(~np.isnan(values)), 1)
+        return slopes
+
     def regression(self, effect: int, terms: Terms, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The steps that have the effect and the `needed` terms; and there, the terms, the effect and ones."""
+        """The steps with the effect and the `needed` terms; and there, the terms, the effect and ones."""
         columns = self.columns(Terms.joined([terms, Terms.straight([effect], [0])]), self.steps)
         if not self.has_gaps:
             return self.steps, columns
@@ -114,61 +123,3 @@ def _fill(columns: np.ndarray, known: np.ndarray) -> None:
             column[:] = 0
         else:
             column[gaps[index]] = solve(products - lacking @ lacking.T, known @ column) @ lacking
-
-
-@dataclass(frozen=True)
-class EquationProducts:
-    """Sums over a stretch, which add up over stretches.
-
-    flat : each equation's cross-products of its terms, its effect and ones, end to end.
-    overlap : by (cause, effect), the sampled effects at which the cause is known, then or a step before.
-    """
-
-    flat: np.ndarray
-    overlap: np.ndarray
-
-    @classmethod
-    def of(cls, stretch: Stretch, equations: Sequence[Equation]) -> EquationProducts:
-        size = len(stretch.values)
-        if not stretch.has_gaps:
-            products, overlap = (
-                _shared_products(stretch, equations),
-                np.full((size, size), len(stretch.steps)),
-            )
-        else:
-            designs = (stretch.regression(e.effect, e.terms, e.needed)[1] for e in equations)
-            products = [columns @ columns.T for columns in designs]
-            now, before = (~np.isnan(stretch.values[:, np.maximum(stretch.steps - lag, 0)]) for lag in (0, 1))
-            overlap = ((now | before).astype(np.float32) @ now.T.astype(np.float32)).astype(np.int64)
-        return cls(np.concatenate([matrix.ravel() for matrix in products]), overlap)
-
-    def __add__(self, other: EquationProducts) -> EquationProducts:
-        return EquationProducts(self.flat + other.flat, self.overlap + other.overlap)
-
-    def matrices(self, equations: Sequence[Equation]) -> list[np.ndarray]:
-        widths = np.array([len(equation.found) + 2 for equation in equations])
-        parts = np.split(self.flat, np.cumsum(widths**2)[:-1])
-        return [part.reshape(width, width) for part, width in zip(parts, widths, strict=True)]
-
-
-def _shared_products(stretch: Stretch, equations: Sequence[Equation]) -> list[np.ndarray]:
-    """Equations that have most terms in common take their products from one matrix."""
-    columns = [equation.columns for equation in equations]
-    every = Terms.joined(columns)
-    keys = np.column_stack([every.cause, every.lag, np.nan_to_num(every.knot, nan=np.inf)])
-    _, first, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    widths = np.array([len(terms.cause) for terms in columns])
-    if len(first) ** 2 > 2 * (widths**2).sum():
-        return [_products(stretch, terms) for terms in columns]
-    shared = _products(stretch, every.take(first))
-    owned = (np.append(own, -1) for own in np.split(places.ravel(), np.cumsum(widths)[:-1]))
-    return [shared[np.ix_(own, own)] for own in owned]
-
-
-def _products(stretch: Stretch, terms: Terms) -> np.ndarray:
-    width = len(terms.cause) + 1
-    products, rows = np.zeros((width, width)), max(BLOCK_VALUES // width, 4096)
-    for start in range(0, len(stretch.steps), rows):
-        block = stretch.columns(terms, stretch.steps[start : start + rows])
-        products += block @ block.T
-    return products

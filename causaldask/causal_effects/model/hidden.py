@@ -8,6 +8,7 @@ cannot divide between a driver and a link shows as spread among the draws.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def draw_with_drivers(
     random: np.random.Generator,
 ) -> dict[int, np.ndarray]:
     """For each variable in `priors`, coefficients by (model, term): a reference, and then the draws."""
-    sample = Stretch(sample.values, sample.steps[-MOST_STEPS:])
+    sample = replace(sample, steps=sample.steps[-MOST_STEPS:])
     first = sample.steps[0] - max(loading.lag for loading in loadings) - 1
     count = len(next(iter(priors.values())))
     kept = {variable: np.zeros((count + 1, prior.shape[1])) for variable, prior in priors.items()}

@@ -115,9 +115,7 @@ def slopes(models: Models, states: States, links: np.ndarray) -> Slopes:
     """Of `links`, by (cause, effect, lag), and of all others that most models have, among those that do."""
     terms, coefficients = models.terms, models.coefficients
     numbers = np.ravel_multi_index((terms.cause, models.effects, terms.lag), links.shape)
-    above = np.ones(len(numbers))
-    for term in np.flatnonzero(~np.isnan(terms.knot)):
-        above[term] = np.mean(states.clean[terms.cause[term], states.starts] > terms.knot[term])
+    above = states.sample.mean_slopes(terms)
     distinct, places = np.unique(numbers, return_inverse=True)
     drawn = np.zeros((len(distinct), len(coefficients)))
     np.add.at(drawn, places, (coefficients * above).T)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Equation, EquationProducts, Stretch, Terms
+from causaldask.causal_effects.model.centring import Centring, unbiased
+from causaldask.causal_effects.model.equations import Equation, Stretch, Terms
 from causaldask.causal_effects.model.hidden import draw_with_drivers
+from causaldask.causal_effects.model.products import EquationProducts
 from causaldask.causal_effects.model.sampler import draw_coefficients
 from causaldask.causal_effects.model.structure import Structure
 
@@ -57,6 +59,7 @@ def draw_models(
     equations: Sequence[Equation],
     products: EquationProducts,
     sample: Stretch,
+    centring: Centring,
     count: int,
     seed: int,
 ) -> Models:
@@ -72,7 +75,8 @@ def draw_models(
             -round(count * UNLINKED_SHARE) :, inseparable[equations[variable].terms.cause, variable]
         ] = -np.inf
     fitted = draw_with_drivers(structure.hidden, equations, priors, sample, random) if driven else {}
-    for equation, matrix in zip(equations, products.matrices(equations), strict=True):
+    matrices = unbiased(products.matrices(equations), equations, orders[0], centring, sample)
+    for equation, matrix in zip(equations, matrices, strict=True):
         if equation.effect not in driven:
             prior, active = _prior(equation, places), equation.found.copy()
             draw_coefficients(matrix, prior[:BURN_IN], equation.inflation, active, random)

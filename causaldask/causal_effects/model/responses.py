@@ -65,7 +65,7 @@ class Simulator:
             starts = np.zeros((len(chosen) + 1, 1), np.int64)
             runs = self._run(np.r_[0, chosen], starts, pushes, sustained, held)
             return Drawn(runs[0] if self.models.exact else runs[1 : trusted + 1].mean(axis=0), runs[1:])
-        shuffled = np.random.default_rng(self.seed).permutation(self.states.starts)
+        shuffled = np.random.default_rng(self.seed).permutation(self.states.sample.steps)
         starts = np.resize(shuffled, (len(chosen), STARTS))
         draws, reference = (
             self._run(which, starts, pushes, sustained, held) for which in (chosen, 0 * chosen)

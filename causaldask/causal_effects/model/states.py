@@ -13,7 +13,7 @@ from causaldask.preprocessing.scales import Logarithms
 
 @dataclass(frozen=True)
 class States:
-    """A sample of the record, without gaps, and long enough to follow any of its `starts` to the horizon.
+    """A sample of the record, without gaps, and long enough to follow any of its steps to the horizon.
 
     clean, observed : by (variable, time), as the equations see it and in the data's units.
     scale : by variable, the size of a clean unit: in the data's units, or in those of its logarithm.
@@ -22,7 +22,7 @@ class States:
 
     clean: np.ndarray
     observed: np.ndarray
-    starts: np.ndarray
+    sample: Stretch
     scale: np.ndarray
     spread: np.ndarray
     logarithms: Logarithms
@@ -46,7 +46,7 @@ class States:
         times = np.pad(np.maximum(times, gaps.argmin(axis=1)[:, None]), ((0, 0), (0, horizon)), "wrap")
         clean, observed = (np.nan_to_num(np.take_along_axis(x, times, 1)) for x in (sample.values, observed))
         scale, spread = np.where(usable, [scale, spread], np.nan)
-        return cls(clean, observed, sample.steps, scale, spread, logarithms)
+        return cls(clean, observed, sample, scale, spread, logarithms)
 
     @cached_property
     def logarithmic(self) -> np.ndarray:
@@ -57,7 +57,7 @@ class States:
         centred = self.clean - self.clean.mean(axis=1, keepdims=True)
         products = (centred[:, 1:] * centred[:, :-1]).sum(axis=1)
         autocorrelation = np.maximum(products / np.maximum((centred**2).sum(axis=1), 1e-300), 0)
-        return np.maximum(len(self.starts) * (1 - autocorrelation) / (1 + autocorrelation), 1)
+        return np.maximum(len(self.sample.steps) * (1 - autocorrelation) / (1 + autocorrelation), 1)
 
     def to_clean(self, variable: int, times: np.ndarray, change: float) -> np.ndarray:
         """What a change in the data's units is in clean ones, at each of `times`."""

@@ -7,9 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-# An arrow that is less likely than this to point the right way reverses inside a 95% interval.
-SETTLED = 0.975
-
 
 class Loading(NamedTuple):
     """A hidden driver acts on a variable after `lag` steps. Only the sign of `strength` is used."""
@@ -45,16 +42,6 @@ class Structure:
     @property
     def max_lag(self) -> int:
         return self.links.shape[2] - 1
-
-    @property
-    def unsettled(self) -> np.ndarray:
-        """Same-step links whose direction is in doubt, marked both ways."""
-        return (self.forward > 1 - SETTLED) & (self.forward < SETTLED)
-
-    def reach(self) -> np.ndarray:
-        """Whether a path leads from each variable to each other. Every variable reaches itself."""
-        steps = self.links[..., 1:].any(axis=2) | (self.forward > 1 - SETTLED)
-        return closure(steps | np.eye(self.size, dtype=bool))
 
     def confounded(self, most_driven: float = np.inf) -> np.ndarray:
         """Pairs that share a hidden driver, which acts on at most so many variables."""
