@@ -27,8 +27,6 @@ def nonzero(value: Any) -> float:
 class EffectsOptions(DiscoverOptions):
     """The effects."""
 
-    where = None  # TEMP
-
     cause: tuple[str, ...] | None = option(None, names, "the variables to raise (default: each)", "NAMES")
     effect: tuple[str, ...] | None = option(None, names, "the variables to watch (default: all)", "NAMES")
     horizon: int | None = option(

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from causaldask.causal_effects.model.centring import Centring
-from causaldask.causal_effects.model.design import design
-from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, Stretch
+from causaldask.causal_effects.model.equations import Stretch
 from causaldask.causal_effects.model.measures import Measures, Query, Slopes, measure, slopes
 from causaldask.causal_effects.model.posterior import draw_models
 from causaldask.causal_effects.model.products import EquationProducts
@@ -17,7 +15,7 @@ from causaldask.causal_effects.model.responses import Simulator
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.causal_effects.options import EffectsOptions
-from causaldask.errors import InputError
+from causaldask.causal_effects.survey import Survey, check_rows, lengths_of, take_survey
 from causaldask.execution.cleaning import batches, clean_spans, fit_preprocessor, sample_spans
 from causaldask.execution.graph import Graph, Keep, Node
 from causaldask.execution.layout import Spans
@@ -26,20 +24,8 @@ from causaldask.execution.store import digest
 from causaldask.io import Series
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps
-from causaldask.preprocessing.rows import apart
 
-SAMPLE_VALUES, FEWEST_SAMPLED, MOST_SAMPLED = 2**19, 4096, 32_768  # steps, taken in RUNS unbroken runs
-RUNS = 8
 TASK_VALUES = 2**22  # draws x lags x variables x causes, in one task of responses
-
-
-@dataclass(frozen=True)
-class Survey:
-    """What a sample of the series decides."""
-
-    equations: list[Equation]
-    states: States
-    centring: Centring
 
 
 @dataclass(frozen=True)
@@ -74,7 +60,7 @@ def build(
     sample = clean_spans(reader, preprocessor, spans, gap)
     survey = graph.task(
         "survey",
-        partial(_survey, structure, spans, horizon, not options.linear),
+        partial(take_survey, structure, spans, horizon, not options.linear),
         *(reader.series_node, preprocessor, sample, *map(reader.rows, spans)),
         settings=graph.store and (digest(*vars(structure).values()), options.linear),
     )
@@ -88,7 +74,7 @@ def build(
     parts = []
     for number, (group, clean) in enumerate(zip(groups, cleaned, strict=True)):
         add_up, keep = partial(_sums, gap, group), Keep(Sums, f"products {number}")
-        parts.append(graph.task("products", add_up, preprocessor, survey, clean, settings=(), keep=keep))
+        parts.append(graph.task("products", add_up, survey, clean, settings=(), keep=keep))
     [sums] = graph.reduce("merge", merge, parts)
     account = graph.task("account", _account, reader.series_node, preprocessor, sums)
     simulator = graph.task(
@@ -101,70 +87,23 @@ def build(
     return fit, graph.reduce("gather", merge, measures)[0]
 
 
-def _survey(
-    structure: Structure,
-    spans: Spans,
-    horizon: int,
-    curves: bool,
-    series: Series,
-    preprocessor: Preprocessor,
-    clean: Clean,
-    *raws: np.ndarray,
-) -> Survey:
-    lengths, gap = _lengths(spans), structure.max_lag
-    sample = Stretch.of(clean.values, clean.sampled, lengths, gap)
-    if len(sample.steps) < SPARE_ROWS:
-        # The chosen times may all lie in other parts of a long series.
-        sample = Stretch.of(clean.values, None, lengths, gap)
-        _check_rows(len(sample.steps))
-    most = np.clip(SAMPLE_VALUES // structure.size, FEWEST_SAMPLED, MOST_SAMPLED)
-    if len(sample.steps) > most:
-        runs = [run[: most // RUNS] for run in np.array_split(sample.steps, RUNS)]
-        sample = replace(sample, steps=np.concatenate(runs))
-    observed = apart(np.concatenate(raws), lengths, gap).T
-    anomalies = sample.values * np.nan_to_num(preprocessor.scale, posinf=0)[:, None]
-    if preprocessor.logarithms.side.any():
-        anomalies = apart(preprocessor.anomalies(series, spans, raws), lengths, gap).T
-    states = States.of(sample, observed, anomalies, preprocessor.scale, preprocessor.logarithms, horizon)
-    return Survey(design(structure, sample, curves), states, _centring(structure, series, preprocessor))
-
-
-def _centring(structure: Structure, series: Series, preprocessor: Preprocessor) -> Centring:
-    members, normals = len(series.lengths), preprocessor.normals
-    levels = 1 + normals.trending if normals.refits else 1 + normals.trending / members
-    if members == 1:
-        # A certain graph on one record is plain least squares, as other tools give it.
-        levels = levels * (not np.array_equal(structure.certain, structure.possible))
-    elif not (normals.refits or normals.centred.any()):
-        levels = (1 + normals.trending) / members
-    return Centring(levels, max(sum(series.lengths) / members - structure.max_lag, 1))
-
-
-def _sums(max_lag: int, spans: Spans, preprocessor: Preprocessor, survey: Survey, clean: Clean) -> Sums:
-    stretch = Stretch.of(clean.values, clean.sampled, _lengths(spans), max_lag)
-    own_means = preprocessor.normals.refits or preprocessor.normals.centred.any()
-    return Sums(EquationProducts.of(stretch, survey.equations, own_means), clean.cleaning)
+def _sums(max_lag: int, spans: Spans, survey: Survey, clean: Clean) -> Sums:
+    stretch = Stretch.of(clean.values, clean.sampled, lengths_of(spans), max_lag)
+    return Sums(EquationProducts.of(stretch, survey.equations, survey.own_means), clean.cleaning)
 
 
 def _account(series: Series, preprocessor: Preprocessor, sums: Sums) -> list[str]:
     account = preprocessor.account(series, sums.cleaning)
-    _check_rows(sums.products.overlap.max())
+    check_rows(sums.products.overlap.max())
     return account
-
-
-def _check_rows(rows: int) -> None:
-    if rows < SPARE_ROWS:
-        raise InputError(f"only {rows} rows can be used, and an effect needs at least {SPARE_ROWS}")
-
-
-def _lengths(spans: Spans) -> np.ndarray:
-    return np.array([span.stop - span.start for span in spans])
 
 
 def _simulator(
     structure: Structure, horizon: int, draws: int, seed: int, survey: Survey, sums: Sums, _: object
 ) -> Simulator:
-    models = draw_models(structure, survey.equations, sums.products, survey.states.sample, survey.centring, draws, seed)
+    models = draw_models(
+        structure, survey.equations, sums.products, survey.states.sample, survey.centring, draws, seed
+    )
     return Simulator(models, survey.states, horizon, seed)
 
 

@@ -21,7 +21,9 @@ TABLE = pd.DataFrame(CHAIN, columns=["cause", "effect", "lag"])
 def test_every_form_of_a_graph_gives_the_same_effects(tmp_path):
     marks = np.full((3, 3, 2), "", "U3")
     marks[[0, 0, 0, 1], [0, 1, 2, 2], 1] = "-->"
-    (tmp_path / "graph.csv").write_text("\ufeffCause; Effect; Lag\r\nx; x; 1\r\nx;m;1\r\nx;y;1.0\r\nm;y;1\r\n;;\r\n", "utf-8")
+    (tmp_path / "graph.csv").write_text(
+        "\ufeffCause; Effect; Lag\r\nx; x; 1\r\nx;m;1\r\nx;y;1.0\r\nm;y;1\r\n;;\r\n", "utf-8"
+    )
     backwards = {"graph": marks[::-1, ::-1], "var_names": ["y", "m", "x"]}
     parents = {0: [(0, -1)], 1: [(0, -1)], 2: [(0, -1), (1, -1)]}
     expected = cd.effects(FRAME, graph=CHAIN).table

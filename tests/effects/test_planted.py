@@ -150,6 +150,8 @@ def test_short_members_with_their_own_means_keep_their_memory():
         x[now] += 0.6 * x[now - 1]
         y[now] += 0.5 * x[now - 1]
     offsets = random.normal(0, 5, (2, 2000))
-    data = xr.Dataset({"x": (("time", "member"), x[-12:] + offsets[0]), "y": (("time", "member"), y[-12:] + offsets[1])})
+    data = xr.Dataset(
+        {"x": (("time", "member"), x[-12:] + offsets[0]), "y": (("time", "member"), y[-12:] + offsets[1])}
+    )
     found = cd.effects(data, graph=[("x", "x", 1), ("x", "y", 1)], horizon=3)
     np.testing.assert_allclose(pair(found)["total"], [0, 0.5, 0.3, 0.18], atol=0.02)

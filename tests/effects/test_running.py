@@ -49,11 +49,9 @@ def test_a_store_keeps_the_products_of_one_graph_apart_from_anothers(tmp_path, s
     same(cd.effects(FRAME, store=tmp_path, **OPTIONS), first)
 
 
-def test_memory_does_not_grow_with_the_length(monkeypatch):
-    monkeypatch.setattr(cleaning, "batch_rows", lambda series: 8192)
-
+def test_memory_does_not_grow_with_the_length():
     def peak(rows):
-        noise = dask.array.random.default_rng(0).standard_normal((rows, 3), chunks=(20_000, 3))
+        noise = dask.array.random.default_rng(0).standard_normal((rows, 3), chunks=(200_000, 3))
         tracemalloc.start()
         try:
             with dask.config.set(scheduler="sync"):
@@ -63,4 +61,4 @@ def test_memory_does_not_grow_with_the_length(monkeypatch):
             tracemalloc.stop()
 
     peak(1000)
-    assert peak(3_000_000) - peak(1_000_000) < 0.3 * 2_000_000 * 3 * 8
+    assert peak(12_000_000) - peak(4_000_000) < 0.2 * 8_000_000 * 3 * 8

@@ -15,7 +15,9 @@ KEY = "Each label gives a link's coefficient, in the data's units, and in bracke
 
 def plot_paths(dataset: xr.Dataset, ax: Axes | None = None) -> Figure:
     """An arrow per pair. A same-step link that may point either way has one each way."""
-    pairs = dict(iter(tables.paths(dataset).query("cause != effect").groupby(["cause", "effect"], sort=False)))
+    pairs = dict(
+        iter(tables.paths(dataset).query("cause != effect").groupby(["cause", "effect"], sort=False))
+    )
     arrows = []
     for (cause, effect), links in pairs.items():
         # Arrows that run both ways, or among many, have room for one line.

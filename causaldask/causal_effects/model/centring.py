@@ -46,10 +46,14 @@ def unbiased(
         links, fits = np.zeros((lags, size, size)), []
         for equation, matrix, slopes in zip(equations, adjusted, mean_slopes, strict=True):
             cause, lag, _ = equation.terms
-            fits.append(_fit(matrix, equation.found & ((lag > 0) | (places[cause] < places[equation.effect]))))
+            fits.append(
+                _fit(matrix, equation.found & ((lag > 0) | (places[cause] < places[equation.effect])))
+            )
             np.add.at(links[:, equation.effect], (lag, cause), fits[-1][0] * slopes)
         summed, adjusted = _summed_responses(links, centring.length), [matrix.copy() for matrix in matrices]
-        for equation, matrix, slopes, (coefficients, squares) in zip(equations, adjusted, mean_slopes, fits, strict=True):
+        for equation, matrix, slopes, (coefficients, squares) in zip(
+            equations, adjusted, mean_slopes, fits, strict=True
+        ):
             (cause, lag, _), effect = equation.terms, equation.effect
             levels = np.maximum(centring.levels[cause], centring.levels[effect])
             lost = squares * levels / np.maximum(centring.length - levels, 1) * summed[lag, cause, effect]

@@ -71,7 +71,9 @@ class Stretch:
     has_gaps: bool
 
     @classmethod
-    def of(cls, values: np.ndarray, selected: np.ndarray | None, lengths: np.ndarray, max_lag: int) -> Stretch:
+    def of(
+        cls, values: np.ndarray, selected: np.ndarray | None, lengths: np.ndarray, max_lag: int
+    ) -> Stretch:
         """From the (time, variable) values of spans of these `lengths`, with `max_lag` empty rows between."""
         starts, gaps = np.cumsum(lengths + max_lag) - lengths - max_lag, np.isnan(values)
         has_gaps = np.count_nonzero(gaps) > (len(values) - lengths.sum()) * values.shape[1]

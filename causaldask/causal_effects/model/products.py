@@ -46,7 +46,9 @@ class EquationProducts:
         return [part.reshape(width, width) for part, width in zip(parts, widths, strict=True)]
 
 
-def _shared_products(stretch: Stretch, equations: Sequence[Equation], members: np.ndarray | None) -> list[np.ndarray]:
+def _shared_products(
+    stretch: Stretch, equations: Sequence[Equation], members: np.ndarray | None
+) -> list[np.ndarray]:
     """Equations that have most terms in common take their products from one matrix."""
     columns = [equation.columns for equation in equations]
     every = Terms.joined(columns)
