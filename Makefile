@@ -16,7 +16,7 @@ test-lowest: .venv/installed
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct pyproject.toml > $(LOWEST)/pins.txt
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --requirement $(LOWEST)/pins.txt --editable ".[dev]" pip
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(LOWEST) --requirement $(LOWEST)/pins.txt --editable ".[dev]" pip
 	$(LOWEST)/bin/pytest -n 2 --dist loadfile $(TESTS)
 
 lint: .venv/installed

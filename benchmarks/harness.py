@@ -66,3 +66,13 @@ def faster(job: str, ours: float, peer: str, theirs: float, target: str = "") ->
 def within(job: str, ours: float, floor: str, theirs: float, target: str = "") -> Figure:
     """A row for a job that should stay near a floor, such as one read of its input."""
     return Figure(job, f"{ours:.3g} s", f"{floor}: {theirs:.3g} s", f"{ours / theirs:,.2f}x the time", target)
+
+
+def chain_share(job: str, study: Callable[[], object]) -> tuple[Figure, float]:
+    """A row for the part of a study's work that cores cannot share, and its wall time on one thread."""
+    from causaldask.execution.profiling import measured
+
+    with measured() as work:
+        alone = seconds(study, 1)
+    ours, beside = f"{work.chain:.3g} s", f"all its work: {work.total:.3g} s"
+    return Figure(f"{job}: the longest chain", ours, beside, f"{work.chain_share:.0%}", "10%"), alone

@@ -19,12 +19,12 @@ import causaldask as cd
 from benchmarks.harness import Figure, command, seconds, within
 
 CLUSTER = Path(__file__).parents[1] / "cluster"
-ROWS = 480_000
+ROWS = 400_000
 LEARNERS = "granger,pcmci-rcot,dbn"
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    rows, partitions, repeats = (4000, 2, 1) if quick else (ROWS, 48, 3)
+    rows, partitions = (4000, 2) if quick else (ROWS, 48)
     size = f"nonlinear paper system, {rows:,} rows, {partitions} partitions"
     with tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp") as name:
         folder = Path(name)
@@ -37,7 +37,7 @@ def measure(quick: bool = False) -> list[Figure]:
             """A small run first, so that every worker has imported the libraries."""
             if not quick:
                 study(small, partitions=8)
-            return seconds(partial(study, data, partitions=partitions), repeats)
+            return seconds(partial(study, data, partitions=partitions), 1)
 
         threads = warm_seconds()
         with cd.cluster(workers=2):

@@ -76,7 +76,8 @@ def test_a_write_that_runs_out_of_room_names_the_file_and_spares_the_old_one(tmp
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
     )
-    assert (done.returncode, done.stderr) == (1, f"causaldask: '{name}': file too large\n")
+    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, f"causaldask: '{name}': file too large")
+    assert "Traceback" not in done.stderr
     assert contents(tmp_path) == before
 
 

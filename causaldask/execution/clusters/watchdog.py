@@ -83,7 +83,9 @@ class Watchdog:
     def stop(self) -> None:
         with self._closing:
             self._stopped.set()
-        if self._admitted and not (self.is_ours and self._supervised) and not self._lost:
+        if (
+            self._admitted and not self._supervised and not self._lost
+        ):  # Our own workers start with one BLAS thread.
             with suppress(OSError):
                 self._ask(self._workers() & self._admitted, probe.dismiss, self._name)
 
