@@ -44,8 +44,18 @@ def by_statsmodels(cause, effect, other, lags, selected):
 
     first = np.where(kept, causes[:, 1], 0)
     apart = np.abs(np.subtract.outer(*[np.arange(len(kept))] * 2))
-    spanned = 0.6 * first @ (1 - 10 / len(kept)) ** apart @ first / (first @ first) / len(y)
-    df_resid = (len(y) - conditions.shape[1] - lags) / (1 + (4 * spanned + 150 * spanned**2) / lags)
+    spanned = (
+        0.6
+        * first
+        @ (1 - 10 / len(kept)) ** apart
+        @ first
+        / (first @ first)
+        / len(y)
+        * np.trim_zeros(selected).mean()
+    )
+    df_resid = (len(y) - conditions.shape[1] - lags) / (
+        1 + max(4 * spanned + 150 * spanned**2 - 20 / len(y), 0) / lags
+    )
     return f.sf(share / (1 - share) * df_resid / lags, lags, df_resid), len(y), *np.transpose(by_lag)
 
 

@@ -24,10 +24,6 @@ LEAST_DF_RESID = 5
 _DEEPER = (10, 34)  # own lags added for the cells that need them
 _WHITE = 27.7  # the 1% point of chi-squared on the 13 lags that are checked
 _SAMPLES_PER_LAG = 8  # that a longer past must leave
-# The statistic's excess is 4 u + 150 u**2. Here u is the share of the record that the cause's memory spans,
-# times 0.6 + 0.4 d if a trend of degree d was removed, which hides memory and adds bias. This fits the upper
-# quantiles of unrelated pairs of 120 to 900 steps, from white noise to smoothed random walks, for d up to 5.
-_EXCESS = (150.0, 4.0, 0.0)
 _SAFE_PIVOT = 3e-3  # single precision keeps four digits of a residual with this share of its row's variance
 _MOST_ECHOES = 16
 
@@ -119,7 +115,7 @@ class CellTest:
                 deeper, deeper_by_lag = self._score(cells[:, again], indices, depth)
                 enough = deeper[:, kernel.SAMPLES] >= np.maximum(samples[again] / 2, needed - depth)
                 joint[again[enough]], by_lag[again[enough]] = deeper[enough], deeper_by_lag[enough]
-        return _statistics(joint.T, by_lag.T, indices.trend_degree)
+        return _statistics(joint.T, by_lag.T, indices)
 
     def _score(
         self, cells: np.ndarray, indices: Indices, depth: int, precision: type = np.float32
@@ -144,7 +140,7 @@ class CellTest:
         return joint, by_lag
 
 
-def _statistics(joint: np.ndarray, by_lag: np.ndarray, trend_degree: int) -> CellStatistics:
+def _statistics(joint: np.ndarray, by_lag: np.ndarray, indices: Indices) -> CellStatistics:
     """A share is the uncentred R-squared of a constant on the scores, which has a beta distribution."""
     from scipy.special import betainc, erfc
 
@@ -153,8 +149,7 @@ def _statistics(joint: np.ndarray, by_lag: np.ndarray, trend_degree: int) -> Cel
     samples, tested = joint[kernel.SAMPLES], joint[kernel.TESTED]
     df_resid = joint[kernel.GROUPS] * (1 - joint[kernel.CONDITIONS] / np.maximum(samples, 1)) - tested
     df_resid = np.where((tested > 0) & (df_resid >= LEAST_DF_RESID), df_resid, np.nan)
-    spanned = np.maximum(joint[kernel.MEMORY], 0) / np.maximum(samples, 1)
-    excess = np.polyval(_EXCESS, spanned * (0.6 + 0.4 * trend_degree))
+    excess = _excess(joint[kernel.MEMORY], np.maximum(samples, 1), indices)
     effective = df_resid / (1 + 2 * np.fmax(joint[kernel.ECHO], 0))
     unexplained = np.clip(1 - joint[kernel.JOINT_SHARE], 0, 1)
     p_value = betainc(effective / (2 + 2 * excess / np.maximum(tested, 1)), tested / 2, unexplained)
@@ -166,3 +161,16 @@ def _statistics(joint: np.ndarray, by_lag: np.ndarray, trend_degree: int) -> Cel
     return CellStatistics(
         *(np.where(np.isnan(p_value), np.nan, a) for a in (p_value, samples, *sizes, lag_p_value))
     )
+
+
+def _excess(memory: np.ndarray, samples: np.ndarray, indices: Indices) -> np.ndarray:
+    """What a persistent cause adds to the mean of the statistic.
+
+    It grows with the share of the record that the cause's memory spans, and with the degree of the trend that
+    was removed. The numbers fit the upper quantiles of unrelated pairs of 120 to 900 steps, from white noise
+    to smoothed random walks, for degrees up to 5. The last term is the test's own caution on few samples.
+    """
+    # A season's samples are spread over the whole record.
+    density = np.trim_zeros(indices.selected).mean()
+    spanned = np.maximum(memory, 0) * density / samples * (0.6 + 0.4 * indices.trend_degree)
+    return np.maximum(4 * spanned + 150 * spanned**2 - 20 / samples, 0)

@@ -42,6 +42,7 @@ class MapCaption(NamedTuple):
     summary: str
     step: str
     max_lag: int
+    alpha: float
 
 
 class Panel(NamedTuple):
@@ -112,7 +113,9 @@ def draw_teleconnections(
     panels = _panels(_Painter(dataset, cells, extent, caption), by_lag, regions, options, ax is None)
     if ax is None:
         summary = (
-            caption.summary if options.lag is None else caption.summary.partition(", at ")[2].capitalize()
+            caption.summary
+            if options.lag is None
+            else f"False discovery rate {caption.alpha:g}, over all lags"
         )
         return _page(panels, extent, caption._replace(summary=summary))
     if len(panels) > 1:

@@ -101,10 +101,11 @@ class TeleconnectionMap(GriddedResult):
         from causaldask.spatial.maps.figure import MapCaption, draw_teleconnections
 
         options = MapFigureOptions.of({"kind": kind, "lag": lag, "limits": limits})
-        options.check(self.settings["max_lag"])
+        max_lag, alpha = self.settings["max_lag"], self.settings["alpha"]
+        options.check(max_lag)
         by_lag = self.by_lag if lag is not None or kind in ("coefficient", "regression") else None
         regions = self.precursors if kind == "precursors" or "series" in self.dataset else None
-        caption = MapCaption(self.title, self.period, self.summary, self.step, self.settings["max_lag"])
+        caption = MapCaption(self.title, self.period, self.summary, self.step, max_lag, alpha)
         return draw_teleconnections(self.dataset, by_lag, regions, caption, options, ax)
 
     def text(self) -> str:
