@@ -479,7 +479,7 @@ def logger_with_events():
     data = made("?,?", "15min", "2021-06-10", 900, np.array([18, 60])).set_axis(["a", "b"], axis=1)
     top = '"Plot Title: 2045"\n"#","Date Time, GMT-05:00","Temp, °C (LGR S/N: 2045)","RH, % (LGR S/N: 2045)","Stopped (LGR S/N: 2045)"\n'
     body = lines(data.assign(n=np.arange(900) + 1), "{2},{t:%m/%d/%y %I:%M:%S %p},{0},{1},")
-    return top + body[:-1] + "Logged\n", data.assign(events=np.nan).set_axis(["?"] * 3, axis=1)
+    return top + body[:-1] + "Logged\n", data.set_axis(["?", "?"], axis=1)
 
 
 @case("station.txt")

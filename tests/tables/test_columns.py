@@ -33,6 +33,31 @@ def test_dates_in_other_digits(spelling, saved):
     assert_reads(saved(data.rename_axis("date").to_csv(date_format=spelling)), data)
 
 
+def test_stamps_that_span_a_time(saved):
+    hours, years = frame(600, "h"), frame(120, "YS", "1900")
+    seasons = np.tile(
+        ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"], 30
+    )
+    for data, stamps in (
+        (hours, [f"{t:%d.%m.%Y %H:%M} - {t + pd.Timedelta('1h'):%d.%m.%Y %H:%M}" for t in hours.index]),
+        (hours, hours.index.strftime("%Y-%m-%d %H:%M EST")),
+        (years, [f"{year}/{year + 1}" for year in years.index.year]),
+        (years, [f"{year}-{(year + 1) % 100:02}" for year in years.index.year]),
+        (DATA, [f"{season} {year}" for season, year in zip(seasons, DATA.index.year, strict=True)]),
+    ):
+        assert_reads(saved(data.assign(period=stamps).to_csv(index=False)), data)
+
+
+@pytest.mark.parametrize("first", [1, 101])
+def test_numbered_stations_are_no_time_of_day(first, saved):
+    table = pd.concat(
+        [DAYS[[name]].set_axis(["flow"], axis=1).assign(site=first + i) for i, name in enumerate(DAYS)]
+    )
+    for rows in (table, table.sort_index(kind="stable")):
+        assert_refused(path := saved(rows.to_csv()), "--member")
+        assert opened(path, member="site").lengths == (800,) * 3
+
+
 def test_weeks_and_seasons(saved):
     weeks = frame(300, "7D", "2010-01-04")
     assert_reads(saved(weeks.to_csv(date_format="%G-W%V")), weeks)
@@ -77,6 +102,7 @@ def test_local_time_with_daylight_saving(zone, order):
         ("frac", DATA.index.year + (DATA.index.month - 0.5) / 12, "the time again"),
         ("mjd", (DATA.index - pd.Timestamp("1858-11-17")).days, "the time again"),
         ("until", (DATA.index + pd.offsets.MonthEnd()).strftime("%Y%m%d").astype(int), "the time again"),
+        ("wd", DATA.index.day_of_week + 1, "the time again"),
         ("m", DATA.index.month, "the time again"),
         ("scan", np.arange(360) + 7, "a count of rows"),
         ("station", 4711, "one label in every row"),

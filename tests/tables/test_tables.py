@@ -45,6 +45,10 @@ FORMS = {
     "row numbers": DATA.reset_index().to_csv(),
     "row names as R writes them": "sst,wind,rain\n" + BODY,
     "accountants' minus": DATA.map(lambda v: f"({-v})" if v < 0 else v).to_csv(),
+    "a remark after the names": PLAIN.replace("rain", "rain, gaps are written as -999"),
+    "spaces and a remark": DATA.to_csv(sep=" ").replace("rain", "rain  (missing = -999)"),
+    "tabs in the header alone": HEADER.replace(",", "\t") + "\n" + BODY,
+    "row names between spaces": "sst wind rain\n" + BODY.replace(",", " "),
     "typeset minus": PLAIN.replace(",-", ",\u2212"),
     "year and month": DATA.assign(Year=DATA.index.year, Month=DATA.index.month).to_csv(index=False),
     "a spreadsheet's days": DATA.set_axis((DATA.index - pd.Timestamp("1899-12-30")).days).to_csv(),
@@ -114,6 +118,12 @@ def test_cells_without_a_value(blank, saved):
     assert_reads(saved(gappy.to_csv(na_rep=blank)), gappy)
     gappy = gappy[1:].reset_index(drop=True)
     assert_reads(saved(gappy.to_csv(na_rep=blank, index=False)), gappy)
+
+
+def test_a_sensor_that_is_off_for_most_of_a_long_file(saved):
+    data = frame(30_000, "h")
+    data["wind"] = data.wind[12_000:15_000]
+    assert_reads(saved(data.to_csv(na_rep="OFF")), data)
 
 
 def test_accents_in_either_encoding(saved):

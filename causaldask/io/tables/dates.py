@@ -16,18 +16,19 @@ from causaldask.io.time.numbers import from_fields
 from causaldask.io.time.stamps import Stamps
 
 FORMAT_ADVICE = "say how the stamps are written, as in --time-format '%d.%m.%Y %H:%M'"
-_MONTH_NAMES = (
-    "jan|jän|ene|gen", "f[eé][bv]", "m[aä]r|mrz|mrt", "a[pbv]r", "ma[yig]|mei", "jun|juin|giu",
-    "jul|juil|lug", "aug|ago|aoû", "se[pt]", "o[ckut]t", "nov", "d[eéi][cz]",
+_MONTH_NAMES = (  # and the three-month season that each is the middle of
+    "jan|jän|ene|gen|djf", "f[eé][bv]|jfm", "m[aä]r|mrz|mrt|fma", "a[pbv]r|mam", "ma[yig]|mei|amj",
+    "jun|juin|giu|mjj", "jul|juil|lug|jja", "aug|ago|aoû|jas", "se[pt]|aso", "o[ckut]t|son", "nov|ond",
+    "d[eéi][cz]|ndj",
 )  # fmt: skip
 _NAMED_MONTH = "|".join(_MONTH_NAMES)
-_INITIALS = "djfmamjjasondj"
+_INITIALS = "djfmamjjasond"
 _SEASONS = {"winter": 1, "spring": 4, "summer": 7, "autumn": 10, "fall": 10}
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
 _DATE = (
     r"^(?P<a>\d{1,4}|@\d\d)[-/. ,m]*(?P<b>\d{1,4}|@\d\d)(?:[-/. ,]+(?P<c>\d{1,4}|@\d\d))?\.?"
     r"(?:[t_ ,]+(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))?(?:[:.](?P<second>\d\d(?:\.\d+)?))?)?"
-    r" *(?P<half>[ap]m)? *(?:z|utc|gmt)? *(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?$"
+    r" *(?P<half>[ap]m)? *(?:z|utc|[a-z]{2,3}t)? *(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?$"
 )
 _ZONED = re.compile(r"\d{4}-\d\d-\d\d.*:\d\d[.\d]* ?[-+]\d\d")
 _CLOCK = r"^(?P<hour>\d+):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?$"
@@ -35,7 +36,7 @@ _LOOKS_LIKE_DATE = re.compile(
     rf"\d{{1,4}}([-/.]) ?\d\d?\1 ?\d{{1,4}}(?![.,]?\d)|\d{{4}}([-/m]\d\d?|[- ]?q[1-4])$"
     r"|\d\d?[-/]\d{4}$|\d+:\d\d"
     rf"|([a-z]+,? )?(\d+(st|nd|rd|th)?[-/. ]*)?({_NAMED_MONTH})[^\W\d]{{0,7}}[-/. ,]*\d\d?"
-    rf"|\d{{4}}[-/ ]({_NAMED_MONTH})|\d{{8}}[t _]\d\d|\d{{4}}-?w\d\d$",
+    rf"|\d{{4}}[-/ ]({_NAMED_MONTH})|\d{{8}}[t _]\d\d|\d{{4}}(-?w\d\d|[-/]\d{{4}})$",
     re.IGNORECASE,
 )
 
@@ -53,7 +54,7 @@ def fits_format(text: str, time_format: str) -> bool:
 def month_number(name: str) -> int:
     """The month that a word names, or the middle one of a season such as DJF or DECJAN. Zero for none."""
     word = name.strip().lower().rstrip(".")
-    if len(word) in (2, 3) and word in _INITIALS:
+    if len(word) == 2 and word in _INITIALS:
         return _INITIALS.index(word) + 1
     named = [
         i for part in (word[3:], word) for i, names in enumerate(_MONTH_NAMES, 1) if re.match(names, part)
@@ -72,6 +73,10 @@ class DateReader:
             return _formatted(texts, self.time_format)
         if re.fullmatch(r"\d{4}-?W\d\d", texts[0].as_py()):
             return _formatted(pc.replace_substring_regex(texts, r"-?W(..)", r" \1 1"), "%G %V %u")
+        if re.search(r"\d (-|to) \d{1,4}[-/.]", texts[0].as_py()):
+            texts = pc.replace_substring_regex(texts, " (-|to) .*", "")  # an interval goes by its start
+        if len(texts) > 1 and all(map(_spans_two_years, texts[:20].to_pylist())):
+            return _formatted(pc.utf8_slice_codeunits(texts, 0, 4), "%Y")
         if _ZONED.match(texts[0].as_py()) and _days_differ(texts):
             texts = pc.utf8_slice_codeunits(texts, 0, 10)  # days keep their local dates
         for zone in (None, "UTC"):
@@ -124,6 +129,12 @@ def _formatted(texts: pa.Array, time_format: str) -> Stamps:
     except (ValueError, re.error) as error:
         raise InputError(f"--time-format does not fit: {str(error).partition('. You might')[0]}") from None
     return Stamps.of(dates.to_numpy("M8[us]").view(np.int64), "date")
+
+
+def _spans_two_years(text: str) -> bool:
+    """As a winter such as 1979/80 does."""
+    years = re.fullmatch(r"(\d{4})[-/](\d\d|\d{4})", text)
+    return bool(years and str(int(years[1]) + 1).endswith(years[2]))
 
 
 def _days_differ(texts: pa.Array) -> bool:

@@ -10,9 +10,10 @@ from itertools import accumulate
 
 from causaldask.errors import InputError
 from causaldask.io.tables.cells import COMMENT, Layout, kind_of
-from causaldask.io.tables.time_columns import is_time_name
+from causaldask.io.tables.time_columns import FIELDS, is_field_name, is_time_name
 
 _UNIT = re.compile(r"[(\[°].*|deg.{0,4}|%|c?m|ppm|hpa|[a-z]{1,4}[\d^]*/.*|\d+[sdn]", re.I)
+_REMARK = re.compile(r"(\.\s+\S|\s{2,}\(|\s(\(?missing\b|[#;!] |--)).*", re.I | re.S)
 _MOST_LINES = 5  # of names, units and the like
 
 
@@ -53,15 +54,17 @@ def _unwrapped(lines: list[str]) -> list[str]:
 
 def _fitted(line: str, layout: Layout, rows: list[list[str]], last: bool) -> list[str] | None:
     """The cells of a line, if there is one for each column of numbers."""
-    comment, width = COMMENT.match(line), len(layout.numeric)
-    text = line.lstrip("#%/ ") if comment else line
-    used = max(
-        i + 1 for row in rows for i, cell in enumerate(row[:width]) if kind_of(cell) in ("number", "date")
-    )
+    comment, width, text = COMMENT.match(line), len(layout.numeric), _uncommented(line)
     cells = replace(layout, edges=()).split(text)
-    if layout.delimiter:
-        if last and not comment and len(cells) + 1 == width == used and _labels_rows(rows, layout):
-            return ["", *cells]  # as R writes row names
+    filled = (
+        i
+        for i in reversed(range(width))
+        if any(kind_of(row[i]) in ("number", "date") for row in rows if i < len(row))
+    )
+    used = next(filled, width - 1) + 1
+    if last and not comment and len(cells) + 1 == width == used and _labels_rows(rows, layout):
+        return ["", *cells]  # as R writes row names
+    if layout.delimiter and (len(cells) > 1 or not is_time_name(text.split()[0])):
         if last and not comment and 1 < len(cells) < used and set(map(kind_of, cells)) == {"word"}:
             raise InputError(
                 f"its header has {len(cells)} columns but its rows have {used}. If commas are both "
@@ -70,23 +73,37 @@ def _fitted(line: str, layout: Layout, rows: list[list[str]], last: bool) -> lis
         return (
             cells if len(cells) >= used and 2 * sum(map(bool, cells)) >= sum(layout.numeric[:used]) else None
         )
-    if (comment and re.search(r"\[|::", line)) or (
-        {kind_of(cell) for cell in cells} == {"number"} and len(cells) != width
-    ):
-        return None  # prose, or a span of years
+    if comment and re.search(r"\[|::", line) and not is_time_name(cells[0]):
+        return None  # prose
     clocks = [i for i, cell in enumerate(rows[0]) if re.match(r"\d\d?:\d\d", cell)]
     if clocks and len(cells) == width - 1:
         cells.insert(clocks[0], "")  # one name for the date and the time of day
-    # Names may hold spaces, or have commas between them and a remark after them.
-    listing = [cell.strip() for cell in re.sub(r"\.\s.*", "", text, flags=re.S).split(",")]
-    ways = listing, cells, re.split(r"\s{2,}|\t", text.strip()), re.findall(r"\S+(?: +[(\[].*?[)\]])?", text)
+    # Names may have commas between them, a remark after them, or spaces and units within them.
+    brief = _REMARK.sub("", text).strip()
+    ways = (
+        re.split(r"\s*,\s*", brief),
+        cells,
+        brief.split(),
+        re.split(r"\s{2,}|\t", brief),
+        re.findall(r"\S+(?: +[(\[].*?[)\]])?", brief),
+    )
     return next((way for way in ways if used <= len(way) <= width and (len(way) > 1 or way is cells)), None)
+
+
+def _names_time(name: str) -> bool:
+    return is_time_name(name) or any(is_field_name(name, key) for key in FIELDS)
+
+
+def _uncommented(line: str) -> str:
+    return line.lstrip("#%/ ") if COMMENT.match(line) else line
 
 
 def _labels_rows(rows: list[list[str]], layout: Layout) -> bool:
     labels = [row[0] for row in rows]
     rising = all(label.isdecimal() for label in labels) and sorted(set(labels), key=int) == labels
-    return rising or (not layout.numeric[0] and not any(row[-1].isdecimal() for row in rows))
+    return rising or (
+        not layout.numeric[0] and not any(row[-1].isdecimal() or ":" in row[1] for row in rows if row[1:])
+    )
 
 
 def _by_position(above: list[str], layout: Layout) -> tuple[list[str], list[int]]:
@@ -110,7 +127,7 @@ def _qualified(
     names, counts = fitting[at], Counter(fitting[at])
     repeated = [i for i, name in enumerate(names) if name and counts[name] > 1]
     for other in (at - 1, at + 1):
-        cells = layout.split(above[other]) if 0 <= other < len(above) else []
+        cells = replace(layout, edges=()).split(_uncommented(above[other])) if 0 <= other < len(above) else []
         if len(cells) == len(names):  # a merged cell spans the blanks after it
             cells = list(accumulate(cells, lambda before, cell: cell or before))
             groups = {i: cells[i] for i in repeated}
@@ -123,6 +140,6 @@ def _qualified(
         }
         if len(set(joined.values())) == len(joined):
             return [joined.get(i, name) for i, name in enumerate(names)], [at, other]
-    if all(i > 1 and i - 1 not in repeated and not is_time_name(names[i - 1]) for i in repeated):
+    if all(i > 1 and i - 1 not in repeated and not _names_time(names[i - 1]) for i in repeated):
         return [f"{names[i - 1]}_{name}" if i in repeated else name for i, name in enumerate(names)], [at]
     return names, [at]

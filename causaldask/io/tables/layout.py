@@ -1,4 +1,4 @@
-"""Work out how a text table is laid out, from its first and last lines."""
+"""Work out how a text table is laid out, from a sample of its lines."""
 
 from __future__ import annotations
 
@@ -15,14 +15,25 @@ from causaldask.options.tables import TableOptions
 _SAMPLE = 120  # rows
 
 
-def find_layout(head: list[str], tail: list[str], options: TableOptions) -> tuple[Layout, int, list[str]]:
-    """The layout, the line of `head` at which the rows begin, and the unused lines above it."""
+def find_layout(head: list[str], spread: list[str], options: TableOptions) -> tuple[Layout, int, list[str]]:
+    """The layout, the line of `head` at which the rows begin, and the unused lines above it.
+
+    `spread` has lines from all over a file that is too long for `head`.
+    """
     body = [i for i, line in enumerate(head) if re.search(r"[^\W_]", line) and not COMMENT.match(line)]
-    numbered = [line for line in [*(head[i] for i in body), *tail] if re.search(r"\d", line)]
+    numbered = [
+        line
+        for line in spread or (head[i] for i in body)
+        if re.search(r"\d", line) and not COMMENT.match(line)
+    ]
     if not numbered or not body:
         raise NoTable("it has no rows of numbers")
     # The middle of a file is clear of its title and its footnotes.
-    middle = numbered[len(numbered) // 3 + (len(numbered) == 2) : len(numbered) - len(numbered) // 5]
+    middle = (
+        numbered
+        if spread
+        else numbered[len(numbered) // 3 + (len(numbered) == 2) : len(numbered) - len(numbered) // 5]
+    )
     sample = middle[:: -(-len(middle) // max(min(_SAMPLE, 20_000 // len(middle[0])), 5)) | 1]
     layout = Layout(find_delimiter(sample, head[body[0]]))
     rows = [layout.split(line) for line in sample]
@@ -52,7 +63,7 @@ def _column_kind(cells: list[str], time_format: str | None) -> str:
     kinds = Counter(map(kind_of, cells))
     words = {cell for cell in cells if kind_of(cell) == "word"}
     # A sensor that is mostly off fills its column with one word.
-    sparse = kinds["number"] > 1 and len(words) == 1 and not re.search(r"\d", min(words))
+    sparse = kinds["number"] and len(words) == 1 and not re.search(r"\d", min(words))
     if sparse or 4 * kinds["number"] >= kinds["word"] + 4 * kinds["date"]:
         return "number"
     return "date" if kinds["date"] > kinds["word"] else "word"

@@ -54,6 +54,13 @@ def _calendar(stamps: Stamps) -> dict[str, np.ndarray]:
         "year": dates.astype("M8[Y]").astype(np.int64) + 1970,
         "hhmm": fields["hour"] * 100 + fields["minute"],
     }
+    days = dates.astype("M8[D]").astype(np.int64)
+    thursday = (days - (days + 3) % 7 + 3).astype("M8[D]")
+    fields |= {
+        "week": (thursday - thursday.astype("M8[Y]")).astype(np.int64) // 7 + 1,
+        "quarter": (fields["month"] + 2) // 3,
+    }
+    fields |= {f"weekday {day} {first}": (days + day) % 7 + first for day in (3, 4) for first in (0, 1)}
     return fields | {"years": dates.astype(np.int64) / (864e8 * 365.2425) + 1970}
 
 
@@ -63,7 +70,7 @@ def _reason(name: str, column: Any, calendar: dict[str, np.ndarray]) -> str | No
     filled = ~np.isnan(column)
     values = column[filled].astype(float)
     if not len(values):
-        return None if name else "empty"
+        return None if 0 < len(name.split()) < 3 else "empty"  # a variable may be empty in one file of many
     if (
         len(values) > 2
         and values.min() == values.max()

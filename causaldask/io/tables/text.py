@@ -33,6 +33,7 @@ BLOCK_BYTES = 8 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
 _SMALL_BLOCKS = 8  # a file of up to this many is parsed once, whole
 _EDGE_BYTES = 1 << 18
+_PLACES = 60  # at which a long file is sampled
 _PLAIN_CELL = re.compile(r"-?\d|$")
 _seeking = threading.Lock()
 
@@ -146,10 +147,18 @@ def open_text(text: Text, options: TableOptions) -> tuple[TextTable, list[str], 
     text = text.detected()
     end = text.read(0, 0)[1]
     head = text.read(0, _line_start(text, _EDGE_BYTES, 20))[0].splitlines(True)
-    at = _line_start(text, max(end - _EDGE_BYTES, 0)) if end > 2 * _EDGE_BYTES else 0
-    tail = text.read(at, end - at)[0].splitlines(True)
-    above, below = ([line.decode("utf-8-sig", "replace") for line in lines] for lines in (head, tail[-1000:]))
-    layout, first, title = find_layout(above, below if at else [], options)
+    at = _line_start(text, end - _EDGE_BYTES) if end > 2 * _EDGE_BYTES else 0
+    tail = text.read(at, end - at)[0].splitlines(True)[-1000:]
+    places = [_line_start(text, at * i // _PLACES) for i in range(1, _PLACES) if at]
+    spread = [
+        line
+        for place in places
+        for line in text.read(place, _line_start(text, place, 2) - place)[0].splitlines(True)
+    ]
+    above, below, within = (
+        [line.decode(errors="replace").lstrip("\ufeff") for line in lines] for lines in (head, tail, spread)
+    )
+    layout, first, title = find_layout(above, within, options)
     footer: list[str] = []
     while len(below) > 1 and not layout.is_row(layout.split(below[-1])):
         end, footer = end - len(tail.pop()), [below.pop(), *footer]

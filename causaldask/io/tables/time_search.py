@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from causaldask.errors import InputError
+from causaldask.io.naming import is_member_name
 from causaldask.io.tables.dates import FORMAT_ADVICE, fits_format, looks_like_date, month_number
 from causaldask.io.tables.source import codes_of, is_numeric
 from causaldask.io.tables.time_columns import FIELDS, TimeColumns, is_field_name, is_time_name, month_numbers
@@ -22,6 +23,8 @@ _SURELY_TIME = re.compile(
 _COUNTER = re.compile(r"t|(time_?)?step|day|month|week|hour|sample|epoch|period", re.I)
 _CLOCKS = [("clock",), ("hour", "minute", "second"), ("hhmm",)]
 _CALENDARS = [(*days, *clock) for days in (("month", "day"), ("doy",)) for clock in _CLOCKS]
+_REACHED = {"month": 12, "day": 28, "doy": 300, "week": 52, "quarter": 5}
+_REACHED |= {"hour": 18, "hhmm": 1800, "minute": 30, "second": 30}
 _SAMPLE = 20_000  # rows
 
 Reading = tuple[dict[str, int], str | None]  # the column of each field, and the format of the date
@@ -138,21 +141,26 @@ class _Search:
             return False
         if key == "hhmm" and (high <= 24 or (values % 100 >= 60).any()):
             return False
-        if is_field_name(name, key) or (key == "month" and i in self.texts):
+        if is_field_name(name, key) or (key == "month" and i in self.texts and low < high):
             return shared or low == high or self.chosen
-        if not shared or any(is_field_name(name, other) for other in FIELDS):
+        if not shared or is_member_name(name, None) or any(is_field_name(name, other) for other in FIELDS):
             return False
         if low == high:
             return adjacent and not name
-        whole = {"doy": high > 300 or same.all(), "week": high >= 52, "quarter": False}.get(key, True)
-        return whole and _is_ordered(np.diff(values.astype(float))[same], 0.99)
+        # Stations are numbered too, so a field must fill its range, unless the record is too short for that.
+        filled = (
+            high >= _REACHED[key]
+            or (same.all() and key not in ("quarter", "week"))
+            or (key == "month" and not name)
+        )
+        return filled and same.mean() > 0.3 and _is_ordered(np.diff(values.astype(float))[same], 0.99)
 
     def undated(self, index: int) -> dict[str, int]:
         """A column of times that are no dates. Whatever else looks like time is refused."""
         for i in self.among:
             column, texts, named = self.sample[i], self.texts.get(i, []), self._is_surely_time(i)
             stamplike = len(set(texts)) > len(texts) / 2 and all(
-                re.search(r"\d{6}|\d\D+\d+\D+\d|(19|20)\d\d\D+\d", text) for text in texts
+                re.search(r"\d{6}|\d\D+\d+\D+\d|\b(1[89]|20)\d\d\b", text) for text in texts
             )
             spelt = i in self.numbers and (named or is_time_name(self.names[i])) and _spells_months(column)
             readable = i in self.clocks or (i not in self.texts and (named or column.dtype.kind == "m"))

@@ -26,7 +26,7 @@ _OTHER_LIMIT = {"lower": "upper", "upper": "lower", "lo": "hi", "hi": "lo", "lcl
 _MARKS = {
     QUALITY: (
         _words("q[cn]? ?flags?|quality (flags?|codes?|control)|qualitaets ?(niveau|byte)|ssitc"),
-        _words("q[acnb]?|qaqc|qual|quality|[msq]?flags?|flg|status|attributes|cd|source"),
+        _words("f|q[acnb]?|qaqc|qual|quality|[msq]?flags?|flg|status|attributes|cd|source"),
     ),
     UNCERTAINTY: (
         _words(
@@ -49,6 +49,7 @@ _MARKS = {
 }
 _ANOMALY = _words(r"anom\w*|ssta|departures?|de ?season\w*|seasonally adj\w*")
 _RANGE_END = _words(r"lo|low|lower|hi|high|upper|[pq](0?5|10|90|95|0?25|975)|(2 5|97 5)")
+_ABSOLUTE = _words("total|abs|absolute|actual|raw")
 _PLAIN = _words("avg|mean|average|value|total")
 _CF_MODIFIERS = {"status_flag": QUALITY, "quality_flag": QUALITY, "standard_error": UNCERTAINTY}
 _CF_MODIFIERS |= {"number_of_observations": COUNT, "detection_minimum": UNCERTAINTY}
@@ -148,22 +149,25 @@ def _totals(names: list[str], values: np.ndarray, months: np.ndarray) -> Iterato
     They are compared by their steps, so that a shared trend or a moving base period makes no difference.
     """
     named = np.array([bool(_ANOMALY.search(name)) for name in names])
-    candidates = np.flatnonzero(named | (len(names) <= _MOST_PAIRED and months.min() < months.max()))
+    whole = np.array([bool(_ABSOLUTE.search(name)) for name in names])
+    may_pair = len(names) <= _MOST_PAIRED and (whole.any() or months.min() < months.max())
+    candidates = np.flatnonzero(named | may_pair)
     if not len(candidates):
         return
     cycles = _monthly_means(values, months)
     steps = np.diff(values, axis=0)
     steps = np.nan_to_num(steps - _monthly_means(steps, months[1:] * 13 + months[:-1]))
     products = steps.T @ steps[:, candidates]
-    squares, swings = np.einsum("ij,ij->j", steps, steps), cycles.std(0)
+    squares, swings, levels = np.einsum("ij,ij->j", steps, steps), cycles.std(0), cycles.mean(0)
     for column, anomaly in enumerate(candidates):
         misfit = squares + squares[anomaly] - 2 * products[:, column]
         # A near copy is no total unless a name says so, or it adds a cycle and little else.
         if named[anomaly]:
             totals = (misfit < 0.35**2 * squares[anomaly]) & ~named
         else:
-            centred = abs(cycles[:, anomaly].mean()) < np.nan_to_num(values[:, anomaly]).std()
-            totals = (misfit < 0.1**2 * squares[anomaly]) & (swings > 2 * swings[anomaly]) & centred & ~named
+            size = np.nan_to_num(values[:, anomaly]).std()
+            cyclic = (swings > 2 * swings[anomaly]) | (whole & ~whole[anomaly] & (np.abs(levels) > 3 * size))
+            totals = (misfit < 0.1**2 * squares[anomaly]) & cyclic & (abs(levels[anomaly]) < size) & ~named
         yield from np.flatnonzero(totals).tolist()
 
 
