@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from causaldask.io.tables import text
 from causaldask.io.values.companions import companions
 from tests.io.support import assert_reads, assert_refused, frame, noise, opened, says, values
+from tests.tables.archives import SEASONS
 
 DATA = frame(360)
 DAYS = frame(800, "D")
@@ -35,9 +36,7 @@ def test_dates_in_other_digits(spelling, saved):
 
 def test_stamps_that_span_a_time(saved):
     hours, years = frame(600, "h"), frame(120, "YS", "1900")
-    seasons = np.tile(
-        ["DJF", "JFM", "FMA", "MAM", "AMJ", "MJJ", "JJA", "JAS", "ASO", "SON", "OND", "NDJ"], 30
-    )
+    seasons = SEASONS * 30
     for data, stamps in (
         (hours, [f"{t:%d.%m.%Y %H:%M} - {t + pd.Timedelta('1h'):%d.%m.%Y %H:%M}" for t in hours.index]),
         (hours, hours.index.strftime("%Y-%m-%d %H:%M EST")),
@@ -134,6 +133,9 @@ MEASURED = {
     "discharge": {"Q": OTHER[0] + 9},
     "humidity": {"qa": SHARE / 50, "q_sst": SHARE[::-1] / 50},
     "air quality": {"air": OTHER[0], "air_quality": SHARE * 90},
+    "classes": {"quality": (SHARE * 6).round() + 3, "status": (SHARE > 0.8) * 1, "Q": (SHARE * 5).round()},
+    "slow whole numbers": {"rpm": 1800 + (OTHER[0].cumsum() / 15).round()},
+    "methane": {"ch4": 1700 + np.arange(360) * 2 + 0.1 * RANDOM.standard_normal(360)},
     "a holiday": {"holiday_flag": (SHARE > 0.9) * 1},
     "regions": {"rain_SE": SHARE, "rain_NW": SHARE[::-1]},
     "gauges": {"upper": OTHER[0] + 9, "middle": OTHER[1] + 19, "lower": OTHER[2] + 29},
@@ -155,6 +157,12 @@ def test_a_measured_variable_stays_as_it_is(kind):
     table = DATA.assign(**MEASURED[kind])
     assert_reads(table, table)
     assert_reads(table.reset_index(drop=True).iloc[:, ::-1], table.reset_index(drop=True).iloc[:, ::-1])
+
+
+def test_a_variable_that_begins_late_stays():
+    data = frame(12_000, "h").set_axis(["sst", "depth of new snow", "site rain"], axis=1)
+    data.iloc[:11_000, 1:] = np.nan, 0
+    assert_reads(data, data)
 
 
 def test_cf_attributes_name_companions():

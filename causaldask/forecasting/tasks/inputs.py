@@ -52,7 +52,7 @@ def _open_labelled(target: Any, data: Any, options: InputOptions) -> Opened | No
 
     request = LabelRequest.beside(options, target)
     series = open_series(data, request)
-    return Opened(series, request.texts) if request.texts else None
+    return Opened(series, request.texts) if target in series.names else None
 
 
 def too_many_classes(target: str) -> InputError:

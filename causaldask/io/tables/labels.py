@@ -20,7 +20,7 @@ _BLANKS = ("", "na", "n/a", "#n/a", "nan", "null")
 
 @dataclass(frozen=True, kw_only=True)
 class LabelRequest(InputOptions):
-    """Options under which tables give one column of text as a variable too."""
+    """Options under which tables give one column as a variable, even if it holds text or looks like flags."""
 
     column: str = option("", str, "the column of labels")
     texts: dict[float, str] = option(None, dict, "filled while opening, with the text behind each number")

@@ -17,7 +17,7 @@ from causaldask.io.naming import is_member_name
 from causaldask.io.source import Part
 from causaldask.io.tables.daylight_saving import standard_time
 from causaldask.io.tables.labels import LabelRequest
-from causaldask.io.tables.roles import reasons_to_skip
+from causaldask.io.tables.roles import EMPTY, reasons_to_skip, varying_later
 from causaldask.io.tables.source import NoTable, Table, TableSource, codes_of, is_numeric
 from causaldask.io.tables.time_columns import TimeColumns
 from causaldask.io.tables.time_search import find_time
@@ -47,7 +47,7 @@ class TableReader:
         if not head or not len(head[0]):
             raise InputError("it has no rows")
         sampled = min(max(_SAMPLE_VALUES // len(head), 500), 10_000)
-        time, member, skipped = self._roles(names, head, table.index, sampled)
+        time, member, skipped = self._roles(table, names, head, sampled)
         numbers = [
             i for i in range(len(head)) if i not in skipped and i not in (*time.fields.values(), member)
         ]
@@ -56,7 +56,7 @@ class TableReader:
             table, numbers, key = options.coded(table, at), [*numbers, at], None
             head[at] = table.columns(0, [at])[0][0]
         for i in sorted(set(skipped) - {key, *numbers}):
-            if names[i] or skipped[i] != "empty":
+            if names[i] or skipped[i] != EMPTY:
                 self.notes.append(f"skipped, {skipped[i]}: {names[i] or f'column {i + 1}'}")
         if not numbers:
             raise NoTable(f"it has no column of numbers besides time: it has {listed(filter(None, names))}")
@@ -103,10 +103,10 @@ class TableReader:
         return head
 
     def _roles(
-        self, names: list[str], head: list[Any], index: int, rows: int
+        self, table: Table, names: list[str], head: list[Any], rows: int
     ) -> tuple[TimeColumns, int | None, dict[int, str]]:
         """The time, the column of members, and the reason to skip each column that is no variable."""
-        options, time = self.options, TimeColumns.of({}, names)
+        options, index, time = self.options, table.index, TimeColumns.of({}, names)
         if options.time == "none":
             found = time
             with suppress(InputError):  # time is no variable, even where it is not used
@@ -122,8 +122,11 @@ class TableReader:
         }
         skipped = reasons_to_skip(names, others, stamps, index, options.missing)
         skipped |= {i: "time, which is not used" for i in found.fields.values() if found is not time}
-        asked = {i for i in skipped if names[i] in (options.variables or ()) and is_numeric(head[i])}
-        return time, member, {i: reason for i, reason in skipped.items() if i not in asked}
+        asked = {*(options.variables or ()), options.column if isinstance(options, LabelRequest) else None}
+        kept = {i for i in skipped if names[i] in asked and is_numeric(head[i])} | varying_later(
+            table, skipped
+        )
+        return time, member, {i: reason for i, reason in skipped.items() if i not in kept}
 
     def _scan(self, table: Table, time: TimeColumns, key: int | None) -> tuple[np.ndarray, list[Group]]:
         """Where the blocks begin, and a group for each label in the column `key`."""

@@ -8,13 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from causaldask.io.tables.source import is_numeric
+from causaldask.io.tables.source import Table, is_numeric
 from causaldask.io.tables.time_columns import FIELDS, is_field_name
 from causaldask.io.tables.time_search import ROW_NUMBER
 from causaldask.io.time.stamps import Stamps
 from causaldask.io.values.companions import companions
 from causaldask.io.values.flags import mask_flags
 
+EMPTY, LABEL = "empty", "one label in every row"
 _PLACE = re.compile(
     r".*(station|stn|site|wban|gauge).*|\w*id|lat|lon|l\w+itude|altitude|elev|elevation", re.I
 )
@@ -36,6 +37,14 @@ def reasons_to_skip(
         found = companions(keys, sample, months=calendar.get("month"))
         reasons |= {i: found.get(key) for i, key in zip(left, keys, strict=True)}
     return {i: reason for i, reason in reasons.items() if reason}
+
+
+def varying_later(table: Table, reasons: dict[int, str]) -> set[int]:
+    """The columns that began empty or constant, but are not so in the whole first and last block."""
+    still = [i for i, reason in reasons.items() if reason in (EMPTY, LABEL)]
+    ends = [table.columns(block, still)[0] for block in {0, table.blocks - 1} if still]
+    values = {i: np.concatenate(own) for i, *own in zip(still, *ends, strict=True)}
+    return {i for i, own in values.items() if np.fmin.reduce(own) < np.fmax.reduce(own)}
 
 
 def _calendar(stamps: Stamps) -> dict[str, np.ndarray]:
@@ -70,13 +79,13 @@ def _reason(name: str, column: Any, calendar: dict[str, np.ndarray]) -> str | No
     filled = ~np.isnan(column)
     values = column[filled].astype(float)
     if not len(values):
-        return None if 0 < len(name.split()) < 3 else "empty"  # a variable may be empty in one file of many
+        return None if 0 < len(name.split()) < 3 else EMPTY  # a variable may be empty in one file of many
     if (
         len(values) > 2
         and values.min() == values.max()
         and (_PLACE.fullmatch(name) or (calendar and not name))
     ):
-        return "one label in every row"
+        return LABEL
     if calendar and (_is_named_field(name, values) or _says_time(values, calendar, filled)):
         return "the time again"
     if len(values) > (2 if ROW_NUMBER.fullmatch(name) else 20) and _keeps_pace(np.diff(values[:1000])):

@@ -90,10 +90,10 @@ class _Search:
         for i in (i for i in self.among if i in self.numbers and not self.time_format):
             values, named = self.numbers[i].astype(float), is_field_name(self.names[i], "year")
             size = np.nanmax(values[:50], initial=0)
-            if named or (1000 <= size <= 2500 and _is_ordered(np.diff(values), 0.97)):
+            if named or (1000 <= size <= 2500 and _is_ordered(_steps(values), 0.8)):
                 for calendar in (*_CALENDARS, ("quarter",), ("week",)):
                     fields = self._extended({"year": i}, calendar)
-                    if named or len(fields) > 1 or (size >= 1700 and _is_even(values, 0.2)):
+                    if named or len(fields) > 1 or (size >= 1700 and _is_even(values, 0.2, most=1.01)):
                         yield fields, None
             elif size > 1e4 and (
                 (named := self._is_surely_time(i)) or _spells_months(values) or _is_even(values, 0.01)
@@ -205,9 +205,13 @@ def _is_ordered(steps: np.ndarray, share: float) -> bool:
     return bool(max((steps >= 0).sum(), (steps <= 0).sum()) >= share * np.isfinite(steps).sum())
 
 
-def _is_even(values: np.ndarray, tolerance: float, share: float = 0.6) -> bool:
-    """Whether the values that differ from the one before mostly do so by one step."""
+def _steps(values: np.ndarray) -> np.ndarray:
     steps = np.diff(values.astype(float))
-    steps = steps[np.abs(steps) > 0]
-    usual = np.median(steps) if len(steps) > 1 else 0
-    return bool(usual and np.mean(np.abs(steps - usual) < tolerance * abs(usual)) > share)
+    return steps[np.abs(steps) > 0]
+
+
+def _is_even(values: np.ndarray, tolerance: float, share: float = 0.6, most: float = np.inf) -> bool:
+    """Whether the values that differ from the one before mostly do so by one step, of at `most` some size."""
+    steps = _steps(values)
+    usual = np.median(steps) if len(steps) > 1 and _is_ordered(steps, 0.8) else 0
+    return bool(0 < abs(usual) < most and np.mean(np.abs(steps - usual) < tolerance * abs(usual)) > share)

@@ -133,7 +133,11 @@ def _bears_out(reason: str, word: str, rest: str, stems: set[str], column: np.nd
                 or word in ("qc", "flag", "attributes")
                 or (len(word) > 2 and bool(((values >= 0) & (values <= 1)).all()))
             )
-        return codes and (word in ("qc", "qn", "qaqc") or not rest)
+        mostly_one = codes and 2 * np.unique(values, return_counts=True)[1].max(initial=0) >= len(values)
+        alone = not rest and (
+            word in ("qa", "qb") or "fl" in word or (word.startswith("qual") and mostly_one)
+        )
+        return codes and (word in ("qc", "qn", "qaqc") or alone)
     if reason == LIMIT:
         mate = _OTHER_LIMIT[word]
         return beside and bool({f"{rest} {mate}", f"{mate} {rest}"} & stems)
