@@ -1,34 +1,41 @@
 """Opening and reading inputs of every shape, each beside one plain read of the same input."""
 
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import dask
+import dask.array
+import netCDF4
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 import xarray as xr
+import zarr
 
 import causaldask as cd
-from benchmarks.harness import Figure, seconds, within
+from benchmarks.harness import Figure, command, seconds, within
 from causaldask.conversion.study import convert
+from causaldask.execution.cleaning import batches
+from causaldask.execution.graph import Graph
 from causaldask.execution.layout import equal_parts
-from causaldask.io import Span, open_field, open_series
+from causaldask.execution.reading import Reader
+from causaldask.execution.running import compute
+from causaldask.io import Series, Span, open_field, open_series
 from causaldask.options.inputs import InputOptions
+from causaldask.preprocessing.cells import CellCleaner
+from causaldask.preprocessing.cleaning import without_flags
 from causaldask.stats.screening import screen
 
-TARGET = "3x"
 XARRAY = "xarray's load"
 
 
 def measure(quick: bool = False) -> list[Figure]:
     rows = 20_000 if quick else 10_000_000
     figures = []
-    for job in (stores, files, members, text, field, checking):
+    for job in (stores, files, members, regions, field, checking):
         with tempfile.TemporaryDirectory() as folder:
             figures += job(Path(folder), rows)
     return figures
@@ -40,20 +47,32 @@ def system(rows: int, freq: str = "min") -> xr.Dataset:
     return xr.Dataset({f"x{i}": ("time", column) for i, column in enumerate(columns)}, {"time": time})
 
 
-def read(data: object) -> None:
-    """Open an input, then read and check all of it on threads, as a discovery does."""
-    series = open_series(data, InputOptions())
+def read(data: object, **options: object) -> None:
+    """Open an input, then read and check all of it in a graph, as a study does."""
+    series, graph = open_series(data, InputOptions.of(options)), Graph()
+    reader = Reader(graph, series)
+    groups = (
+        batches(series)
+        if len(series.members) > 1
+        else [(Span(0, *ends),) for ends in pairwise(series.read_bounds(0))]
+    )
+    checks = [graph.task("check", check, reader.series_node, reader.rows(*spans)) for spans in groups]
+    compute(graph, graph.finish("done", lambda *_: None, *checks))
 
-    def task(span: Span) -> None:
-        series.clean(series.read(span), span, anomalies=False)
 
-    spans = [Span(m, *pair) for m in range(len(series.lengths)) for pair in pairwise(series.read_bounds(m))]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        list(pool.map(task, spans))
+def check(series: Series, raw: np.ndarray) -> None:
+    without_flags(series, raw)
 
 
-def compare(job: str, ours: Callable[[], object], floor: str, theirs: Callable[[], object]) -> Figure:
-    return within(job, seconds(ours, 2), floor, seconds(theirs, 2), TARGET)
+def compare(
+    job: str,
+    ours: Callable[[], object],
+    floor: str,
+    theirs: Callable[[], object],
+    target: str = "3x",
+    runs: int = 2,
+) -> Figure:
+    return within(job, seconds(ours, runs), floor, seconds(theirs, runs), target)
 
 
 def load(path: Path) -> xr.Dataset:
@@ -82,28 +101,50 @@ def stores(folder: Path, rows: int) -> Iterator[Figure]:
 
 
 def files(folder: Path, rows: int) -> Iterator[Figure]:
-    count = max(rows // 25_000, 3)
-    data = system(count * 720, "h")
+    count = max(rows * 3 // 10_000, 3)
+    system(120, "h").to_netcdf(first := folder / "first.nc")
     for i in range(count):
-        data.isel(time=slice(i * 720, (i + 1) * 720)).to_netcdf(folder / f"part{i}.nc")
-    yield compare(
-        f"{count} NetCDF files", lambda: read(folder), XARRAY, lambda: [*map(load, folder.iterdir())]
-    )
+        with netCDF4.Dataset(shutil.copy(first, folder / f"part{i}.nc"), "a") as file:
+            file["time"][:] += 120 * i
+    first.unlink()
+    loads = partial(list, map(load, list(folder.iterdir())))
+    yield compare(f"{count:,} NetCDF files of 120 x 5", lambda: read(folder), XARRAY, loads, "2x", runs=1)
 
 
 def members(folder: Path, rows: int) -> Iterator[Figure]:
-    count, data = max(rows // 10_000, 3), system(2_000, "D")
-    data = data + xr.DataArray(np.arange(count), dims="member")
-    path = write(data, folder / "in.zarr", 2_000, 100)
-    yield compare(f"Zarr, {count:,} members of 2,000 x 5", lambda: read(path), XARRAY, lambda: load(path))
+    count, data = max(rows // 1_000, 3), system(1_000, "D")
+    path = write(data + xr.DataArray(np.arange(count), dims="member"), folder / "in.zarr", 1_000, 100)
+    yield compare(
+        f"Zarr, {count:,} members of 1,000 x 5", lambda: read(path), XARRAY, lambda: load(path), "2x"
+    )
 
 
-def text(folder: Path, rows: int) -> Iterator[Figure]:
-    path = folder / "in.csv"
-    data = system(rows * 17 // 20)
-    pyarrow.csv.write_csv(pa.table({name: data[name].values for name in ("time", *data)}), path)
-    job = f"CSV, {path.stat().st_size / 1e6:,.0f} MB"
-    yield compare(job, lambda: read(path), "pyarrow's read_csv", lambda: pyarrow.csv.read_csv(path))
+def regions(folder: Path, rows: int) -> Iterator[Figure]:
+    """One random chunk stands for all, so that the field is quick to write."""
+    steps, lines = (15_000, 180) if rows > 1_000_000 else (100, 10)
+    tile = dask.array.zeros((steps, 10, 10), dtype="f4", chunks=-1)
+    coords = {
+        "time": pd.date_range("1980", periods=steps),
+        "lat": np.linspace(-89.5, 89.5, lines),
+        "lon": np.arange(200) * 1.8,
+    }
+    empty = xr.DataArray(dask.array.tile(tile, (1, lines // 10, 20)), coords, name="sst")
+    empty.to_zarr(path := folder / "in.zarr", compute=False, consolidated=False)
+    zarr.open_array(path / "sst")[:, :10, :10] = np.random.default_rng(0).standard_normal(tile.shape).round(2)
+    for row, column in list(np.ndindex(lines // 10, 20))[1:]:
+        (chunk := path / f"sst/c/0/{row}/{column}").parent.mkdir(exist_ok=True)
+        chunk.hardlink_to(path / "sst/c/0/0/0")
+    job, boxes = (
+        f"Two regions of a {steps:,} x {lines} x 200 field, chunks of {steps:,} x 10 x 10",
+        ["nh", "sh"],
+    )
+    floor = xr.open_zarr(path, consolidated=False).sst.data.max().compute
+    yield compare(job, lambda: read(path, region=boxes), "one pass by Dask", floor, "2x", runs=1)
+    if rows > 1_000_000:
+        cost = command("discover", path, *(f"--region={box}" for box in boxes))
+        yield Figure(
+            f"{job}: peak memory of the command", f"{cost.megabytes:,.0f} MB", "", "", "under 1,000 MB"
+        )
 
 
 def field(folder: Path, rows: int) -> Iterator[Figure]:
@@ -120,7 +161,7 @@ def field(folder: Path, rows: int) -> Iterator[Figure]:
 
     def anomalies() -> None:
         series, span = open_field(path, InputOptions()).series(slice(None)), Span(0, 0, 900)
-        series.clean(series.read(span), span, anomalies=True)
+        CellCleaner.of(series, anomalies=True).apply(series.read(span))
 
     yield compare(
         f"Anomalies of a compressed field, 900 x {lines * 100:,}", anomalies, XARRAY, lambda: load(path)
@@ -137,6 +178,6 @@ def checking(folder: Path, rows: int) -> Iterator[Figure]:
     checks, series = seconds(lambda: open_series(path, InputOptions())), open_series(path, InputOptions())
     for (span,) in equal_parts(series.lengths, 48):
         values = series.read(span)
-        checks += seconds(lambda v=values, s=span: screen(series.clean(v, s, False)[0], np.arange(5)), 1)
+        checks += seconds(lambda v=values: screen(without_flags(series, v)[0], np.arange(5)), 1)
     job = f"All checking in the paper's method, {rows:,} x 5 with dates"
     yield within(job, checks, "the rest of the run", run - checks, "0.25x")

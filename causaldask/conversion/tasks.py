@@ -16,9 +16,7 @@ from causaldask.execution.graph import Graph, Node
 from causaldask.execution.reading import Reader
 from causaldask.io import Field, Series, Span
 from causaldask.io.source import file_identity
-from causaldask.io.values.flags import mask_flags
-from causaldask.preprocessing.cleaning import Cleaning
-from causaldask.preprocessing.preparing import merge
+from causaldask.preprocessing.cleaning import Cleaning, merge, without_flags
 
 CHUNK_VALUES = 1 << 18
 BLOCK_VALUES = 1 << 22  # that one task holds
@@ -72,38 +70,38 @@ def _copy(
     graph: Graph, store: ConvertedStore, series: Series, members: int, rows: int, put: Put
 ) -> Iterator[Node]:
     reader = Reader(graph, series)
-    write = graph.constant(partial(_write, store.path, put, len(series.names), series.missing))
+    write = graph.constant(partial(_write, store.path, put))
+    nothing = graph.constant(np.empty((0, len(series.names))))
     for first, start in product(range(0, store.members, members), range(0, store.rows, rows)):
         group, stop = range(first, min(first + members, store.members)), min(start + rows, store.rows)
         offsets, nodes = [], []
         for member in group:
             offset = series.members[member].first - store.first
             ends = np.clip([start - offset, stop - offset], 0, series.lengths[member]).tolist()
-            offsets.append(max(offset - start, 0))
-            nodes.append(reader.rows(Span(member, *ends)) if ends[0] < ends[1] else graph.constant(None))
+            offsets.append(min(max(offset - start, 0), stop - start))
+            nodes.append(reader.rows(Span(member, *ends)) if ends[0] < ends[1] else nothing)
         block = _Block(
             slice(group.start, group.stop) if store.members > 1 else None, slice(start, stop), offsets
         )
-        yield graph.task("write", partial(_call, block), write, *nodes)
+        yield graph.task("write", partial(_call, block), write, reader.series_node, *nodes)
 
 
-def _call(block: _Block, write: Callable[..., Cleaning], *raws: np.ndarray | None) -> Cleaning:
-    return write(block, *raws)
+def _call(block: _Block, write: Callable[..., Cleaning], *inputs: Any) -> Cleaning:
+    return write(block, *inputs)
 
 
-def _write(
-    path: Path, put: Put, width: int, missing: tuple[float, ...], block: _Block, *raws: np.ndarray | None
-) -> Cleaning:
+def _write(path: Path, put: Put, block: _Block, series: Series, *raws: np.ndarray) -> Cleaning:
     file_identity(path / "zarr.json")  # a worker that cannot see the store would start one of its own
-    rows, cleanings = block.rows.stop - block.rows.start, []
-    whole = raws[0] if len(raws) == 1 and raws[0] is not None and len(raws[0]) == rows else None
-    values = np.full((len(raws), rows, width), np.nan) if whole is None else whole[None]
-    for own, raw, offset in zip(values, raws, block.offsets, strict=True):
-        part = own[:0] if raw is None else own[offset : offset + len(raw)]
-        if whole is None and raw is not None:
-            part[:] = raw
-        cleanings.append(Cleaning.of(len(part), mask_flags(part, missing), None))
-    put(*(((block.members, block.rows), values) if block.members else ((block.rows,), values[0])))
+    rows, padded, cleanings = block.rows.stop - block.rows.start, [], []
+    for raw, before in zip(raws, block.offsets, strict=True):
+        values, cleaning = without_flags(series, raw)
+        padding = (before, rows - before - len(values)), (0, 0)
+        padded.append(np.pad(values, padding, constant_values=np.nan) if len(values) < rows else values)
+        cleanings.append(cleaning)
+    if block.members:
+        put((block.members, block.rows), np.stack(padded))
+    else:
+        put((block.rows,), padded[0])
     return merge(*cleanings)
 
 

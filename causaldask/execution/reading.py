@@ -13,6 +13,7 @@ import numpy as np
 from causaldask.execution.graph import Graph, Node
 from causaldask.io import Series, Span
 from causaldask.io.pieces import Block, Piece, Reduction, supplying
+from causaldask.io.source import stacked
 
 Work = Callable[[Series], np.ndarray]
 
@@ -28,30 +29,49 @@ class Reader:
         self._bounds = cache(series.read_bounds)
         self._nodes: dict[Hashable, Node] = {}
 
-    def rows(self, span: Span) -> Node:
-        """The raw values of `span`, as an array of its own."""
+    def rows(self, *spans: Span) -> Node:
+        """The raw values of the spans, end to end, as an array of its own.
+
+        Asked for together, short members are read by one task.
+        """
+        chunks = [(span, chunk) for span in spans for chunk in self._chunks(span)]
+        if (
+            len(spans) > 1
+            and all(span == chunk for span, chunk in chunks)
+            and all(s.start == 0 for s in spans)
+        ):
+            cuts, reads = [slice(None)], [self._read(spans)]
+        else:
+            cuts = [
+                slice(max(span.start - chunk.start, 0), span.stop - chunk.start) for span, chunk in chunks
+            ]
+            reads = [self._read((chunk,)) for _, chunk in chunks]
+        stamps = [self.series.stamp(span) for span in spans] if self.graph.store else [None]
+        stamp = "".join(f"{own}{tuple(span)}" for own, span in zip(stamps, spans, strict=False))
+        return self.graph.source("cut", partial(_cut, cuts), *reads, stamp=stamp if all(stamps) else None)
+
+    def _chunks(self, span: Span) -> list[Span]:
         bounds = self._bounds(span.member)
         first, last = bisect_right(bounds, span.start) - 1, bisect_left(bounds, span.stop)
-        chunks = [Span(span.member, bounds[i], bounds[i + 1]) for i in range(first, last)]
-        cuts = [slice(max(span.start - chunk.start, 0), span.stop - chunk.start) for chunk in chunks]
-        stamp = self.series.stamp(span) if self.graph.store else None
-        return self.graph.source(
-            "cut", partial(_cut, cuts), *map(self._chunk, chunks), stamp=stamp and f"{stamp}{tuple(span)}"
-        )
+        return [Span(span.member, bounds[i], bounds[i + 1]) for i in range(first, last)]
 
-    def _chunk(self, span: Span) -> Node:
-        if span not in self._nodes:
-            self._nodes[span] = self._task(partial(_read, span), span, self.series.pieces(span))
-        return self._nodes[span]
+    def _read(self, chunks: tuple[Span, ...]) -> Node:
+        if chunks not in self._nodes:
+            pieces = ((piece, chunk) for chunk in chunks for piece in self.series.pieces(chunk))
+            self._nodes[chunks] = self._task(partial(_read, chunks), pieces)
+        return self._nodes[chunks]
 
-    def _task(self, work: Work, span: Span, pieces: Iterable[Piece]) -> Node:
-        needed = {piece.key: piece for piece in pieces}
-        new = [piece for key, piece in needed.items() if key not in self._nodes]
-        for _, same in groupby((piece for piece in new if isinstance(piece, Block)), lambda b: b.key[0]):
+    def _task(self, work: Work, pieces: Iterable[tuple[Piece, Span]]) -> Node:
+        """`pieces` are what the work needs, each with a span that lists it."""
+        needed = {piece.key: (piece, span) for piece, span in pieces}
+        new = [listed for key, listed in needed.items() if key not in self._nodes]
+        for _, same in groupby((piece for piece, _ in new if isinstance(piece, Block)), lambda b: b.key[0]):
             keys, arrays = zip(*same, strict=True)
             self._nodes |= zip(keys, self.graph.adopt(arrays[0], keys, self._after), strict=True)
-        for key, _, blocks in (piece for piece in new if isinstance(piece, Reduction)):
-            self._nodes[key] = self._task(partial(_reduce, span, key), span, blocks())
+        for piece, span in new:
+            if isinstance(piece, Reduction):
+                blocks = ((block, span) for block in piece.blocks())
+                self._nodes[piece.key] = self._task(partial(_reduce, span, piece.key), blocks)
         inputs = [self.series_node, *(self._nodes[key] for key in needed), *filter(None, [self._after])]
         return self.graph.task("read", partial(_with_pieces, work, list(needed)), *inputs)
 
@@ -61,8 +81,8 @@ def _with_pieces(work: Work, keys: list[Hashable], series: Series, *values: Any)
         return work(series)
 
 
-def _read(span: Span, series: Series) -> np.ndarray:
-    return series.read(span)
+def _read(chunks: tuple[Span, ...], series: Series) -> np.ndarray:
+    return stacked([series.read(chunk) for chunk in chunks])
 
 
 def _reduce(span: Span, key: Hashable, series: Series) -> np.ndarray:

@@ -41,11 +41,14 @@ def polygon_areas(latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:
 def regular_areas(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     """By latitude and longitude, from the centres along each."""
     sides = np.array([-0.5, 0.5])
-    return box_areas(*(axis[:, None] + _widths(axis)[:, None] * sides for axis in (latitude, longitude)))
+    areas = box_areas(*(axis[:, None] + _widths(axis)[:, None] * sides for axis in (latitude, longitude)))
+    if np.isclose(abs(longitude[-1] - longitude[0]), 360):
+        areas[:, [0, -1]] /= 2  # the same meridian, repeated to close the circle
+    return areas
 
 
 def ring_areas(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray | None:
-    """For a list of cells on rings of latitude, as on a reduced Gaussian grid or the land of a regular one."""
+    """For a list of cells on rings of latitude: a reduced Gaussian grid, or the land of a regular one."""
     rings, ring = np.unique(latitude, return_inverse=True)
     if 3 * len(rings) > len(latitude) or np.isnan(rings).any():
         return None

@@ -178,3 +178,18 @@ def test_a_longitude_is_selected_round_the_globe():
     coords = {"time": TIME, "lon": np.arange(0, 360, 10)}
     data = xr.Dataset({"v": over_time(["lon"], coords["lon"])}, coords)
     assert [values(opened(data, select=f"lon={lon}"))[0, 0] for lon in (-21, 358)] == [340, 0]
+
+
+def test_a_meridian_that_closes_the_circle_counts_once():
+    coords = {"time": TIME, "lat": [0, 1], "lon": [0, 90, 180, 270, 360]}
+    data = xr.Dataset({"v": over_time(["lat", "lon"], np.tile([1.0, 0, 0, 0, 1], (2, 1)))}, coords)
+    assert mean_of(data) == pytest.approx(0.25)
+
+
+def test_a_field_whose_name_begins_like_a_coordinate_is_none():
+    data = curvilinear(lat_heat=over_time("yx", LONGITUDE), long_wave=over_time("yx", LATITUDE))
+    assert mean_of(data, "v:global") == pytest.approx(COSINE_MEAN, rel=1e-3)
+
+
+def test_a_slice_that_ran_the_wrong_way_is_named():
+    assert_refused(curvilinear().isel(y=slice(5, 2)), "no values along y", region="global")

@@ -121,3 +121,18 @@ def test_the_step_that_uneven_stamps_are_told_to_take_works():
     data = stamped(days, "days since 2000-01-01")
     assert_refused(data, "--resample 1M")
     assert np.isfinite(values(opened(data, resample="1M"))).all()
+
+
+def test_days_in_a_time_zone_keep_their_dates():
+    daily = frame(400, "D", "1990")
+    assert_reads(daily.to_xarray().assign_coords(time=daily.index.tz_localize("Europe/Berlin")), daily)
+
+
+def test_stations_with_times_of_their_own_are_refused():
+    days = np.tile(np.arange(60), (2, 1)), {"units": "days since 2000-01-01"}
+    counts = "station", [60, 60], {"sample_dimension": "obs"}
+    assert_refused(
+        xr.Dataset({"x": ("obs", X), "time": ("obs", days[0].ravel(), days[1]), "n": counts}), "ragged"
+    )
+    dims = "station", "obs"
+    assert_refused(xr.Dataset({"x": (dims, X.reshape(2, 60)), "time": (dims, *days)}), "times of its own")

@@ -79,3 +79,9 @@ def test_many_files_are_opened_by_the_workers(client, tmp_path):
             series = open_series(tmp_path)
         np.testing.assert_array_equal(through_graph(series), DATA)
     assert len(stream.data) == 2
+
+
+def test_a_plain_dask_array_is_not_computed_when_it_is_opened(tmp_path):
+    series = open_series(counted(DATA.to_numpy(), tmp_path / "log"))
+    assert not (tmp_path / "log").exists()
+    np.testing.assert_array_equal(through_graph(series), DATA)

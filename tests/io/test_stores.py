@@ -9,6 +9,9 @@ import xarray as xr
 import zarr
 
 from causaldask.errors import InputError
+from causaldask.execution.graph import Graph, kind_of
+from causaldask.execution.reading import Reader
+from causaldask.execution.running import compute
 from causaldask.io import Span, open_series
 from causaldask.options.inputs import InputOptions
 from tests.io.support import assert_reads, assert_refused, frame, noise, opened, says, values, whole
@@ -183,3 +186,18 @@ def test_a_lazy_dataset_is_cut_along_the_chunks_of_its_file(engine, tmp_path):
     with xr.open_dataset(tmp_path / "in", engine=engine) as lazy:
         inner = open_series(lazy, InputOptions()).read_bounds(0)[1:-1]
     assert len(inner) and all(bound % 350_003 == 0 for bound in inner)
+
+
+def test_short_members_are_read_by_one_task():
+    runs = xr.concat([DATASET + i for i in range(6)], "member")
+    for data in (runs, runs.chunk(member=4)):
+        graph = Graph()
+        reader = Reader(graph, open_series(data))
+        together = reader.rows(*(Span(member, 0, 120) for member in range(6)))
+        assert [kind_of(name) for name in graph.tasks].count("read") == 1
+        last = graph.finish(
+            "both", lambda _, *both: both, together, reader.rows(Span(1, 5, 9), Span(4, 0, 3))
+        )
+        every, some = compute(graph, last)
+        np.testing.assert_array_equal(every, np.vstack([DATA + i for i in range(6)]))
+        np.testing.assert_array_equal(some, np.vstack([DATA[5:9] + 1, DATA[:3] + 4]))

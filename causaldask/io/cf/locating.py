@@ -29,15 +29,20 @@ def locate(dataset: xr.Dataset, roles: Roles, name: str, time: str) -> Location 
     named += [word for mesh in meshes for word in reference(mesh, f"{own.attrs.get('location')}_coordinates")]
 
     def best(candidates: Sequence[str]) -> str | None:
-        """On a staggered grid several fit, and the variable names its own."""
+        """On a staggered grid several fit, and the variable names its own. Only WRF's have a time axis."""
         fitting = [
             other
             for other in candidates
             if other != name
             and variables[other].dtype.kind in "iuf"
+            and (time not in variables[other].dims or other in roles.helpers or other.startswith("XL"))
             and set() < {*variables[other].dims} - {time} <= reach
         ]
-        return min(fitting, key=lambda c: (c not in named, c[0] in "uU", -variables[c].ndim), default=None)
+        return min(
+            fitting,
+            key=lambda c: (c not in named, c not in roles.helpers, c[0] in "uU", -variables[c].ndim),
+            default=None,
+        )
 
     mappings = [word for word in reference(own, "grid_mapping") if word in variables]
     mappings += [

@@ -36,7 +36,8 @@ class Roles:
 
 def reference(variable: xr.Variable, key: str) -> list[str]:
     """The words of an attribute that names other variables. xarray moves some of those to the encoding."""
-    return str(variable.attrs.get(key) or variable.encoding.get(key) or "").split()
+    text = variable.attrs.get(key, variable.encoding.get(key))
+    return text.split() if isinstance(text, str) else []
 
 
 def roles_of(dataset: xr.Dataset) -> Roles:

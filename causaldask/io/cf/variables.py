@@ -63,7 +63,7 @@ class TimeVariable:
 
     @property
     def attrs(self) -> dict[str, Any]:
-        return {key: self.stored.attrs[key] for key in _DESCRIBING if key in self.stored.attrs}
+        return {key: str(self.stored.attrs[key]) for key in _DESCRIBING if key in self.stored.attrs}
 
     @cached_property
     def sizes(self) -> dict[str, int]:
@@ -120,7 +120,9 @@ class TimeVariable:
 def variables_of(opened: Opened, options: ReadOptions, notes: list[str]) -> list[TimeVariable] | None:
     """None if the Dataset has no time axis."""
     dataset, roles = opened.dataset, roles_of(opened.dataset)
-    if not (axes := time_axes(opened, roles, options.time)):
+    axes = time_axes(opened, roles, options.time)
+    _refuse_ragged(opened, bool(axes))
+    if not axes:
         return None
     selected = dict(selection.split("=", 1) for selection in options.select)
     picks = {
@@ -131,6 +133,11 @@ def variables_of(opened: Opened, options: ReadOptions, notes: list[str]) -> list
         if time not in stamps:
             stamps[time] = TimeAxis(opened, time, axes[time], options).read(roles, picks, notes)
         stored = dataset.variables[key]
+        if empty := [str(dim) for dim, size in stored.sizes.items() if not size]:
+            raise InputError(
+                f"{key} in '{opened.origin}' has no values along {listed(empty)}: if it was cut out with a "
+                "slice, check that the slice runs the same way as the coordinate"
+            )
         own = {dim: index for dim, index in picks.items() if dim in stored.dims}
         variable = TimeVariable(opened, key, time, stamps[time], own, locate(dataset, roles, key, time))
         if single := [dim for dim, size in variable.sizes.items() if size == 1 and dim != time]:
@@ -139,6 +146,18 @@ def variables_of(opened: Opened, options: ReadOptions, notes: list[str]) -> list
         members = (dim for dim in variable.free if is_member_name(dim, options.member) or dim in realisations)
         found.append(replace(variable, member=next(members, None), decoding=_decoding(variable, notes)))
     return found
+
+
+def _refuse_ragged(opened: Opened, has_axis: bool) -> None:
+    """CF 9.3 lets each station have times of its own, in one dimension or in two."""
+    variables, sizes = opened.dataset.variables, opened.dataset.sizes
+    counters = [v for v in variables.values() if {"sample_dimension", "instance_dimension"} & v.attrs.keys()]
+    ragged = any(sizes.get(v.attrs.get("instance_dimension", v.dims[0]), 1) > 1 for v in counters if v.dims)
+    if ragged or (not has_axis and "time" in variables and variables["time"].ndim > 1):
+        raise InputError(
+            f"in '{opened.origin}' each station has times of its own (a ragged or incomplete array): put the "
+            "stations on one time axis, or give each a file"
+        )
 
 
 def _over_time(
@@ -157,7 +176,8 @@ def _over_time(
     for name, variable in data.items():
         time = "" if not main and "" in axes else times[name]
         unasked = name not in wanted and "causaldask_name" not in variable.attrs
-        if time is None or variable.dtype.kind not in "iufb" or (unasked and _BOOKKEEPING.fullmatch(name)):
+        numeric = variable.dtype.kind in "iufb" and len({*variable.dims}) == variable.ndim
+        if time is None or not numeric or (unasked and _BOOKKEEPING.fullmatch(name)):
             notes.append(f"skipped: {name}")
         elif unasked and time != main:
             notes.append(f"skipped, as on another time axis than {main}: {name}")
@@ -182,7 +202,7 @@ def _companions(data: dict[str, xr.Variable]) -> dict[str, str]:
 def _decoding(variable: TimeVariable, notes: list[str]) -> Decoding:
     """Anomalies are often saved with the valid range of the totals. Many first values then break it."""
     stored, decoding = variable.stored, Decoding.of(variable.stored)
-    if not decoding.limited or stored.chunks or not stored.size:
+    if not decoding.limited:
         return decoding
     index: dict[str, int | slice] = {**variable.picks}
     index[variable.time] = slice(max(_PROBED_VALUES * len(variable.stamps) // stored.size, 1))

@@ -9,8 +9,10 @@ import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
+from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.columns import Columns
 from causaldask.io.source import Part
+from causaldask.io.stored.decoding import Decoding
 from causaldask.io.stored.opened import Opened, Storage
 from causaldask.io.time.stamps import Stamps
 
@@ -35,7 +37,8 @@ def files_behind(dataset: xr.Dataset) -> list[str]:
 
 def open_array(data: Any, origin: str) -> Part:
     try:
-        values = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        values = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else data
+        values = values if (lazy := hasattr(data, "dask") and hasattr(data, "chunks")) else np.asarray(values)
         values = values.astype(float) if values.dtype.kind == "O" else values
     except (TypeError, ValueError):
         values = np.array("")
@@ -55,4 +58,9 @@ def open_array(data: Any, origin: str) -> Part:
             "transpose (data.T), or a DataFrame if it is the right way round"
         )
     names = tuple(f"x{i}" for i in range(width))
-    return Part(origin, names, Columns.holding(values), Stamps.row_order(rows))
+    if lazy:
+        variable = xr.Variable(("time", "variable"), values)
+        source = Columns.of_matrix(ChunkedArray.of("values", variable, Storage(), Decoding()))
+    else:
+        source = Columns.holding(values)
+    return Part(origin, names, source, Stamps.row_order(rows))

@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from causaldask.io.stored.decoding import Decoding
+from causaldask.io.time.zones import wall_or_utc
 
 Box = tuple[slice, ...]
 
@@ -46,6 +47,9 @@ class Opened:
     def values(self, name: str, **index: int | slice) -> np.ndarray:
         """The decoded values of a coordinate or another small variable, or of part of one."""
         variable = self.dataset.variables[name]
+        if getattr(variable.dtype, "tz", None):
+            dates = xr.Variable(variable.dims, wall_or_utc(variable.to_index()))
+            return dates.isel(index, missing_dims="ignore").values
         with self.storage.reading():
             stored = (variable.isel(index, missing_dims="ignore") if index else variable).values
         if stored.dtype.kind == "S":

@@ -13,6 +13,7 @@ import pyarrow as pa
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
+from causaldask.io.time.zones import wall_or_utc
 from causaldask.io.tables.source import Block
 
 
@@ -62,7 +63,7 @@ def _from_pandas(column: Any) -> Any:
     if isinstance(dtype, pd.PeriodDtype):
         return pd.PeriodIndex(column).to_timestamp().to_numpy()
     if dtype.kind == "M":
-        return _wall_or_utc(pd.DatetimeIndex(column))
+        return wall_or_utc(pd.DatetimeIndex(column))
     objects = pd.Series(column.to_numpy(object))
     if len(filled := objects.dropna()) and hasattr(filled.iloc[0], "year"):
         return objects.where(objects.notna(), np.nan).to_numpy()
@@ -70,12 +71,6 @@ def _from_pandas(column: Any) -> Any:
     if numbers.count() >= 0.8 * len(filled):
         return numbers.to_numpy(float, na_value=np.nan)
     return pa.array(objects.astype(str).where(objects.notna(), None), pa.string(), from_pandas=True)
-
-
-def _wall_or_utc(dates: Any) -> np.ndarray:
-    """Days keep their local dates; shorter steps go to UTC, where no hour is repeated."""
-    wall = dates.tz_localize(None)
-    return (wall if dates.tz is None or wall.normalize().is_unique else dates.tz_convert(None)).to_numpy()
 
 
 @dataclass(frozen=True)
