@@ -20,8 +20,8 @@ class ColumnScales:
     def of(cls, values: np.ndarray) -> ColumnScales:
         present = ~np.isnan(values)
         count = np.maximum(present.sum(axis=0), 1)
-        centre = values.sum(axis=0, where=present) / count
-        spread = np.sqrt(np.square(values - centre).sum(axis=0, where=present) / count)
+        centre = np.ones(len(values)) @ np.where(present, values, 0) / count
+        spread = np.sqrt(np.ones(len(values)) @ np.where(present, values - centre, 0) ** 2 / count)
         return cls(centre, np.where(spread > 1e-13 * np.abs(centre), spread, 0))
 
     @classmethod

@@ -31,6 +31,8 @@ _WINDOWS = (16, 128)
 _MOST_WIDER_FEATURES = 512
 _TRIAL_VALUES = 2**21
 _LEAST_ROWS_KEPT = 0.9
+_KNOTS, _MOST_BENT, _ROWS_PER_BEND = (0.05, 0.2, 0.4, 0.6, 0.8, 0.95), 16, 50
+_NEGLIGIBLE = 0.003  # a share of the squared error, over all leads, that is not worth more features
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,7 @@ def _wider(designer: Designer, parents: set[Feature], usable: list[str], lags: i
 
 
 def _best_design_task(reader: Reader, designs: Sequence[Design]) -> Node:
-    """The number of the design whose ridge regression does best in cross-validation, on the latest rows.
+    """The number of the first design whose ridge regression is as good as any, on the latest rows.
 
     Each design holds the columns of the one before it.
     """
@@ -137,9 +139,24 @@ def _best_design(designs: Sequence[Design], *pieces: Examples) -> int:
     rows = complete[usable[-1]]
     if rows.sum() < FEWEST_ROWS:
         return 0
-    errors = []
+    examples, errors = Examples(*(array[rows] for array in examples)), []
+    bends = _bends(examples.x[:, columns[0]])
     for number in usable:
-        own, roles = Examples(*(array[rows] for array in examples)), designs[number].roles
-        data = Standardised.of(own._replace(x=own.x[:, columns[number]]), roles, 0)
+        roles = designs[number].roles
+        roles = roles._replace(scales=np.append(roles.scales, np.full(bends.shape[1], 0.5)))
+        data = Standardised.of(
+            examples._replace(x=np.hstack([examples.x[:, columns[number]], bends])), roles, 0
+        )
         errors.append(choose_penalties(data.x, data.y, roles.scales)[1] * data.outputs.spread**2)
-    return usable[int(np.log(np.array(errors) + 1e-300).mean(axis=1).argmin())]
+    losses = np.log(np.array(errors) + 1e-300)
+    losses -= losses[losses.mean(axis=1).argmin()]
+    return usable[
+        int(((losses.mean(axis=1) < _NEGLIGIBLE) & (losses.max(axis=1) < 4 * _NEGLIGIBLE)).argmax())
+    ]
+
+
+def _bends(parents: np.ndarray) -> np.ndarray:
+    """Hinges of the parents. Without them, other variables would gain by standing in for a curved link."""
+    if parents.shape[1] >= _MOST_BENT or len(parents) < _ROWS_PER_BEND * parents.shape[1] * len(_KNOTS):
+        return parents[:, :0]
+    return np.hstack([np.maximum(parents, knot) for knot in np.quantile(parents, _KNOTS, axis=0)])

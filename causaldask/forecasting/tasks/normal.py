@@ -35,11 +35,13 @@ def fit_normals(reader: Reader) -> Node:
 
 
 def normal_of(fitted: Preprocessor | None, columns: Sequence[int]) -> Baseline:
-    """Levels are left to the models, since they change with every new row."""
+    """Levels are left to the models, since they change with every new row. A cycle's drift seldom lasts."""
     if fitted is None or not fitted.normals.baseline.coefficients[1:, columns].any():
         return Baseline(0, 1, Terms(), np.zeros((1, len(columns))))
     baseline = fitted.normals.baseline.take(list(columns))
-    return replace(baseline, coefficients=np.vstack([np.zeros(len(columns)), baseline.coefficients[1:]]))
+    trend, waves, _ = baseline.terms.split(baseline.coefficients)
+    coefficients = np.vstack([np.zeros(len(columns)), trend[1:], waves])
+    return replace(baseline, terms=replace(baseline.terms, drifting=np.zeros(0)), coefficients=coefficients)
 
 
 def describe_normal(fitted: Preprocessor, names: Sequence[str], columns: Sequence[int]) -> list[str]:
