@@ -18,6 +18,7 @@ MEANINGS = {
     "mediated": "the part of the total that passes through the given variables",
     "cumulative": "sum of the totals up to this lag",
     "sustained": "change in the effect while the cause is kept raised",
+    "by_push": "the total, for pushes of several sizes",
     "influence": "mean peak effect on the other variables, in standard deviations",
     "susceptibility": "mean peak effect of the other variables, in standard deviations",
     "coefficient": "mean slope of a link, in units of its effect per unit of its cause",
@@ -75,12 +76,9 @@ def label(
         "link_lag": ("link", slopes.lag),
     }
     if measures.by_push:
-        values = np.stack([measures.by_push[cause].transpose(1, 0, 2) for cause in query.causes])
-        values = np.where(untested[..., None], np.nan, values)
-        variables["by_push"] = (
-            (*PAIR, "lag", "push"),
-            values,
-            _meaning("the total, by the size of the push"),
+        values = np.stack([measures.by_push[cause].transpose(0, 2, 1, 3) for cause in query.causes], axis=1)
+        variables |= _estimate(
+            "by_push", (*PAIR, "lag", "push"), np.where(untested[..., None], np.nan, values)
         )
     return xr.Dataset(variables, coordinates)
 

@@ -21,8 +21,8 @@ FIGURES = {
 }
 NOTES = {
     "Peak effects": "Each pair at its largest effect. Strength is that effect in standard deviations.",
-    "Links": "A coefficient is in units of the effect per unit of the cause; a curve's is its mean slope. "
-    "Probability is the share of the models that have the link.",
+    "Links": "A coefficient is in units of the effect per unit of the cause; a curve's is its mean slope "
+    "over a rise of one standard deviation. Probability is the share of the models that have the link.",
     "Influence and susceptibility": "A variable's mean peak effect on the others, and theirs on it, in "
     "standard deviations.",
 }

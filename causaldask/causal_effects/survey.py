@@ -1,4 +1,4 @@
-"""What a bounded sample of the series decides: the equations' terms, and the states that pushes start from."""
+"""What a bounded sample of the series decides: the equations' terms, and the states to push from."""
 
 from __future__ import annotations
 

@@ -51,11 +51,13 @@ def is_per_unit(dataset: xr.Dataset) -> bool:
 def by_push(dataset: xr.Dataset) -> pd.DataFrame:
     """A row per (cause, effect, lag, push)."""
     values, sizes = totals_by_push(dataset), push_sizes(dataset)
-    causes, effects, lags, pushes = np.nonzero(
-        np.broadcast_to(_shown(dataset)[..., None, None], values.shape)
+    at = causes, effects, lags, pushes = np.nonzero(
+        np.broadcast_to(_shown(dataset)[..., None, None], values.shape[1:])
     )
-    columns = {"lag": lags, "push": sizes[causes, pushes], "total": values[causes, effects, lags, pushes]}
-    return pd.DataFrame(_ends(dataset, causes, effects) | columns)
+    columns = {name: part[at] for name, part in zip(("total", "low", "high"), values, strict=True)}
+    return pd.DataFrame(
+        _ends(dataset, causes, effects) | {"lag": lags, "push": sizes[causes, pushes]} | columns
+    )
 
 
 def push_sizes(dataset: xr.Dataset) -> np.ndarray:
@@ -64,11 +66,16 @@ def push_sizes(dataset: xr.Dataset) -> np.ndarray:
 
 
 def totals_by_push(dataset: xr.Dataset) -> np.ndarray:
-    """By (cause, effect, lag, push). A linear system's are in proportion to the push, and are not stored."""
+    """The estimates and the ends of their intervals, each by (cause, effect, lag, push).
+
+    A linear system's are in proportion to the push, and are not stored.
+    """
     if "by_push" in dataset:
-        return dataset["by_push"].values
+        return np.stack([dataset[name].values for name in ("by_push", *interval_names("by_push"))])
     per = 1 if is_per_unit(dataset) else dataset["push_size"].values[:, None]
-    return dataset["total"].values[..., None] * (push_sizes(dataset) / per)[:, None, None]
+    factors = (push_sizes(dataset) / per)[:, None, None]
+    total, *ends = (dataset[name].values[..., None] * factors for name in ("total", "low", "high"))
+    return np.stack([total, *np.sort(ends, axis=0)])
 
 
 def influence(dataset: xr.Dataset) -> pd.DataFrame:

@@ -95,6 +95,12 @@ def test_a_logarithmic_scale_is_undone():
         np.testing.assert_allclose(found.table["total"], truth, rtol=0.12, atol=0.01)
 
 
+def test_a_push_stops_at_the_edge_of_a_logarithmic_scale():
+    frame = simulate({"x": lambda past: 0.7 * past("x", 1), "y": lambda past: past("x", 1)})
+    found = cd.effects(frame.assign(x=np.exp(0.6 * frame["x"])), cause="x", effect="y", push=-1000)
+    assert found.table["total"][1] == pytest.approx(frame["x"].min(), rel=0.3)
+
+
 def test_one_unit_beyond_the_data_is_not_pushed():
     frame = simulate({"x": lambda past: 0, "y": lambda past: 2 * np.tanh(past("x", 1))}) * [1e-5, 1]
     found = cd.effects(frame, cause="x", effect="y")

@@ -45,10 +45,11 @@ def draw_by_lag(
 def draw_by_push(ax: Axes, dataset: xr.Dataset, cause: str, effect: str) -> None:
     """At the lag of the largest response to any push."""
     pair = dataset.sel(cause=[cause], effect=[effect])
-    sizes, totals = tables.push_sizes(pair)[0], tables.totals_by_push(pair)[0, 0]
-    lag, middle = np.nan_to_num(np.abs(totals)).max(axis=1).argmax(), len(sizes) // 2
-    sizes, totals = np.insert(sizes, middle, 0), np.insert(totals[lag], middle, 0)
-    ax.plot(sizes, totals, color=INK, label="total effect", marker="o", ms=2.5, lw=1.3)
+    sizes, values = tables.push_sizes(pair)[0], tables.totals_by_push(pair)[:, 0, 0]
+    lag, middle = np.nan_to_num(np.abs(values[0])).max(axis=1).argmax(), len(sizes) // 2
+    sizes, (totals, low, high) = np.insert(sizes, middle, 0), np.insert(values[:, lag], middle, 0, axis=1)
+    ax.plot(sizes, totals, color=INK, label="total effect, with 95% interval", marker="o", ms=2.5, lw=1.3)
+    ax.fill_between(sizes, low, high, color=INK, alpha=0.15, lw=0)
     slope = totals @ sizes / (sizes @ sizes)
     ax.plot(sizes, slope * sizes, ":", color=MUTED, label="in proportion to the push", lw=1)
     push, change = (

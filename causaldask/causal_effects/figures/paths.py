@@ -23,7 +23,7 @@ def plot_paths(dataset: xr.Dataset, ax: Axes | None = None) -> Figure:
         # Arrows that run both ways, or among many, have room for one line.
         most = 1 if (effect, cause) in pairs or len(pairs) > FEW_ARROWS else MOST_LAGS
         label = "\n".join(
-            f"{'~' * link.nonlinear}{link.coefficient:+.2g} ({link.lag}){'?' * (link.probability < 0.9)}"
+            f"{link.coefficient:+.2g}{'*' * link.nonlinear} ({link.lag}){'?' * (link.probability < 0.9)}"
             for link in links.head(most).sort_values("lag").itertuples()
         )
         arrows.append(Arrow(cause, effect, links["strength"].iloc[0], label + " …" * (len(links) > most)))
@@ -33,7 +33,7 @@ def plot_paths(dataset: xr.Dataset, ax: Axes | None = None) -> Figure:
     labels = "".join(arrow.label for arrow in shown)
     caption = [
         KEY if shown else "No path found.",
-        "~ marks the mean slope of a curve." * ("~" in labels),
+        "* marks a curve's mean slope over a rise of one standard deviation." * ("*" in labels),
         "? marks a link that under 90% of the models have." * ("?" in labels),
         "… stands for weaker links at other lags." * ("…" in labels),
         f"These are the strongest {len(shown)} of {len(arrows):,} arrows." * (len(shown) < len(arrows)),

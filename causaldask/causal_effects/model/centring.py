@@ -72,7 +72,7 @@ def _fit(products: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _summed_responses(links: np.ndarray, length: float) -> np.ndarray:
-    """By (lag, variable, source of the error), as `links` is. Each step counts as often as it fits in a member."""
+    """Shaped as `links`, by (lag, effect, cause). A response counts as often as it fits in a member."""
     within_step = np.linalg.inv(np.eye(links.shape[1]) - links[0])
     lags = [lag for lag in range(1, len(links)) if links[lag].any()]
     responses = [within_step]

@@ -95,12 +95,13 @@ class Stretch:
                 np.maximum(column - knot, 0, out=column)
         return columns
 
-    def mean_slopes(self, terms: Terms) -> np.ndarray:
-        """By term, how far it moves with its cause on average: the share of the values above its knot."""
+    def mean_slopes(self, terms: Terms, push: float = 1e-9) -> np.ndarray:
+        """By term, how far it moves on average, per unit, when its cause is raised by `push`."""
         slopes = np.ones(len(terms.knot))
         for term in np.flatnonzero(~np.isnan(terms.knot)):
             values = self.values[terms.cause[term], self.steps - terms.lag[term]]
-            slopes[term] = np.sum(values > terms.knot[term]) / max(np.sum(~np.isnan(values)), 1)
+            above = np.clip((values - terms.knot[term]) / push + 1, 0, 1)
+            slopes[term] = np.nansum(above) / max(np.sum(~np.isnan(values)), 1)
         return slopes
 
     def regression(self, effect: int, terms: Terms, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

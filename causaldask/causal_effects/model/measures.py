@@ -14,7 +14,7 @@ from causaldask.causal_effects.model.states import States
 
 LARGEST_UNIT = 3.0  # standard deviations: to push further is to ask about values that were never seen
 PUSH_SIZES = np.array([-2, -1.5, -1, -0.5, 0.5, 1, 1.5, 2])  # standard deviations
-PUSH_MODELS = 250  # that each of these sizes is tried on; it needs no interval
+PUSH_MODELS = 250  # that each of these sizes is tried on
 
 
 class Query(NamedTuple):
@@ -37,7 +37,7 @@ class Measures:
     """Of a group of causes.
 
     by_lag : for each asked cause, its effects by name, as (estimate or end of the interval, lag, effect).
-    by_push : for each asked cause in a nonlinear system, its total effects by (lag, effect, push size).
+    by_push : for each asked cause in a nonlinear system, its totals likewise, and then by push size.
     influence, susceptibility : by variable, the sums of its absolute peak effects on the others, and of
         theirs on it, in standard deviations. They add up over groups.
     """
@@ -69,7 +69,7 @@ def measure(simulator: Simulator, query: Query, causes: Sequence[int]) -> Measur
     for cause in by_lag if simulator.nonlinear else ():
         sizes = [Push(cause, size, 1.0) for size in PUSH_SIZES * simulator.states.spread[cause]]
         every = max(len(total.draws) // PUSH_MODELS, 1)
-        by_push[cause] = simulator.respond(sizes, every=every).estimate[:, query.effects]
+        by_push[cause] = simulator.respond(sizes, every=every).summary()[:, :, query.effects]
     return Measures(by_lag, by_push, *_peaks(total, pushes, simulator.states.spread))
 
 
@@ -101,7 +101,7 @@ def _peaks(total: Drawn, pushes: list[Push], spread: np.ndarray) -> tuple[Drawn,
 
 
 class Slopes(NamedTuple):
-    """By link. `strength` stacks its mean slope in standard deviations and the ends of a 95% interval."""
+    """By link. `strength` stacks its mean response to one standard deviation, and its 95% interval."""
 
     cause: np.ndarray
     effect: np.ndarray
@@ -115,7 +115,7 @@ def slopes(models: Models, states: States, links: np.ndarray) -> Slopes:
     """Of `links`, by (cause, effect, lag), and of all others that most models have, among those that do."""
     terms, coefficients = models.terms, models.coefficients
     numbers = np.ravel_multi_index((terms.cause, models.effects, terms.lag), links.shape)
-    above = states.sample.mean_slopes(terms)
+    above = states.sample.mean_slopes(terms, push=1)
     distinct, places = np.unique(numbers, return_inverse=True)
     drawn = np.zeros((len(distinct), len(coefficients)))
     np.add.at(drawn, places, (coefficients * above).T)

@@ -60,11 +60,16 @@ class States:
         return np.maximum(len(self.sample.steps) * (1 - autocorrelation) / (1 + autocorrelation), 1)
 
     def to_clean(self, variable: int, times: np.ndarray, change: float) -> np.ndarray:
-        """What a change in the data's units is in clean ones, at each of `times`."""
+        """What a change in the data's units is in clean ones, at each of `times`.
+
+        A logarithmic scale ends at the edge of the record, such as no rain, and a change stops there.
+        """
         if not self.logarithmic[variable]:
             return np.full(times.shape, change / self.scale[variable])
         before, forward = self.observed[variable, times], self.logarithms.forward
-        return (forward(variable, before + change) - forward(variable, before)) / self.scale[variable]
+        side = self.logarithms.side[variable]
+        after = side * np.maximum(side * forward(variable, before + change), 0)
+        return (after - forward(variable, before)) / self.scale[variable]
 
     def to_data(self, variable: int, times: np.ndarray, changes: np.ndarray) -> np.ndarray:
         """The reverse of `to_clean`, for a variable on a logarithmic scale."""
