@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 MOST_ARROWS = 30
 _PATCH_COLOURS = {"source": "#7FCDB6", "target": "#F0E442"}
+_PERSISTENCE = ListedColormap(np.linspace([1, 1, 1], [0.66, 0.6, 0.85], 64))
 _FLOW_ARROWS_ACROSS = 40
 _BEND = 0.18  # of an arrow's length, to its right: links in opposite directions stay apart
 _KEY_ROOM = 0.3
@@ -76,9 +77,6 @@ def network_figure(network: Network) -> Figure:
         colour_bar(bar, painted, "Persistence\n(share kept in a step)")
         _draw_flow(ax, cells, east, north)
     return figure
-
-
-_PERSISTENCE = ListedColormap(np.linspace([1, 1, 1], [0.66, 0.6, 0.85], 64))
 
 
 def _shared_extent(grids: list[Cells], used: list[np.ndarray], patches: list[np.ndarray]) -> Extent:
@@ -149,5 +147,7 @@ def _draw_flow(ax: Axes, cells: Cells, east: np.ndarray, north: np.ndarray) -> N
         width=0.002,
         zorder=2,
     )
-    label = f"{fast:g}° per step"
-    ax.quiverkey(arrows, 0.97, 1.035, fast, label, labelpos="W", fontproperties={"size": NOTE_SIZE})
+    label, inches = f"{fast:g}° per step", ax.bbox.height / ax.figure.dpi
+    ax.quiverkey(
+        arrows, 0.97, 1 + 0.1 / inches, fast, label, labelpos="W", fontproperties={"size": NOTE_SIZE}
+    )

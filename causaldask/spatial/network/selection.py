@@ -19,6 +19,13 @@ def ending_at(atlas: Atlas, patch: Patch, links: Sequence[PatchLink]) -> list[Pa
     return [links[number] for number in np.flatnonzero(near)]
 
 
+def _driving(atlas: Atlas, patch: Patch, links: Sequence[PatchLink]) -> list[PatchLink]:
+    """The links that end at a patch and start elsewhere. One within a large patch is only its own past."""
+    ending = ending_at(atlas, patch, links)
+    within = atlas.same_place(np.array([patch]), link_table(ending)[SOURCE])[0]
+    return [ending[number] for number in np.flatnonzero(~within)]
+
+
 def distinct(atlas: Atlas, links: np.ndarray) -> np.ndarray:
     """The numbers of the links in a table that join other places than any earlier one that is kept."""
     left, kept = np.arange(len(links)), []
@@ -51,7 +58,7 @@ def pruned(atlas: Atlas, links: list[PatchLink]) -> dict[PatchLink, LinkEvidence
     while True:
         for link in (link for link in links if link not in evidence):
             others = [other for other in links if other != link]
-            conditions = [ending_at(atlas, end, others) for end in (link.target, link.source)]
+            conditions = ending_at(atlas, link.target, others), _driving(atlas, link.source, others)
             evidence[link], given[link] = link_evidence(atlas, link, *conditions), set().union(*conditions)
         ranked = sorted(links, key=lambda link: (evidence[link].p_value, -abs(evidence[link].strength)))
         if not links or evidence[ranked[-1]].p_value <= atlas.alpha:

@@ -30,30 +30,32 @@ def link_evidence(
     into_target: Sequence[PatchLink] = (),
     into_source: Sequence[PatchLink] = (),
 ) -> LinkEvidence:
-    """Test a link given the local conditions of its target, and the other links that end there.
+    """Test a link given the local conditions of its target and the other links. The largest p-value counts.
 
-    Two more tests guard against links that only seem to hold, and the largest p-value counts.
+    Where other links end at the target, it is tested both with and without them. With them, a chain or a common
+    source adds no link. Without them, nor does a source that only cancels part of another, such as a pattern
+    that spans the field. One test must allow for the whole search. The other need allow only for the choice
+    of a source, since the target is then settled.
 
-    - A common source may drive the link's source first and its target later. So the link must hold given what
-      drove its source. This involves no search.
-    - A second source may only cancel something in the first, such as a pattern that spans the field. So the
-      link must hold without the others, allowing for the search for a source.
+    A common source may also drive the link's source first and its target later. So the link must hold given
+    what drove its source, which involves no search.
     """
     lagged = atlas.timeline.lagged
     target, source = atlas.series(link.target), lagged(atlas.series(link.source), link.lag)
     others = [lagged(atlas.series(other.source), other.lag) for other in into_target]
     given = conditions_of(atlas, link, target, into_target, present=np.isfinite(source + sum(others)))
-    evidence = _test(given, source, target)
-    p_value = evidence.p_value * np.exp(atlas.cost(link.source, link.target))
+    evidence = alone = _test(given, source, target)
+    if into_target:
+        alone = _test(conditions_of(atlas, link, target, (), present=np.isfinite(source)), source, target)
+    costs = atlas.cost(link.source, link.target), atlas.patches.cost(link.source)
+    p_value = max(np.sort([evidence.p_value, alone.p_value]) * np.exp(costs))
+    if evidence.strength * alone.strength <= 0:
+        p_value = 1.0
     if into_source and p_value <= atlas.alpha:
         earlier = np.array(
             [lagged(atlas.series(other.source), other.lag + link.lag) for other in into_source]
         )
         p_value = max(p_value, _test(given.also(earlier), source, target).p_value)
-    if into_target and p_value <= atlas.alpha:
-        alone = _test(conditions_of(atlas, link, target, (), present=np.isfinite(source)), source, target)
-        agrees = alone.strength * evidence.strength > 0
-        p_value = max(p_value, alone.p_value * np.exp(atlas.patches.cost(link.source)) if agrees else 1.0)
     return evidence._replace(p_value=min(float(p_value), 1.0))
 
 

@@ -9,25 +9,16 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.execution.runs import Run
-from causaldask.execution.store import digest
 from causaldask.io import Field, Series, Span, align, open_field, open_fields
 from causaldask.options.keywords import takes
 from causaldask.preprocessing.selection import describe_selection, sampled_rows
-from causaldask.spatial.network.atlas import Atlas
 from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
 from causaldask.spatial.network.labelling import label_network
-from causaldask.spatial.network.lattice import build_lattice
-from causaldask.spatial.network.loading import load_fields
 from causaldask.spatial.network.options import NetworkOptions
-from causaldask.spatial.network.patches import Patches
+from causaldask.spatial.network.pipeline import find_network
 from causaldask.spatial.network.result import Network
-from causaldask.spatial.network.scratch import SeriesFile
-from causaldask.spatial.network.sites import lay_out
-from causaldask.spatial.network.tasks import Searcher
 from causaldask.spatial.network.timeline import Timeline
-from causaldask.spatial.workplace import describe_period, plan_bands, scratch_folder
-
-_ROWS_PER_CELL = 5  # at most: itself, its share of the blocks and circles, and each again as a source
+from causaldask.spatial.workplace import describe_period, plan_bands
 
 
 @takes(NetworkOptions)
@@ -42,42 +33,19 @@ def network(field: Any, **options: Any) -> Network:
     """
     settings = NetworkOptions.of(options)
     fields, account = _open_aligned(field, settings)
-    whole, anomalies = fields[0].whole, settings.anomalies is not False
+    whole, names = fields[0].whole, [own.name for own in fields]
     timeline, plans = _timeline(whole, settings, account), [plan_bands(own, settings) for own in fields]
     run = Run("network", field, settings, (path for own in fields for path in own.paths))
-
-    steps = len(timeline.age)
-    room = sum(bands.scratch_values + _ROWS_PER_CELL * steps * int(bands.chosen.sum()) for bands in plans)
-    with scratch_folder(run, room) as folder:
-        assert folder is not None
-        values = SeriesFile.create(folder / "values", steps)
-        loaded = load_fields(run, plans, values, anomalies)
-        sites, block_weights = lay_out(loaded.cells)
-        patches = Patches.on(sites)
-        atlas = Atlas(patches, build_lattice(patches, loaded.cells), values, timeline, settings.alpha)
-        key = digest(
-            loaded.key, timeline.age, timeline.sampled, settings.max_lag, settings.alpha, settings.reach
-        )
-        searcher = Searcher(run, atlas, key)
-        searcher.pool(block_weights, settings.reach)
-        sources = searcher.sources()
-        flows, links = searcher.search(sources)
-        dataset = label_network(fields, searcher.atlas, block_weights, flows, links)
-
-    reach = searcher.atlas.reach
-    account += [
-        *loaded.account,
-        f"screened {len(atlas.lattice.rows):,} cells and patches, {len(sources.numbers):,} also as sources",
-        f"took links for local where the patches' edges are under {reach:.3g} degrees apart",
-    ]
-    names = [own.name for own in fields]
-    described = {
-        "field": ", ".join(names),
-        "fields": names,
-        "period": describe_period(whole),
-        "step": str(whole.timing),
-    }
-    return Network.of(dataset, run.record(account, {"anomalies": anomalies, "reach": reach}, **described))
+    found = find_network(run, plans, timeline, settings)
+    record = run.record(
+        [*account, *found.account.splitlines()],
+        {"anomalies": settings.anomalies is not False, "reach": found.reach},
+        field=", ".join(names),
+        fields=names,
+        period=describe_period(whole),
+        step=str(whole.timing),
+    )
+    return Network.of(label_network(fields, found), record)
 
 
 def _open_aligned(data: Any, options: NetworkOptions) -> tuple[list[Field], list[str]]:
