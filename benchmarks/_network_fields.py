@@ -40,6 +40,7 @@ def planted(
     weights=(0.3, 0.5),
     kept=0.75,
     tails=None,
+    tapered=False,
 ) -> Planted:
     """Lengths are in degrees. With `tails`, each step's noise has a random size, as Student's t has."""
     random, lons = np.random.default_rng(seed), 2 * lats
@@ -72,7 +73,8 @@ def planted(
         ],
         columns=["from_lat", "from_lon", "to_lat", "to_lon", "lag", "weight"],
     )
-    patches = [distance(y, x, *at) < radius for at in centres]
+    patches = [distance(y, x, *at) / radius for at in centres]
+    patches = [sea * (np.exp(-(own**2)) if tapered else own < 1) for own in patches]
 
     u, v = 0.25 * np.tanh(smooth(25)), 0.15 * np.tanh(smooth(25))
     values = np.zeros((steps + BURN_IN, lats, lons), "float32")
@@ -84,7 +86,7 @@ def planted(
         now += abs(u) * np.where(u > 0, np.roll(last, 1, 1), np.roll(last, -1, 1))
         now += abs(v) * np.where(v > 0, np.vstack([last[:1], last[:-1]]), np.vstack([last[1:], last[-1:]]))
         for (a, b, lag), weight in zip(links, table["weight"], strict=True):
-            now[patches[b]] += weight * values[step - lag][patches[a]].mean()
+            now += weight * patches[b] * np.average(values[step - lag], weights=patches[a])
         values[step] = now * sea
     values = values[BURN_IN:]
     values += 3 * np.sin(np.pi * np.arange(steps) / 6)[:, None, None] * np.sin(np.radians(lat))[:, None]

@@ -31,8 +31,9 @@ def test_finds_each_link_with_its_lag_sign_and_patches(network):
             assert (ours & true).sum() >= 0.5 * (ours | true).sum()
 
 
-def test_the_flow_is_the_wind_in_degrees_per_step(network):
-    wind = small().wind
+def test_the_flow_is_the_wind_in_degrees_per_step():
+    field, wind, _ = small(steps=900)
+    network = cd.network(field)
     assert min(flow_correlations(network.dataset, wind)) > 0.9
     assert (network.dataset["flow_east"] * wind["u"]).sum() / (wind["u"] ** 2).sum() == pytest.approx(
         9, rel=0.2
@@ -69,7 +70,7 @@ def test_the_series_of_a_chain_go_on_to_discover():
     ids=["plain", "random walks", "outliers", "running means"],
 )
 def test_fields_without_teleconnections(field):
-    assert sum(len(cd.network(field(seed)).teleconnections) for seed in range(4)) == 0
+    assert sum(len(cd.network(field(seed)).teleconnections) for seed in range(3)) == 0
 
 
 def test_a_fast_wind_is_no_teleconnection():

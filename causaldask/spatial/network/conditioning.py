@@ -75,8 +75,7 @@ def conditions_of(
     """
     given = own_conditions(atlas, target, others, present)
     places = [link.target, *(other.source for other in others[:_SURROUNDED_SOURCES])]
-    near = np.unique(np.concatenate([_screened_around(atlas, place) for place in places]))
-    near = near[~atlas.same_place(atlas.lattice.patches[near], np.array([link.source]))[:, 0]]
+    near = np.unique(np.concatenate([_screened_around(atlas, place, link.source) for place in places]))
     if len(given.steps) < FEWEST_SAMPLES or not len(near):
         return given
     values = without_gaps(atlas.values.read(atlas.lattice.rows[near]))
@@ -89,8 +88,11 @@ def conditions_of(
     )
 
 
-def _screened_around(atlas: Atlas, patch: Patch) -> np.ndarray:
-    """The lattice's patches, of any field, that lie within reach of a patch and are not far smaller."""
+def _screened_around(atlas: Atlas, patch: Patch, source: Patch) -> np.ndarray:
+    """The lattice's patches, of any field, that lie within reach of a patch and are not far smaller.
+
+    Those that lie nearer to the source under test are left out, since they would stand for it.
+    """
     sizes, centre = atlas.patches.sizes, atlas.patches.sites.points[patch.centre]
     found, radius = [np.empty(0, int)], sizes[patch.size].radius
     for layer in atlas.lattice.layers:
@@ -100,7 +102,9 @@ def _screened_around(atlas: Atlas, patch: Patch) -> np.ndarray:
         if room > 0 and own.radius >= _SMALLEST * radius:
             near = np.flatnonzero(layer.points @ centre >= np.cos(np.radians(min(room, 180))))
             found.append(layer.first + near[nearest(layer.points[near], centre, _NEAREST_OF_A_SIZE)])
-    return np.concatenate(found)
+    numbers, outlines = np.concatenate(found), atlas.patches.outlines
+    around = outlines(atlas.lattice.patches[numbers])
+    return numbers[around.gap(outlines(source)) >= np.minimum(around.gap(outlines(patch)), atlas.reach)]
 
 
 def _forward_selection(candidates: np.ndarray, target: np.ndarray) -> list[int]:

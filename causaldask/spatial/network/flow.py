@@ -26,9 +26,13 @@ def cell_flow(points: np.ndarray, cells: np.ndarray, stencils: Stencils) -> Cell
     """The share that comes from each neighbour, times the way from there to the cell."""
     here, there = (np.stack(degrees_of(points[own]), -1) for own in (cells[:, None], stencils.neighbours))
     ways = (here - there + 180) % 360 - 180
-    # A cell on a coast cannot show what comes from the side of the land, so it counts for little.
-    complete = np.mean(stencils.neighbours != cells[:, None], axis=1)
-    weight = stencils.samples * (complete**4 + 1e-6)
+    # A cell counts for little if its neighbours lie to one side, as on a coast, since it cannot show what comes
+    # from the other. So does one whose neighbours are many degrees away, as they are across a pole.
+    lengths = np.hypot(*ways.T).T
+    directions = ways / np.maximum(lengths, 1e-9)[..., None]
+    balance = 1 - np.hypot(*directions.sum(axis=1).T) / np.maximum(np.count_nonzero(lengths, axis=1), 1)
+    spread = np.square(lengths).max(axis=1)
+    weight = stencils.samples * (balance**4 + 1e-6) / np.where(spread > 0, spread, 1)
     return CellFlow(cells, np.einsum("hcn,cnd->chd", stencils.shares, ways), weight, stencils.persistence)
 
 

@@ -32,10 +32,10 @@ def link_evidence(
 ) -> LinkEvidence:
     """Test a link given the local conditions of its target and the other links. The largest p-value counts.
 
-    Where other links end at the target, it is tested both with and without them. With them, a chain or a common
-    source adds no link. Without them, nor does a source that only cancels part of another, such as a pattern
-    that spans the field. One test must allow for the whole search. The other need allow only for the choice
-    of a source, since the target is then settled.
+    Where other links end at the target, it is tested both with and without them. With them, a chain or a
+    common source adds no link. Without them, nor does a source that only cancels part of another, such as a
+    pattern that spans the field. One test must allow for the whole search. The other need allow only for the
+    choice of a source, since the target is then settled.
 
     A common source may also drive the link's source first and its target later. So the link must hold given
     what drove its source, which involves no search.
