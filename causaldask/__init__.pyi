@@ -5,6 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+import xarray as xr
+
 from causaldask.causal_effects.result import Effects
 from causaldask.comparison.result import Comparison
 from causaldask.discovery.assembling import assemble
@@ -15,8 +17,6 @@ from causaldask.errors import CausalDaskWarning, ClusterError, InputError
 from causaldask.execution.clusters.entry import cluster, job_script
 from causaldask.files import PathLike
 from causaldask.forecasting.result import Forecast, load_forecast
-from causaldask.forecasting.study import forecast
-from causaldask.forecasting.tuning import tune
 from causaldask.forecasting.tuning_result import Tuning
 from causaldask.housekeeping.study import list_store, prune_store
 from causaldask.learners.base import Evidence, Learner, Partition, Untestable
@@ -30,9 +30,7 @@ from causaldask.learners.with_tigramite import Tigramite
 from causaldask.output.loading import load
 from causaldask.simulation.study import Simulation
 from causaldask.spatial.maps.result import TeleconnectionMap
-from causaldask.spatial.maps.study import map
 from causaldask.spatial.modes.result import Modes
-from causaldask.spatial.modes.study import modes
 from causaldask.spatial.network.result import Network
 
 __version__: str
@@ -61,6 +59,7 @@ __all__ = [
     "Tuning",
     "Untestable",
     "assemble",
+    "clean",
     "cluster",
     "compare",
     "convert",
@@ -152,6 +151,16 @@ class _EffectsKeywords(_DiscoverKeywords, total=False):
 class _FieldKeywords(_InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
     scratch: PathLike | None
 
+class _MapKeywords(_FieldKeywords, total=False):
+    max_lag: int | None
+    direction: Any
+    alpha: float | None
+    precursors: int | None
+    holdout: float | None
+
+class _ModesKeywords(_FieldKeywords, _DiscoverKeywords, total=False):
+    modes: int | None
+
 class _NetworkKeywords(_FieldKeywords, total=False):
     max_lag: int | None
     alpha: float | None
@@ -163,16 +172,49 @@ class _CompareKeywords(_DiscoverKeywords, total=False):
     each: Any
     save_graphs: PathLike | None
 
+class _EnsembleKeywords(TypedDict, total=False):
+    block_size: Any
+    heuristic: Any
+
+class _TrainingKeywords(_InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
+    target: Any
+    horizon: int | None
+    features: Any
+    max_lag: int | None
+    method: Any
+    learners: Any
+    classes: bool | None
+    models: Any
+    window: Any
+    holdout: float | None
+    baseline_rows: int | None
+    baseline_features: Any
+
+class _ForecastKeywords(_EnsembleKeywords, _TrainingKeywords, total=False): ...
+
+class _TuneKeywords(_TrainingKeywords, total=False):
+    block_sizes: Any
+    heuristics: Any
+
 class _SimulateKeywords(TypedDict, total=False):
     rows: int | None
     seed: int | None
     variables: int | None
     links: int | None
 
+class _CleanKeywords(_InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
+    standardise: bool | None
+
 def plan(data: Any, **options: Unpack[_DiscoverKeywords]) -> Plan:
     """The partitions, tasks, memory and time that `discover` would take with these arguments.
 
-    Work that a store already holds is not taken off.
+    It times trials on small parts of the data, and writes nothing. Work that a store already holds is not
+    taken off.
+
+    Parameters
+    ----------
+    data
+        Anything that `discover` takes.
     """
 
 def effects(data: Any, *, graph: Any = None, **options: Unpack[_EffectsKeywords]) -> Effects:
@@ -185,6 +227,33 @@ def effects(data: Any, *, graph: Any = None, **options: Unpack[_EffectsKeywords]
     graph
         The causal graph, in place of discovery: (cause, effect, lag) links, a table or CSV file of them, a
         result of `discover` or its file, or tigramite's graph array or dictionary of parents.
+    """
+
+def map(field: Any, driver: Any, given: Any = None, **options: Unpack[_MapKeywords]) -> TeleconnectionMap:
+    """Test an index against every cell of a field, and control the false discovery rate over the map.
+
+    Parameters
+    ----------
+    field
+        A path, a glob, a list of paths, or an xarray Dataset or DataArray.
+    driver
+        The index: a file, "FILE:VARIABLE", a region of the field such as "nino34", or a pandas Series or
+        DataArray over time.
+    given
+        One more such index or a list of them, whose past is taken out of every test.
+    """
+
+def modes(field: Any, patterns: Any = None, **options: Unpack[_ModesKeywords]) -> Modes:
+    """Find a field's leading area-weighted, varimax-rotated EOF modes, and the causal graph among them.
+
+    Parameters
+    ----------
+    field
+        A path, a glob, a list of paths, or an xarray Dataset or DataArray. Its modes are called mode1, mode2
+        and so on, by falling variance.
+    patterns
+        Modes to use in place of the field's own, on any grid: an earlier result, its file, or a DataArray
+        over the modes and a grid. The graphs of fields that share their patterns can be compared.
     """
 
 def network(field: Any, **options: Unpack[_NetworkKeywords]) -> Network:
@@ -208,11 +277,50 @@ def compare(graphs: Any, **options: Unpack[_CompareKeywords]) -> Comparison:
         pattern stands for each of its files, and "NAME=PATTERN" for all of them as one input.
     """
 
+def forecast(data: Any, **options: Unpack[_ForecastKeywords]) -> Forecast:
+    """Train a block ensemble to predict `target`, measure its skill, and forecast beyond the record.
+
+    The work runs on the current Dask client if there is one, else on local threads.
+
+    Parameters
+    ----------
+    data
+        Anything that `discover` takes.
+    """
+
+def tune(data: Any, **options: Unpack[_TuneKeywords]) -> Tuning:
+    """Train a block ensemble at several block sizes, weigh each by every heuristic, and recommend one.
+
+    The features are chosen once, and the baseline forest is trained once.
+
+    Parameters
+    ----------
+    data
+        Anything that `discover` takes.
+    """
+
 def simulate(system: str, output: PathLike | None = None, **options: Unpack[_SimulateKeywords]) -> Simulation:
     """Simulate "paper-linear", "paper-nonlinear" or a random "var".
 
     With `output` (.zarr, .nc or .csv) the values are written chunk by chunk, and the true graph goes
     beside them as NAME.truth.csv.
+    """
+
+def clean(data: Any, **options: Unpack[_CleanKeywords]) -> xr.Dataset:
+    """Clean series as `discover` does, and return them.
+
+    Parameters
+    ----------
+    data
+        A path, a glob, a list of paths, an xarray Dataset or DataArray, a DataFrame, or a 2-D array with
+        time first.
+
+    Returns
+    -------
+    xarray.Dataset
+        A variable for each series, by time and by member if there are several. It holds anomalies in the
+        data's units, with NaN for gaps, flags and spikes. With `season` or `where`, the coordinate
+        `selected` marks the times of the effects. The attribute `account` says what was done, a line each.
     """
 
 def convert(data: Any, output: PathLike, **options: Unpack[_ReadKeywords]) -> Path:

@@ -70,7 +70,9 @@ def _draw_links(ax: Axes, dataset: xr.Dataset, reference: str, alpha: float) -> 
     ax.barh(rows, known["high"] - known["low"], 0.84, known["low"], color="#E2E2E2")
     ax.vlines(known["strength"], rows - 0.42, rows + 0.42, np.where(known["kept"], INK, "#A0A0A0").tolist())
     heights = rows + (0.7 * (np.arange(count) + 0.5) / count - 0.35)[:, None]
-    inks = np.array(COLOURS[:count] if is_few else COLOURS[:1] * count)[:, None].repeat(len(rows), axis=1)
+    inks: Any = np.array(COLOURS[:count] if is_few else COLOURS[:1] * count)[:, None].repeat(
+        len(rows), axis=1
+    )
     if is_few:
         ax.hlines(
             heights.ravel(), others["low"].values.ravel(), others["high"].values.ravel(), inks.ravel(), lw=0.8

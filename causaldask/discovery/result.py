@@ -231,6 +231,3 @@ class Result(DatasetResult):
 
         notes = [Section("Diagnostics", [Bullets(self.diagnostics)])] if self.diagnostics else []
         return fragment([Section("", [Bullets(self.account)]), *findings(self.dataset), *notes])
-
-
-SUFFIXES = tuple(Result.writers)

@@ -10,7 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from causaldask.discovery import tables
-from causaldask.output.text import aligned, p_value, percent, printable, signed, table_as_text  # noqa: F401
+from causaldask.output.text import p_value, percent, printable, signed, table_as_text
 
 NO_EDGES, INTERVAL = "No directed link found.", "95% interval"
 UNDIRECTED = "Linked within one time step, direction unknown"
@@ -19,8 +19,7 @@ FORMATS = {"p_value": p_value, **dict.fromkeys(["stability", "direction", "frequ
 HIDDEN_FORMATS = {"strength": signed}
 
 
-def graph_as_text(result: Any) -> str:
-    dataset = getattr(result, "dataset", result)
+def graph_as_text(dataset: xr.Dataset) -> str:
     edges, undirected, hidden = tables.edges(dataset), tables.undirected(dataset), tables.hidden(dataset)
     parts = [table_as_text(shown_edges(dataset, edges), FORMATS) if len(edges) else NO_EDGES]
     if len(undirected):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -21,7 +23,9 @@ from causaldask.output.result import DATASET, DatasetResult
 
 Truth: TypeAlias = pd.DataFrame | DatasetResult | PathLike | Iterable[Pair]
 SIGN_COLUMNS = ("sign", "strength", "coefficient")
-SIGN_WORDS = {"+": 1, "positive": 1, "-": -1, "negative": -1}
+SIGN_WORDS = {"+": 1, "positive": 1, "-": -1, "negative": -1} | dict.fromkeys(
+    ["", "nan", "na", "n/a", "?"], 0
+)
 
 
 def score(dataset: xr.Dataset, truth: Truth) -> Accuracy:
@@ -52,6 +56,8 @@ def read_truth(graph: Truth) -> pd.DataFrame:
     if not {"cause", "effect"} <= set(table):
         raise InputError(f"the true graph needs the columns cause and effect, but has {list(table)}")
     column = next((name for name in SIGN_COLUMNS if name in table), None)
+    if column == "strength" and not any(re.search(r"\d", str(value)) for value in table[column]):
+        column = None  # in words, such as "weak"
     return table[["cause", "effect"]].map(str).assign(sign=table[column].map(_sign) if column else 0)
 
 
@@ -74,16 +80,28 @@ def read_named_table(path: PathLike, titles: set[str]) -> pd.DataFrame:
 
 
 def spelt_as(name: str, variables: Collection[str]) -> str:
-    """A name in a table may be padded, or carry the apostrophe that `write_csv` gives it."""
-    return next((spelt for spelt in (name, name.strip(), name.removeprefix("'")) if spelt in variables), name)
+    """The variable that a name in a table stands for, or else the name.
+
+    It may be padded, differ in case or Unicode form, or carry the apostrophe that `write_csv` gives it.
+    """
+    if name in variables:
+        return name
+    alike = [known for known in variables if _plain(known) == _plain(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
-def _sign(value: object) -> int:
-    text = str(value).strip().lower().replace("\N{MINUS SIGN}", "-")
+def _plain(text: str) -> str:
+    return normalize("NFKC", text).casefold().strip().removeprefix("'")
+
+
+def _sign(value: Any) -> int:
+    text = "" if pd.isna(value) else _plain(str(value)).replace("\N{MINUS SIGN}", "-")
     try:
-        return SIGN_WORDS.get(text) or int(np.sign(float(text.replace(",", "."))))
+        return SIGN_WORDS[text] if text in SIGN_WORDS else int(np.sign(float(text.replace(",", "."))))
     except ValueError:
-        return 0
+        raise InputError(
+            f"cannot tell the sign of {value!r} in the true graph: write +, - or a number"
+        ) from None
 
 
 def _signed_links(dataset: xr.Dataset) -> pd.DataFrame:

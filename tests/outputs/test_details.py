@@ -83,3 +83,12 @@ def test_an_edge_of_the_opposite_sign_is_no_match(name, tmp_path):
         "  opposite sign: a -> b",
     ]
     assert found.compare([("a", "b"), ("b", "c"), ("a", "d")]).shd == 0
+
+
+def test_a_truth_as_people_type_it():
+    result = planted(["Köln", "Bad Tölz"], [(0, 1, 1, 0.5, 1)])
+    truth = pd.DataFrame({"Cause": ["KO\N{COMBINING DIAERESIS}LN"], "Effect": ["Bad\N{NO-BREAK SPACE}Tölz "]})
+    signs = ["+", "\N{MINUS SIGN}0,5", "negative", "", np.nan]
+    assert [result.compare(truth.assign(sign=sign)).shd for sign in signs] == [0, 1, 1, 0, 0]
+    with pytest.raises(cd.InputError, match=r"sign of '0\.5-'"):
+        result.compare(truth.assign(strength="0.5-"))

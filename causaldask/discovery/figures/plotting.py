@@ -28,7 +28,7 @@ def plot(dataset: xr.Dataset, options: FigureOptions, ax: Axes | None = None) ->
     if options.positions is not None:
         places, is_geographic = places_of(options.positions, names)
         shown = [places[name] for name in dataset["cause"].values if name in places]
-        frame = framed(np.array(shown or [(0, 0)]), is_geographic, ax)
+        frame = framed(np.array(shown or [np.zeros(2)]), is_geographic, ax)
         draw_graph(frame, dataset, places)
         if ax is None:
             fit_figure(frame)

@@ -41,7 +41,9 @@ def framed(points: np.ndarray, is_geographic: bool, ax: Axes | None) -> Axes:
     spans = (high - low) * (1, aspect)
     spans = np.maximum(spans, 0.4 * (spans.max() or 1)) + 0.25 * (spans.max() or 1)
     if ax is None:
-        ax = NotebookFigure(tuple(WIDTH * spans / spans.max()), layout="none").add_axes((0, 0, 1, 1))
+        figure = NotebookFigure(tuple(WIDTH * spans / spans.max()))
+        figure.set_layout_engine("none")
+        ax = figure.add_axes((0, 0, 1, 1))
         ax.tick_params(labelsize=NOTE_SIZE, colors=MUTED)
         ax.spines[:].set_color(FAINT)
     across, up = ((low + high) / 2 + np.outer((-0.5, 0.5), spans / (1, aspect))).T
@@ -56,7 +58,7 @@ def fit_figure(ax: Axes) -> None:
     """Widen the figure to all that `ax` shows, its key included, and keep the size of `ax`."""
     figure = ax.figure.figure
     inner, outer = ax.bbox.frozen(), Bbox(np.array(ax.get_tightbbox())).padded(0.1 * figure.dpi)
-    figure.set_size_inches(tuple(outer.size / figure.dpi))
+    figure.set_size_inches(outer.width / figure.dpi, outer.height / figure.dpi)
     ax.set_position(inner.transformed(BboxTransformFrom(outer)))
 
 
@@ -68,12 +70,14 @@ def _from_table(table: pd.DataFrame) -> tuple[dict[Any, Any], bool]:
     first = [table.columns[0]] * (isinstance(table.index, pd.RangeIndex) or table.index.dtype.kind == "i")
     naming = next((name for name in (*NAMING, *first) if name in table and name not in (across, up)), None)
     names = table.index if naming is None else table[naming]
-    return dict(zip(names, table[[across, up]].to_numpy(), strict=True)), up != "y"
+    return dict(zip(names, table[[across, up]].to_numpy().tolist(), strict=True)), up != "y"
 
 
 def _point(name: str, place: Any) -> np.ndarray:
     try:
-        point = np.array([str(value).replace(",", ".") for value in place], float)
+        point = np.array(
+            [str(value).replace(",", ".").replace("\N{MINUS SIGN}", "-") for value in place], float
+        )
         if point.shape == (2,) and np.isfinite(point).all():
             return point
     except (TypeError, ValueError):
