@@ -3,7 +3,6 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -41,9 +40,9 @@ def measure(quick: bool = False) -> list[Figure]:
     return figures
 
 
-def system(rows: int, freq: str = "min") -> xr.Dataset:
+def system(rows: int, unit: str = "minutes") -> xr.Dataset:
     columns = np.random.default_rng(0).standard_normal((5, rows))
-    time = pd.date_range("2000", periods=rows, freq=freq, unit="s")
+    time = "time", np.arange(rows), {"units": f"{unit} since 2000-01-01"}
     return xr.Dataset({f"x{i}": ("time", column) for i, column in enumerate(columns)}, {"time": time})
 
 
@@ -102,17 +101,19 @@ def stores(folder: Path, rows: int) -> Iterator[Figure]:
 
 def files(folder: Path, rows: int) -> Iterator[Figure]:
     count = max(rows * 3 // 10_000, 3)
-    system(120, "h").to_netcdf(first := folder / "first.nc")
+    system(120, "hours").to_netcdf(first := folder / "first.nc")
     for i in range(count):
         with netCDF4.Dataset(shutil.copy(first, folder / f"part{i}.nc"), "a") as file:
             file["time"][:] += 120 * i
     first.unlink()
-    loads = partial(list, map(load, list(folder.iterdir())))
-    yield compare(f"{count:,} NetCDF files of 120 x 5", lambda: read(folder), XARRAY, loads, "2x", runs=1)
+    some = sorted(folder.iterdir())[::5]
+    floor = seconds(lambda: [*map(load, some)], 1) * count / len(some)
+    job, ours = f"{count:,} NetCDF files of 120 x 5", seconds(lambda: read(folder), 1)
+    yield within(job, ours, f"{XARRAY}, scaled from {len(some):,} files", floor, "2x")
 
 
 def members(folder: Path, rows: int) -> Iterator[Figure]:
-    count, data = max(rows // 1_000, 3), system(1_000, "D")
+    count, data = max(rows // 1_000, 3), system(1_000, "days")
     path = write(data + xr.DataArray(np.arange(count), dims="member"), folder / "in.zarr", 1_000, 100)
     yield compare(
         f"Zarr, {count:,} members of 1,000 x 5", lambda: read(path), XARRAY, lambda: load(path), "2x"

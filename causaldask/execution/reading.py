@@ -34,35 +34,29 @@ class Reader:
 
         Asked for together, short members are read by one task.
         """
-        chunks = [(span, chunk) for span in spans for chunk in self._chunks(span)]
-        if (
-            len(spans) > 1
-            and all(span == chunk for span, chunk in chunks)
-            and all(s.start == 0 for s in spans)
-        ):
-            cuts, reads = [slice(None)], [self._read(spans)]
-        else:
-            cuts = [
-                slice(max(span.start - chunk.start, 0), span.stop - chunk.start) for span, chunk in chunks
-            ]
-            reads = [self._read((chunk,)) for _, chunk in chunks]
         stamps = [self.series.stamp(span) for span in spans] if self.graph.store else [None]
         stamp = "".join(f"{own}{tuple(span)}" for own, span in zip(stamps, spans, strict=False))
-        return self.graph.source("cut", partial(_cut, cuts), *reads, stamp=stamp if all(stamps) else None)
+        source = partial(self.graph.source, stamp=stamp if all(stamps) else None)
+        if len(spans) > 1 and all(self._bounds(member) == [start, stop] for member, start, stop in spans):
+            return source("read", *self._reading(spans))
+        chunks = [(span, chunk) for span in spans for chunk in self._chunks(span)]
+        cuts = [slice(max(span.start - chunk.start, 0), span.stop - chunk.start) for span, chunk in chunks]
+        for _, chunk in chunks:
+            if chunk not in self._nodes:
+                self._nodes[chunk] = self.graph.task("read", *self._reading((chunk,)))
+        return source("cut", partial(_cut, cuts), *(self._nodes[chunk] for _, chunk in chunks))
 
     def _chunks(self, span: Span) -> list[Span]:
         bounds = self._bounds(span.member)
         first, last = bisect_right(bounds, span.start) - 1, bisect_left(bounds, span.stop)
         return [Span(span.member, bounds[i], bounds[i + 1]) for i in range(first, last)]
 
-    def _read(self, chunks: tuple[Span, ...]) -> Node:
-        if chunks not in self._nodes:
-            pieces = ((piece, chunk) for chunk in chunks for piece in self.series.pieces(chunk))
-            self._nodes[chunks] = self._task(partial(_read, chunks), pieces)
-        return self._nodes[chunks]
+    def _reading(self, chunks: tuple[Span, ...]) -> tuple[Any, ...]:
+        pieces = ((piece, chunk) for chunk in chunks for piece in self.series.pieces(chunk))
+        return self._call(partial(_read, chunks), pieces)
 
-    def _task(self, work: Work, pieces: Iterable[tuple[Piece, Span]]) -> Node:
-        """`pieces` are what the work needs, each with a span that lists it."""
+    def _call(self, work: Work, pieces: Iterable[tuple[Piece, Span]]) -> tuple[Any, ...]:
+        """A task's function and inputs. Each piece that the work needs comes with a span that lists it."""
         needed = {piece.key: (piece, span) for piece, span in pieces}
         new = [listed for key, listed in needed.items() if key not in self._nodes]
         for _, same in groupby((piece for piece, _ in new if isinstance(piece, Block)), lambda b: b.key[0]):
@@ -71,9 +65,11 @@ class Reader:
         for piece, span in new:
             if isinstance(piece, Reduction):
                 blocks = ((block, span) for block in piece.blocks())
-                self._nodes[piece.key] = self._task(partial(_reduce, span, piece.key), blocks)
+                self._nodes[piece.key] = self.graph.task(
+                    "read", *self._call(partial(_reduce, span, piece.key), blocks)
+                )
         inputs = [self.series_node, *(self._nodes[key] for key in needed), *filter(None, [self._after])]
-        return self.graph.task("read", partial(_with_pieces, work, list(needed)), *inputs)
+        return partial(_with_pieces, work, list(needed)), *inputs
 
 
 def _with_pieces(work: Work, keys: list[Hashable], series: Series, *values: Any) -> np.ndarray:

@@ -15,11 +15,13 @@ _guard = threading.Lock()
 def cached(key: Hashable, size: int, load: Callable[[], Any], room: int = 0) -> Any:
     """Load once, whichever thread asks first. `room` is the bytes that the caller needs held together."""
     with _guard:
-        entry = _entries.setdefault(key, [threading.Lock(), size, None])
+        if key not in _entries:
+            _entries[key] = [threading.Lock(), size, None]
+            held = sum(other[1] for other in _entries.values())
+            while held > max(_USUAL_BYTES, room, size):
+                held -= _entries.popitem(last=False)[1][1]
         _entries.move_to_end(key)
-        held = sum(other[1] for other in _entries.values())
-        while held > max(_USUAL_BYTES, room, size):
-            held -= _entries.popitem(last=False)[1][1]
+        entry = _entries[key]
     with entry[0]:
         if entry[2] is None:
             entry[2] = load()

@@ -143,10 +143,9 @@ class Placed(View):
         return self.runs.positions_of(self.source.cuts())
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        runs = self.runs.within(start, stop)
-        if runs.direction > 0 and runs.counts.tolist() == [stop - start]:
-            return self.source.read(int(runs.rows[0]), int(runs.rows[0]) + stop - start)
-        positions, rows = runs.pairs()
+        if (row := self.runs.unbroken(start, stop)) is not None:
+            return self.source.read(row, row + stop - start)
+        positions, rows = self.runs.within(start, stop).pairs()
         values = np.full((stop - start, self.width), np.nan)
         values[positions - start] = take(self.source, rows)
         return values
@@ -160,7 +159,9 @@ class Placed(View):
         return joined([self.source.stamp(low, high), layout.tobytes().hex()])
 
     def pieces(self, start: int, stop: int) -> Iterator[Piece]:
-        if len((runs := self.runs.within(start, stop)).rows):
+        if (row := self.runs.unbroken(start, stop)) is not None:
+            yield from self.source.pieces(row, row + stop - start)
+        elif len((runs := self.runs.within(start, stop)).rows):
             yield from self.source.pieces(*runs.stored_extent)
 
     def select(self, columns: Sequence[int]) -> Placed:

@@ -161,7 +161,7 @@ class RegionMeans:
         for rows, reduction in self._reductions(start, stop):
             if (sums := supplied(reduction.key)) is None:
                 size = 16 * (self._members.stop - self._members.start) * (rows.stop - rows.start) * regions
-                sums = cached(reduction.key, size, reduction.work)
+                sums = cached(reduction.key, max(size, BLOCK_VALUES), reduction.work)  # and never many
             totals[:, within(rows, wanted)] += sums[
                 :, self.member - self._members.start, within(wanted, rows)
             ]

@@ -39,6 +39,12 @@ class Runs:
         ends = np.append(self.rows, self.rows + (self.counts - 1) * self.direction)
         return int(ends.min()), int(ends.max()) + 1
 
+    def unbroken(self, start: int, stop: int) -> int | None:
+        """The row at `start`, if the rows from there fill every position up to `stop`."""
+        run = int(self.positions.searchsorted(start, side="right")) - 1
+        whole = self.direction > 0 and run >= 0 and stop <= self.positions[run] + self.counts[run]
+        return int(self.rows[run] + start - self.positions[run]) if whole else None
+
     def within(self, start: int, stop: int) -> Runs:
         first = max(int(np.searchsorted(self.positions, start, side="right")) - 1, 0)
         near = slice(first, int(np.searchsorted(self.positions, stop)))

@@ -86,7 +86,10 @@ def join(pieces: Iterable[Stamps]) -> Stamps:
         pace = max(parts, key=len).pace
         parts = [part if part.pace == pace else _singly(part, pace) for part in parts]
     firsts, counts = np.concatenate([p.firsts for p in parts]), np.concatenate([p.counts for p in parts])
-    return replace(parts[0], firsts=firsts, counts=counts)
+    starts = np.flatnonzero(
+        np.append(True, firsts[1:] != (firsts + counts * parts[0].pace)[:-1])[: len(firsts)]
+    )
+    return replace(parts[0], firsts=firsts[starts], counts=np.add.reduceat(counts, starts))
 
 
 def _singly(stamps: Stamps, pace: int) -> Stamps:
