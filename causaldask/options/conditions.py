@@ -27,7 +27,7 @@ _MOST_TOKENS = 150  # keeps the parser's recursion within Python's limit
 _SYNONYMS = {"&": "and", "&&": "and", "|": "or", "||": "or", "~": "not", "!": "not", "=": "=="}
 _SYNONYMS |= {"≥": ">=", "≤": "<=", "≠": "!="} | {word: word for word in ("and", "or", "not")}
 _TOKEN = re.compile(
-    r"""\s*(?:(?P<number>[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))|(?P<name>\w[\w.]*)"""
+    r"""\s*(?:(?P<number>[-+\u2212]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.]))|(?P<name>\w[\w.]*)"""
     r"""|(?P<quoted>`[^`]+`|"[^"]+"|'[^']+')|(?P<symbol>[<>=!]=|&&|\|\||\S))"""
 )
 
@@ -116,7 +116,7 @@ def _token(match: re.Match[str]) -> tuple[str, str]:
     if match["quoted"]:
         return "name", text[1:-1]
     if match["number"] or text.lower() in ("true", "false"):
-        return "number", {"true": "1", "false": "0"}.get(text.lower(), text.replace("−", "-"))
+        return "number", {"true": "1", "false": "0"}.get(text.lower(), text.replace("\N{MINUS SIGN}", "-"))
     return _SYNONYMS.get(text.lower(), "name" if match["name"] else text), text
 
 
@@ -144,7 +144,7 @@ def _pack(mask: Any) -> str:
 
 @lru_cache(maxsize=2)
 def unpack(text: str) -> dict[str, np.ndarray]:
-    """The `values` of a boolean series, with its `dates` (a row per field) or `numbers` if it had an index."""
+    """The `values` of a boolean series, with the `dates` (a row per field) or `numbers` of its index."""
     from zipfile import BadZipFile
 
     import numpy as np

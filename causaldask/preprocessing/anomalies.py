@@ -14,13 +14,22 @@ from causaldask.preprocessing.terms import Terms
 from causaldask.preprocessing.trends import Trends, find_trends, steady
 
 _GLANCE = 200  # rows that give the usual range of a variable
+_WARMING_YEARS = (
+    10  # a dated record this long is taken to have a trend, which red noise can hide from any test
+)
 _ROWS_PER_CHANCE = 1024  # a long stretch is likely to be one of many, each a chance for a false curve
 
 
 def remove_baseline(
-    values: np.ndarray, start: int, cycles: Terms, spared: np.ndarray, cyclic: np.ndarray, extrapolate: bool
+    values: np.ndarray,
+    start: int,
+    cycles: Terms,
+    spared: np.ndarray,
+    cyclic: np.ndarray,
+    year: float,
+    extrapolate: bool,
 ) -> tuple[Baseline, Trends]:
-    """In place, from rows that begin at the position `start`.
+    """In place, from rows that begin at the position `start`, with `year` steps in a year.
 
     All variables lose the same terms. A lagged wave or polynomial is again one, so every linear link holds
     among the anomalies exactly as it did. But a variable that is `spared` keeps its trend unless that
@@ -34,16 +43,21 @@ def remove_baseline(
             first = Baseline.fit(values, start, replace(cycles, degree=1))
             waves = first.coefficients[2:] * (cyclic | ~spared)
             Baseline(start, len(values), cycles, np.pad(waves, ((1, 0), (0, 0)))).subtract(values, start)
-        trends = find_trends(values, max(len(values) // _ROWS_PER_CHANCE, 1))
+        trends = find_trends(
+            values, max(len(values) // _ROWS_PER_CHANCE, 1), 0 < year * _WARMING_YEARS <= len(values)
+        )
         if extrapolate:
-            trends = Trends(min(trends.degree, 1), trends.shows & steady(values), trends.curved)
+            lasting = trends.shows & steady(values)
+            trends = Trends(int(lasting.any()), lasting, trends.curved)
         terms = replace(cycles, degree=trends.degree)
         allowed = np.ones((terms.size, values.shape[1]), bool)
         allowed[1 : trends.degree + 1, spared & ~trends.shows] = False
         allowed[trends.degree + 1 :, spared & ~cyclic] = False
-        # The waves were fitted beside a line, so they need no second fit unless the trend is another.
-        settled = trends.degree == 1 and allowed.all()
-        baseline = Baseline.fit(values, start, Terms(1) if settled else terms, None if settled else allowed)
+        # The waves were fitted beside a line, so they need no second fit unless the trend bends.
+        settled = trends.degree <= 1 and allowed.all()
+        baseline = Baseline.fit(
+            values, start, Terms(trends.degree) if settled else terms, None if settled else allowed
+        )
         constant = np.flatnonzero(low == high)
         baseline.subtract(values, start)
     values[:, constant] *= 0

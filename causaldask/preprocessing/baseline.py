@@ -62,10 +62,13 @@ class Baseline:
             values -= short_matrix(terms.key, first, rows, self.length) @ self.coefficients
             return
         trend, waves, drifts = terms.split(self.coefficients)
-        slow = polynomials(first, rows, self.length, terms.degree, not self.runs_on)
-        size = max(_CACHE_VALUES // max(width, 1), 64)
-        for at in range(0, rows, size):
-            values[at : at + size] -= slow[at : at + size] @ trend
+        if terms.degree:
+            slow = polynomials(first, rows, self.length, terms.degree, not self.runs_on)
+            size = max(_CACHE_VALUES // max(width, 1), 64)
+            for at in range(0, rows, size):
+                values[at : at + size] -= slow[at : at + size] @ trend
+        else:
+            by_column(np.subtract, values, trend[0])
         if len(waves):
             values -= sum_waves(terms.frequencies, waves, first, rows)
         if len(drifts):
@@ -74,6 +77,16 @@ class Baseline:
 
     def take(self, columns: np.ndarray | list[int]) -> Baseline:
         return replace(self, coefficients=self.coefficients[:, columns])
+
+
+def by_column(operation: np.ufunc, values: np.ndarray, operands: np.ndarray) -> None:
+    """In place. Narrow rows are folded into wide ones, which is several times faster."""
+    fold = 512 // max(len(operands), 1) + 1
+    whole = len(values) - len(values) % fold if len(operands) and values.flags.c_contiguous else 0
+    if whole:
+        folded = values[:whole].reshape(-1, fold * len(operands))
+        operation(folded, np.tile(operands, fold), out=folded)
+    operation(values[whole:], operands, out=values[whole:])
 
 
 def _affordable(terms: Terms, counts: np.ndarray) -> np.ndarray:

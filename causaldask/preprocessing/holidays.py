@@ -45,12 +45,13 @@ def find_holidays(days: np.ndarray, anomalies: np.ndarray, normal: np.ndarray) -
 
 
 def _log_odds(values: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """For each day, the log-likelihood ratio of its shift to rest against none, along Fisher's discriminant."""
+    """By day, the log-likelihood ratio of its shift to rest against none, on Fisher's discriminant."""
     values = values - column_means(values)
     weights = solve(values.T @ values, np.median(shifts, axis=0)[:, None])[:, 0]
     scores, expected = values @ weights, shifts @ weights
     scores -= np.median(scores)
     spread = 1.4826 * np.median(np.abs(scores))
+    scores = np.minimum(scores, expected + spread)  # a wild value is no better evidence than a fitting one
     return expected * (scores - expected / 2) / spread**2 if spread > 0 else np.zeros(len(scores))
 
 

@@ -69,7 +69,7 @@ class Lines:
 def snapped(
     frequencies: np.ndarray, errors: np.ndarray, leading: np.ndarray, known: np.ndarray, rows: int
 ) -> np.ndarray:
-    """Move each line to a known frequency, or to one that repeats in whole steps, if that is within its error.
+    """Move each line to a known frequency, or one that repeats in whole steps, if within its error.
 
     The `leading` frequencies of the calendar also take a line whose phase drifts.
     """

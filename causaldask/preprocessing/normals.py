@@ -114,9 +114,9 @@ class Normals:
         lines = [f"periods of the cycles that are not the calendar's, in steps: {listed(others)}"] * bool(
             others
         )
-        if self.refits or self.baseline.terms.degree:
-            trend = "a straight line" if self.baseline.terms.degree == 1 else "a polynomial trend"
-            lines.append(f"{trend} and any such cycles were removed from the variables alike")
+        if degree := self.baseline.terms.degree:
+            trend = "a straight line" if degree == 1 else f"a trend of degree {degree}"
+            lines.append(f"{trend} was removed from the variables alike, also where it does not show")
         return lines
 
     def _with_cycles(self, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
@@ -135,7 +135,7 @@ class Normals:
 
     def _fitted_to(self, values: np.ndarray, start: int, clock: Clock, extrapolate: bool = False) -> Normals:
         """Leaves the anomalies in place of the `values`."""
-        plan = (start, self.baseline.terms, self.spared, self.show.any(0), extrapolate)
+        plan = (start, self.baseline.terms, self.spared, self.show.any(0), clock.steps_per_year, extrapolate)
         recorded = values.copy() if self.rest.any() else values
         (baseline, trends), fitted = remove_baseline(values, *plan), self
         if self.rest.any():

@@ -30,7 +30,7 @@ _ROUNDING = 1e-9  # of a variable's range: all that is left of a pure cycle or t
 
 @dataclass(frozen=True)
 class Clean:
-    """`values` by (time, variable) with NaN in gaps, and the rows where an effect is `sampled` (None: all)."""
+    """`values` by (time, variable) with NaN in gaps, and where an effect is `sampled` (None: all rows)."""
 
     values: np.ndarray
     sampled: np.ndarray | None

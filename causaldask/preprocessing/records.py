@@ -15,7 +15,7 @@ _SEARCHED_VALUES = 1 << 19  # of further stretches, beyond the longest
 
 
 def record_of(values: np.ndarray, rows: Rows, separate: bool) -> tuple[int, np.ndarray]:
-    """The first position and the values: of the longest stretch if they are `separate`, else of their mean."""
+    """The first position and the values of the longest stretch if `separate`, else of their mean."""
     if len(rows.starts) == 1:
         return int(rows.starts[0]), values
     if separate:

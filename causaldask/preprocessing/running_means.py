@@ -79,7 +79,7 @@ def _power_of_steps(column: np.ndarray) -> np.ndarray | None:
 
 
 def _width(power: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> int:
-    """The widest mean whose zeros are notches: below both shoulders, and also where narrower means have one."""
+    """The widest mean all of whose zeros are notches that lie below both shoulders."""
     weights, errors = contrasts
     depths = weights @ np.log(power)
     bar = np.minimum(-errors * np.sqrt(2 * np.log(variables / _FALSE_MEAN)), _SHALLOWEST)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from causaldask.preprocessing.baseline import by_column
+
 _FENCE = 3.5  # robust standard deviations: the usual bar for an outlier (Iglewicz and Hoaglin)
 _FAR = 6  # no normal sample reaches this far, so such values show that a variable may have spikes
 _JUMP = 1.5  # a spike is also this far from the values on both sides
 _MEDIAN_ROWS = 8192
-_WIDE = 512
 
 
 @dataclass(frozen=True)
@@ -52,15 +53,9 @@ class Scaler:
         return counts
 
     def standardise(self, values: np.ndarray) -> None:
-        """In place. Narrow rows are folded into wide ones, which is several times faster."""
-        fold = max(_WIDE // values.shape[1], 1)
-        whole = len(values) - len(values) % fold
-        for part, repeats in (
-            (values[:whole].reshape(-1, fold * values.shape[1]), fold),
-            (values[whole:], 1),
-        ):
-            part -= np.tile(self.centre, repeats)
-            part *= np.tile(1 / self.spread, repeats)
+        """In place."""
+        by_column(np.subtract, values, self.centre)
+        by_column(np.multiply, values, 1 / self.spread)
 
 
 def _autocorrelation(centred: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -101,7 +101,7 @@ class Spectrum:
         return list(zip(column[order].tolist(), index[order].tolist(), strict=True))
 
     def line_at(self, column: int, index: int) -> float | None:
-        """A peak's exact frequency; or None if one wave leaves power close by, as a random oscillation does."""
+        """A peak's exact frequency; None if one wave leaves power close by, as of a random oscillation."""
         rows = slice(self.first[column], self.first[column] + self.extent[column])
         values, present = self.whitened[column, rows, None].astype(float), self.present[column, rows, None]
         trials = (self.frequencies[index] + np.linspace(-0.4, 0.4, 33) / len(values)).clip(max=0.5)

@@ -16,7 +16,8 @@ class Steps:
     extrapolate: for forecasts, keep one fit for all rows, with a line only where the trend is steady.
     where: the checked option of that name, or "".
     running_means: undo the smoothing of a series that was published as a running mean.
-    variance_cycles: even out a cycle in the variance that several variables share.
+    variance_cycles: even out a cycle in the variance that several variables share, for methods whose tests
+        assume a steady variance. It bends true links, so a method with robust errors does better without.
     spikes: turn isolated spikes and holidays into gaps.
     standardise: give each variable a mean of 0 and a spread of 1.
     """
@@ -26,7 +27,7 @@ class Steps:
     extrapolate: bool = False
     where: str = ""
     running_means: bool = False
-    variance_cycles: bool = True
+    variance_cycles: bool = False
     spikes: bool = True
     standardise: bool = True
 

@@ -53,7 +53,7 @@ def _masked(series: Series, where: str, positions: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _periods(where: str, clock: Clock) -> tuple[bool, np.ndarray, int, np.ndarray]:
-    """A boolean series by period: whether they are months, their starts in order, their length, its values."""
+    """A boolean series by period: whether in months, their starts in order, their length, its values."""
     mask, monthly = unpack(where), False
     if "dates" not in mask:
         stamps = np.rint(mask["numbers"] * (NUMBER if clock.unit == "number" else 1)).astype(np.int64)

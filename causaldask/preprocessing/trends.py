@@ -1,7 +1,7 @@
 """Choose the degree of the polynomial trend.
 
-A straight line always goes: a few decades of warming are too like red noise for any test, and to remove a
-line that is absent costs one degree of freedom. A curve needs evidence.
+A line goes on slight evidence, since it costs a linear system one degree of freedom. It does not go on none:
+it would add an error of its own to a nonlinear system with little noise. A curve needs firm evidence.
 """
 
 from __future__ import annotations
@@ -29,10 +29,11 @@ class Trends(NamedTuple):
     curved: np.ndarray
 
 
-def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
+def find_trends(values: np.ndarray, chances: int = 1, warming: bool = False) -> Trends:
     """Regress block means on their last value, and ask what each power of time adds.
 
-    `chances` is how many such arrays are tested, as the batches of a long series are.
+    `chances` is how many such arrays are tested, as the batches of a long series are. With `warming`, a line
+    goes in any case.
     """
     means = block_means(values, max(-(-len(values) // _BLOCKS), 1))
     most, width = min(len(means) // ROWS_PER_DEGREE, MOST_DEGREE), values.shape[1]
@@ -49,7 +50,20 @@ def find_trends(values: np.ndarray, chances: int = 1) -> Trends:
     score = gain / _repeats(means) - _PER_DEGREE * (degrees + wandering * np.maximum(degrees - 2, 0))
     curved = score[1:].max(0) - score[1] > _BAR + 2 * np.log(width * chances)
     degree = int((gain - _PER_DEGREE * degrees)[:, curved].argmax(0).max(initial=1))
-    return Trends(degree, curved | (score[1:].max(0) > _BAR) | _drifts(means), curved)
+    shows = curved | (score[1:].max(0) > _BAR) | _drifts(means)
+    # Where the test has any power, this bar passes noise in about one record of twenty.
+    slopes = _slope_chi_square(means) > 2 * np.log(width * chances) + 2.5
+    strong = score[1:].max(0) > _BAR + 2 * np.log(width * chances)
+    return Trends(degree if warming or (curved | slopes | strong).any() else 0, shows, curved)
+
+
+def _slope_chi_square(means: np.ndarray) -> np.ndarray:
+    """Of a line, with the sample size reduced by its residuals' autocorrelation (Santer et al. 2000)."""
+    line = Baseline.fit(means, 0, Terms(1)).at(0, len(means)) + 0 * means
+    errors, tiny = np.nan_to_num(means - line), np.finfo(float).tiny
+    squares = (errors**2).sum(0) + NEGLIGIBLE * np.nansum(means**2, axis=0) + tiny
+    slope = ((errors[1:] * errors[:-1]).sum(0) / squares).clip(0)
+    return np.nansum(line**2, axis=0) / squares * (~np.isnan(means)).sum(0) * (1 - slope) / (1 + slope)
 
 
 def block_means(values: np.ndarray, size: int) -> np.ndarray:

@@ -100,14 +100,16 @@ def test_spikes_neither_hide_nor_fake_a_cycle():
 
 def test_a_shared_cycle_in_the_variance_is_evened_out():
     weather, spread = noise(3650, 3, 0.3), 1 + wave(3650, 365.2425) * [0.6, 0.5, 0]
-    fitted, values = cleaned(weather * spread, "D", Steps())
+    fitted, values = cleaned(weather * spread, "D", Steps(variance_cycles=True))
     assert fitted.variance.evened.tolist() == [True, True, False]
     assert np.corrcoef((weather * spread).T ** 2)[0, 1] > 0.12
     assert abs(np.corrcoef(values.T**2)[0, 1]) < 0.04
 
 
 def test_a_cycle_in_one_variance_fakes_no_link_and_stays():
-    fitted, _ = cleaned(noise(3650, 3) * (1 + wave(3650, 365.2425) * [0.6, 0, 0]), "D", Steps())
+    fitted, _ = cleaned(
+        noise(3650, 3) * (1 + wave(3650, 365.2425) * [0.6, 0, 0]), "D", Steps(variance_cycles=True)
+    )
     assert not fitted.variance.evened.any()
 
 

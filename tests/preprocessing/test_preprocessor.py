@@ -25,7 +25,7 @@ def awkward(rows):
 def test_it_undoes_itself_after_a_trip_through_the_store():
     data = with_gaps(awkward(1200), 0.1)
     series = opened(frame(data, "MS"))
-    fitted, clean = preprocess(series, Steps(spikes=False))
+    fitted, clean = preprocess(series, Steps(spikes=False, variance_cycles=True))
     assert fitted.logarithms.side.tolist() == [0, 1, 0, 0, 0]
     assert fitted.variance.evened[2:4].all()
     assert np.nanstd(clean.values, axis=0) == pytest.approx([1, 1, 1, 1, 0])

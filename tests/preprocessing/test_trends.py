@@ -9,10 +9,20 @@ from tests.preprocessing.support import PLAIN, cleaned, members, noise, opened
 @pytest.mark.parametrize(
     ("rows", "slopes"), [(600, ()), (70, (0.5,)), (600, (0.95,)), (600, (1,)), (600, (1.75, -0.78))]
 )
-def test_noise_loses_a_line_and_seldom_more(rows, slopes):
+def test_noise_seldom_loses_more_than_a_line(rows, slopes):
     trends = [find_trends(noise(rows, 8, *slopes, seed=seed)) for seed in range(60)]
-    assert sum(found.degree != 1 for found in trends) <= 3
+    assert sum(found.degree > 1 for found in trends) <= 3
     assert np.mean([found.shows for found in trends]) < 0.04
+
+
+def test_stationary_noise_mostly_keeps_even_its_line():
+    assert np.mean([find_trends(noise(1000, 8, 0.7, seed=seed)).degree for seed in range(60)]) < 0.15
+
+
+def test_an_undated_trend_of_one_deviation_is_removed_from_all():
+    assert (
+        find_trends(noise(600, 8, 0.6) + np.linspace(0, 1.25, 600)[:, None] * (np.arange(8) < 2)).degree == 1
+    )
 
 
 def test_warming_that_no_test_would_find_is_removed():
@@ -33,7 +43,9 @@ def test_curved_warming_leaves_no_shared_part(shape):
 def test_ties_are_not_broken_by_a_trend_that_does_not_show():
     random = np.random.default_rng(0)
     rain = random.exponential(5, 3000) * (random.random(3000) < 0.3)
-    data = np.c_[np.full(3000, 0.1), rain, random.integers(0, 3, 3000), np.arange(3000) / 99 + noise(3000, 1)]
+    data = np.c_[
+        np.full(3000, 0.1), rain, random.integers(0, 3, 3000), np.arange(3000) / 99 + noise(3000, 1)[:, 0]
+    ]
     values = cleaned(data, "D")[1]
     assert [len(np.unique(column)) for column in values.T] == [len(np.unique(column)) for column in data.T]
 

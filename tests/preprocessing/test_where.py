@@ -16,6 +16,7 @@ DATA = frame(noise(600, 2), "MS").assign(
     **{"sea ice": np.sin(np.arange(600.0) ** 2)},
 )
 MASK = DATA.v0 > 0
+LABELLED = xr.DataArray(MASK.rename_axis("time"))
 
 
 def selected(where, data=DATA, **options):
@@ -94,9 +95,8 @@ def test_any_text_is_parsed_or_refused(words):
 
 @pytest.mark.parametrize(
     "where",
-    [MASK, MASK[::-1], MASK.to_numpy(), list(MASK), MASK.shift(14, "D"), MASK.to_period(), MASK.astype("boolean"),
-     xr.DataArray(MASK.rename_axis("time")), xr.DataArray(MASK.rename_axis("time")).convert_calendar("noleap"),
-     condition(MASK)],
+    [MASK, MASK[::-1], MASK.to_numpy(), list(MASK), MASK.shift(14, "D"), MASK.to_period(),
+     MASK.astype("boolean"), LABELLED, LABELLED.convert_calendar("noleap"), condition(MASK)],
 )  # fmt: skip
 def test_a_boolean_series_is_aligned_by_period(where):
     assert np.array_equal(selected(where), MASK)
