@@ -52,7 +52,7 @@ def clean(data: Any, **options: Any) -> xr.Dataset:
             partial(_clean, spans, settings.standardise),
             reader.series_node,
             node,
-            *map(reader.rows, spans),
+            reader.rows(*spans),
         )
         for spans in groups
     )
@@ -70,14 +70,14 @@ def clean(data: Any, **options: Any) -> xr.Dataset:
     )
 
 
-def _clean(spans: Spans, standardise: bool, series: Series, fitted: Preprocessor, *raws: np.ndarray) -> Clean:
-    analysed = fitted.apply_all(series, spans, [raw.copy() for raw in raws], 0)
+def _clean(spans: Spans, standardise: bool, series: Series, fitted: Preprocessor, raw: np.ndarray) -> Clean:
+    analysed = fitted.apply_all(series, spans, [raw.copy()], 0)
     if standardise:
         return analysed
     if fitted.steps.anomalies:
-        values = fitted.anomalies(series, spans, raws)
+        values = fitted.anomalies(series, spans, [raw])
     else:
-        values = without_flags(series, np.concatenate(raws))[0]
+        values = without_flags(series, raw)[0]
     return Clean(np.where(np.isnan(analysed.values), np.nan, values), analysed.sampled, analysed.cleaning)
 
 

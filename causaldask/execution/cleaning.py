@@ -58,7 +58,7 @@ def fit_preprocessor(reader: Reader, steps: Steps, spans: Sequence[Span] | None 
         "preprocess",
         partial(_fit, spans, steps),
         reader.series_node,
-        *map(reader.rows, spans),
+        reader.rows(*spans),
         settings=(_identity(reader, spans), steps, is_whole, len(series.lengths), series.names),
         keep=Keep(Preprocessor, "preprocessor"),
     )
@@ -71,7 +71,7 @@ def clean_spans(reader: Reader, fitted: Node, spans: Sequence[Span], gap: int) -
         partial(_clean, tuple(spans), gap),
         reader.series_node,
         fitted,
-        *map(reader.rows, spans),
+        reader.rows(*spans),
         settings=(_identity(reader, spans), gap),
     )
 
@@ -96,9 +96,9 @@ def _identity(reader: Reader, spans: Sequence[Span]) -> object:
     )
 
 
-def _fit(spans: Spans, steps: Steps, series: Series, *raws: np.ndarray) -> Preprocessor:
-    return Preprocessor.fit(series, spans, raws, steps)
+def _fit(spans: Spans, steps: Steps, series: Series, raw: np.ndarray) -> Preprocessor:
+    return Preprocessor.fit(series, spans, [raw], steps)
 
 
-def _clean(spans: Spans, gap: int, series: Series, fitted: Preprocessor, *raws: np.ndarray) -> Clean:
-    return fitted.apply_all(series, spans, raws, gap)
+def _clean(spans: Spans, gap: int, series: Series, fitted: Preprocessor, raw: np.ndarray) -> Clean:
+    return fitted.apply_all(series, spans, [raw], gap)

@@ -139,7 +139,7 @@ class _Search:
         for period in dict.fromkeys([*self.expected, *found]):
             order = np.arange(1, len(lines := harmonics(period)) + 1)
             # Until a cycle is found, the levels of its harmonics add up to one level.
-            levels = _FALSE_HARMONIC / order**0.5 if period in found else FALSE_CYCLE / order / (order + 1)
+            levels = _FALSE_HARMONIC / order if period in found else FALSE_CYCLE / order / (order + 1)
             families.append((lines, levels))
         if self.calendar.day in found:
             sidebands = self.calendar.sidebands(self.rows)

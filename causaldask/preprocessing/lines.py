@@ -15,6 +15,7 @@ from causaldask.preprocessing.terms import Terms, project_waves, scaled_time
 
 _REACH = 0.3  # of a Fourier step: as far as one step of the tuning can be trusted
 _DRIFT_REACH = 0.15  # of a Fourier step: as far as a drifting wave makes up for a wrong frequency
+_FAINT = 25  # standard errors: a whole Fourier step for a line with a hundred times the noise's power
 _ERRORS = 4  # standard errors within which a line is taken to be at a known frequency
 
 
@@ -78,11 +79,10 @@ def snapped(
         reach = min(_ERRORS * error, _REACH / rows)
         # There are 0.3 q^2 fractions with a denominator up to q: 3 times in 100, one is in reach by chance.
         fraction = Fraction(line).limit_denominator(int(np.clip((0.05 / reach) ** 0.5, 2, rows // 3)))
-        choices = (
-            (leading, max(reach, _DRIFT_REACH / rows)),
-            (known, reach),
-            (np.array([float(fraction)]), reach),
-        )
+        # Skewed, seasonal noise puts a faint line up to a whole step from the harmonic that it belongs to.
+        wide = max(min(_FAINT * error, 1 / rows), _DRIFT_REACH / rows)
+        free = leading[distance(leading, np.delete(moved, at)) > 0]
+        choices = (known, reach), (free, wide), (np.array([float(fraction)]), reach)
         for targets, limit in choices:
             if distance(frequencies[[at]], targets)[0] < limit:
                 moved[at] = targets[np.abs(targets - line).argmin()]

@@ -59,7 +59,7 @@ class Preprocessor:
     def fit(
         cls, series: Series, spans: Sequence[Span], raws: Sequence[np.ndarray], steps: Steps
     ) -> Preprocessor:
-        """From the raw values of some spans, in order. They are left as they are."""
+        """From the raw values of some spans, in order: an array each, or one for all. They stay intact."""
         check_names(steps.where, series.names)
         rows, width = Rows.of(series, spans), len(series.names)
         values, conditional = without_flags(series, np.concatenate(raws))[0], is_condition(steps.where)

@@ -107,9 +107,8 @@ def _contrasts(rows: int, removed: tuple[float, ...]) -> tuple[np.ndarray, np.nd
         counts = bands.sum(-1, keepdims=True)
         if counts[:, :2].min() >= 3:
             weights[:, width] = np.subtract(*bands / np.maximum(counts, 1)) * counts.all(0)
-            weights[2, width] -= (
-                weights[:2, width].mean(0) / 3 * counts[:, 2].all()
-            )  # at least a third as deep
+            # The other notches must be at least a third as deep.
+            weights[2, width] -= weights[:2, width].mean(0) / 3 * counts[:, 2].all()
             errors[width] = 1.4 * np.linalg.norm(weights[:2, width].mean(0))  # untapered, it is 1.28
     return weights, errors
 

@@ -51,17 +51,15 @@ class Spectrum:
             reach = [round(min(steps * width, self.rows / 2) * per_step) for steps in (_WINDOW, 1.4)]
             counts = _ring_sums(intact[None], *reach)[0]
             logs = _ring_sums(np.log(self.power[columns]) * intact, *reach)
-            self.background[columns] = np.exp(
-                (logs / np.maximum(counts, 1)).astype(np.float32) + np.euler_gamma
-            )
+            means = (logs / np.maximum(counts, 1)).astype(np.float32)
+            self.background[columns] = np.exp(means + np.euler_gamma)
             self._neighbours[group] = counts / per_step / width
 
     def _intact(self, removed: np.ndarray, degree: int, width: float) -> np.ndarray:
         intact = self.frequencies * self.rows > width * (degree + 1) / 2
         reach = int(0.8 * width / self.rows / self.frequencies[1])
-        intact[np.add.outer(self.index(removed), np.arange(-reach, reach + 1)).clip(0, len(intact) - 1)] = (
-            False
-        )
+        holes = np.add.outer(self.index(removed), np.arange(-reach, reach + 1))
+        intact[holes.clip(0, len(intact) - 1)] = False
         return intact
 
     def index(self, frequencies: np.ndarray) -> np.ndarray:

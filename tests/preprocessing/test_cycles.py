@@ -120,7 +120,7 @@ def test_holidays_are_left_out_of_the_variables_that_have_a_week(step, per_day, 
     from pandas.tseries.holiday import USFederalHolidayCalendar
 
     index = pd.date_range("2001", periods=365 * per_day * years, freq=step)
-    weekend = index.dayofweek > 4
+    weekend = index.day_of_week > 4
     holiday = index.normalize().isin(USFederalHolidayCalendar().holidays("2000", "2020"))
     weather = noise(len(index), 4, 0.5)
     data = frame(weather - np.outer(weekend | holiday, [size, size, size, 0])).set_axis(index)

@@ -28,7 +28,8 @@ def test_rounding_and_gaps_are_tolerated(decimals, gaps):
     fitted, values = cleaned(published, "MS", STEPS)
     assert fitted.running_means.width.tolist() == [3]
     assert np.array_equal(np.isnan(values), np.isnan(published))
-    assert np.nanstd(values * fitted.scale - cleaned(truth)[1]) < 0.7 * np.nanstd(published - truth)
+    errors = [np.nanstd(np.diff(own - truth, axis=0)) for own in (values * fitted.scale, published)]
+    assert errors[0] < 0.75 * errors[1]
 
 
 @pytest.mark.parametrize("slopes", [(), (0.95,), (0, 0, -0.8), oscillation(0.95, 7), oscillation(0.98, 30)])

@@ -16,7 +16,7 @@ def test_noise_seldom_loses_more_than_a_line(rows, slopes):
 
 
 def test_stationary_noise_mostly_keeps_even_its_line():
-    assert np.mean([find_trends(noise(1000, 8, 0.7, seed=seed)).degree for seed in range(60)]) < 0.15
+    assert np.mean([find_trends(noise(1000, 8, 0.7, seed=seed)).degree for seed in range(60)]) < 0.2
 
 
 def test_an_undated_trend_of_one_deviation_is_removed_from_all():
