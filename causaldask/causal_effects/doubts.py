@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
+import pandas as pd
 
 from causaldask.causal_effects.model.equations import SPARE_ROWS
 from causaldask.causal_effects.model.measures import Slopes
@@ -21,6 +20,14 @@ EXPLANATIONS = {
     "variable on the way; the estimate rests on a model of that driver",
     UNTESTED: "untested, as one of the two never varies, or they are not recorded together",
 }
+UNMODELLED = {
+    ("interaction", "varying"): "the link is not the same at all times, and its effect here is the average; "
+    "where or season can take it apart",
+    (
+        "spread",
+        "variance",
+    ): "the link acts on how much the effect varies, but effects are changes in the mean",
+}
 
 
 def statuses(structure: Structure, slopes: Slopes, overlap: np.ndarray, varies: np.ndarray) -> np.ndarray:
@@ -35,7 +42,17 @@ def statuses(structure: Structure, slopes: Slopes, overlap: np.ndarray, varies: 
     return status
 
 
-def describe(status: np.ndarray, causes: Sequence[str], effects: Sequence[str]) -> list[str]:
+def beyond_the_model(edges: pd.DataFrame) -> list[str]:
+    """A line for each kind of edge that a sum of curves does not describe."""
+    lines = []
+    for kinds, explanation in UNMODELLED.items():
+        chosen = edges[edges["kind"].isin(kinds)]
+        if len(chosen):
+            lines.append(f"{listed(chosen['cause'] + ' -> ' + chosen['effect'])}: {explanation}")
+    return lines
+
+
+def describe(status: np.ndarray, causes: np.ndarray, effects: np.ndarray) -> list[str]:
     """A line for each kind of doubt among these pairs."""
     lines = []
     for kind, explanation in EXPLANATIONS.items():

@@ -34,7 +34,7 @@ def discovered_structure(result: Result, series: Series, options: EffectsOptions
     links[first, second, 0] = links[second, first, 0] = True
     at = names.get_indexer(edges["cause"]), names.get_indexer(edges["effect"])
     curved, forward = np.zeros(links.shape[:2], bool), _directions(links)
-    curved[at] = edges["nonlinear"]
+    curved[at] = edges["kind"] == "curve"
     if doubt:
         sure = np.ones(forward.shape)
         sure[at] = edges["direction"].fillna(1)

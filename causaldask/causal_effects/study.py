@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from causaldask.output.loading import load
 from causaldask.wording import counted, listed
 
 USUAL_HORIZON = 12
+ASSUMPTIONS = ("forbidden", "required", "same_step")
 MOST_EFFECTS = 20_000_000  # causes x effects x lags
 MOST_DRAWN = 100_000_000  # draws x variables x lags, which the push of one cause fills
 
@@ -114,7 +115,10 @@ def _given(graph: Any, series: Series, settings: EffectsOptions) -> tuple[Struct
 
 
 def _discovered(result: Result, series: Series, settings: EffectsOptions) -> tuple[Structure, list[str]]:
-    return discovered_structure(result, series, settings), result.diagnostics
+    """What the result's own run assumed of the links still holds, unless these settings say otherwise."""
+    assumed = {name: result.settings.get(name) for name in ASSUMPTIONS if name not in settings.given()}
+    structure = discovered_structure(result, series, replace(settings, **assumed))
+    return structure, [*result.diagnostics, *doubts.beyond_the_model(result.edges)]
 
 
 def _account(

@@ -46,6 +46,11 @@ def test_a_forbidden_link_stays_out():
     assert not pair(cd.effects(chain(), forbidden="*->m"), "x", "m")[["low", "high"]].any(axis=None)
 
 
+def test_a_result_keeps_the_links_that_its_run_forbade():
+    found = cd.effects(chain(), graph=cd.discover(chain(), forbidden="*->m"))
+    assert not pair(found, "x", "m")[["low", "high"]].any(axis=None)
+
+
 def test_an_undirected_link_spans_both_directions_and_is_not_identified():
     frame = simulate(
         {"x": lambda past: 0, "y": lambda past: 0.7 * past("x", 0), "z": lambda past: past("y", 1)}

@@ -72,4 +72,4 @@ def _frame(ax: Axes, pair: xr.Dataset, across: str, up: str) -> None:
     ax.tick_params(labelsize=NOTE_SIZE)
     ax.ticklabel_format(axis="both", scilimits=(-3, 4))
     for axis in (ax.xaxis, ax.yaxis):
-        axis.get_offset_text().set_size(NOTE_SIZE)
+        axis.get_offset_text().set_fontsize(NOTE_SIZE)

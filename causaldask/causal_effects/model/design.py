@@ -27,7 +27,8 @@ def design(structure: Structure, sample: Stretch, curves: bool) -> list[Equation
         if curves:
             bent = structure.curved[fit.parents.cause, fit.effect] | (fit.straightness() < level)
         bends = [
-            (index, fit.hinges(index, _knot_quantiles(len(fit.steps)))) for index in np.flatnonzero(bent)
+            (index, fit.hinges(index, _knot_quantiles(len(fit.steps))))
+            for index in np.flatnonzero(bent).tolist()
         ]
         terms = Terms.joined([fit.parents, *(hinges for _, hinges in bends), others])
         extra = np.zeros(len(others.cause), bool)
@@ -77,7 +78,7 @@ class _ParentFit:
         from scipy.special import chdtrc
 
         p_values = np.ones(len(self.needed))
-        for parent in np.flatnonzero(self.needed):
+        for parent in np.flatnonzero(self.needed).tolist():
             if len(knots := self.hinges(parent, TEST_QUANTILES).knot):
                 bends = np.maximum(self.regressors[parent] - knots[:, None], 0)
                 scores = _residuals(bends, self.regressors) * self.errors
@@ -128,9 +129,9 @@ def _candidates(structure: Structure, sample: Stretch, fits: list[_ParentFit]) -
         scores[beside[..., 2:] | beside[..., :-2]] = np.inf
     candidates = []
     for effect in range(structure.size):
-        cause, lag = np.nonzero(outside[:, effect])
-        best = np.sort(np.argsort(-scores[cause, effect, lag], kind="stable")[:MOST_CANDIDATES])
-        candidates.append(Terms.straight(cause[best], lag[best]))
+        cause, lags = np.nonzero(outside[:, effect])
+        best = np.sort(np.argsort(-scores[cause, effect, lags], kind="stable")[:MOST_CANDIDATES])
+        candidates.append(Terms.straight(cause[best], lags[best]))
     return candidates
 
 

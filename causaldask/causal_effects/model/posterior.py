@@ -82,10 +82,10 @@ def draw_models(
             draw_coefficients(matrix, prior[:BURN_IN], equation.inflation, active, random)
             draws, fit, _ = draw_coefficients(matrix, prior, equation.inflation, active, random)
             fitted[equation.effect] = np.vstack([fit, draws])
-    used = [fitted[equation.effect].any(axis=0) for equation in equations]
+    used = [np.flatnonzero(fitted[equation.effect].any(axis=0)) for equation in equations]
     coefficients = np.hstack([fitted.pop(e.effect)[:, kept] for e, kept in zip(equations, used, strict=True)])
     terms = Terms.joined([equation.terms.take(kept) for equation, kept in zip(equations, used, strict=True)])
-    bounds = np.cumsum([0, *(kept.sum() for kept in used)])
+    bounds = np.cumsum([0, *map(len, used)])
     exact = not driven and bool(coefficients.all())
     return Models(terms, bounds, np.ascontiguousarray(coefficients), np.vstack([orders[:1], orders]), exact)
 

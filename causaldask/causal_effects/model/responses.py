@@ -104,7 +104,7 @@ class Simulator:
             lanes = np.tile(starts[runs], len(pushes))
             changes = propagate(self.models, chosen[runs], states.clean, lanes, causes, sizes, is_held)
             changes = changes.reshape(*changes.shape[:3], len(pushes), -1)
-            for variable in np.flatnonzero(states.logarithmic):
+            for variable in np.flatnonzero(states.logarithmic).tolist():
                 changes[:, :, variable] = states.to_data(variable, times[:, :, None], changes[:, :, variable])
             responses[runs] = changes.mean(axis=-1) if starts.shape[1] > 1 else changes[..., 0]
         responses *= np.where(states.logarithmic, 1, states.scale)[:, None] / [push.per for push in pushes]

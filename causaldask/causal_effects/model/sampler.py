@@ -76,7 +76,8 @@ def _chain(
                 draws[draw, term] = swept[term, size]
                 if draw == 0:
                     fit[term] = swept[term, size]
-        variance = max(swept[size, size], 0.0) / (2 * random.standard_gamma(max(rows - used - 1, 1.0) / 2))
+        chi_square = 2 * random.standard_gamma(max(rows - used - 1, 1.0) / 2)
+        variance = abs(swept[size, size]) / chi_square
         _factorise(swept, members[:used], factor)
         for column in range(used):
             noise = random.standard_normal()
