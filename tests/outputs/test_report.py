@@ -166,3 +166,15 @@ def test_a_bad_figure_option_loses_nothing(data, tmp_path, capsys):
     assert main(["discover", str(data), "--only", "x1,y", "-o", "graph.png", "-o", "graph.nc"]) == 2
     assert "no variable 'y'" in capsys.readouterr().err
     assert cd.load("graph.nc").variables == numbered(4)
+
+
+def test_the_command_takes_positions_and_a_saved_truth(data, tmp_path, capsys):
+    (tmp_path / "places.csv").write_text("name,x,y\nx1,0,0\nx2,1,0\nx3,1,1\nx4,0,1\n")
+    known = cd.discover(data, max_lag=3)
+    known.dataset["edge_strength"].values *= -1
+    known.dataset["link_strength"].values *= -1
+    known.save("known.nc")
+    words = ["discover", str(data), "--max-lag", "3", "--positions", "places.csv", "--truth", "known.nc"]
+    assert not main([*words, "-o", "report.html"])
+    assert "opposite sign: x" in capsys.readouterr().out
+    assert main([*words, "-o", "places.csv"]) == 2

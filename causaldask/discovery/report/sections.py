@@ -26,7 +26,7 @@ HOW_TO_READ = (
 def findings(dataset: xr.Dataset, with_evidence: bool = False) -> list[Section]:
     """The tables of the graph."""
     edges, undirected = tables.edges(dataset), tables.undirected(dataset)
-    listing = _listing(text.shown_edges(dataset, edges), edges, "edges")
+    listing = _listing(text.shown_edges(dataset, edges).assign(votes=edges["votes"]), edges, "edges")
     if not len(edges):
         sections = [Section("Edges", [text.NO_EDGES])]
     elif with_evidence:
@@ -77,7 +77,7 @@ def _overview(dataset: xr.Dataset) -> str:
 
 
 def _listing(shown: pd.DataFrame, full: pd.DataFrame, anchor: str) -> Listing:
-    keys = {"strength": full["strength"].abs(), text.INTERVAL: full["low"], "votes": full["votes"]}
+    keys = {"strength": full["strength"].abs(), text.INTERVAL: full["low"]}
     return Listing(shown, text.FORMATS, keys, anchor=anchor)
 
 
