@@ -216,10 +216,12 @@ def test_a_running_total_gives_its_increments(restart, order, saved, monkeypatch
 
 def test_time_that_cannot_be_read_is_refused_and_each_remedy_works(saved):
     data = frame(300, "h")
-    for spelling in ("%Hh%Mm/%d/%m/%Y", "%Y:%j:%H", "d%jy%Yh%H"):
+    for spelling in ("%Hh%Mm/%d/%m/%Y", "%Y:%j:%H", "%H:%M %d/%m/%Y", "d%jy%Yh%H"):
         path = saved(data.rename_axis("obs").to_csv(date_format=spelling))
         assert_refused(path, "in.csv", "--time-format")
         assert_reads(path, data, time_format=spelling)
+    other = saved(data.add_prefix("other ").to_csv(), "other.csv")
+    assert_reads([path, other], data.join(data.add_prefix("other ")), time_format=spelling)
     assert_reads(path, data.reset_index(drop=True), time="none")
     assert_refused(path, "--time-format", time_format="%Y-%m")
     assert_refused(

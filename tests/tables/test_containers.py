@@ -59,6 +59,11 @@ def test_an_archive(saved):
     assert_reads(saved(npy(NAMELESS), "in.npy"), NAMELESS)
 
 
+def test_a_workbook_of_another_kind_says_what_to_do(saved):
+    assert_refused(saved(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600), "old.xls"), "old.xls", ".xlsx")
+    assert_refused(saved(zipped({"[Content_Types].xml": "<Types/>"}), "letter.docx"), "no workbook")
+
+
 def test_numpy_files(saved):
     assert_reads(saved(npy(DATA.to_records()), "in.npy"), DATA)
     assert_reads(saved(npy(DATA.sst), "sst.npy"), DATA[["sst"]].reset_index(drop=True))

@@ -6,7 +6,6 @@ import re
 from bisect import bisect
 from collections import Counter
 from dataclasses import replace
-from itertools import accumulate
 
 from causaldask.errors import InputError
 from causaldask.io.tables.cells import COMMENT, Layout, kind_of
@@ -39,7 +38,7 @@ def find_names(above: list[str], layout: Layout, rows: list[list[str]]) -> tuple
     else:
         names = fitting[used[0]]
         if len(set(filter(None, names))) < len(list(filter(None, names))):
-            names, used = _qualified(above, fitting, used[0], layout)
+            names, used = _qualified(above, names, used[0], layout)
     padding = [""] * (len(layout.numeric) - len(names))
     return (*names, *padding), [line for at, line in enumerate(above) if at not in used]
 
@@ -120,17 +119,14 @@ def _by_position(above: list[str], layout: Layout) -> tuple[list[str], list[int]
     return names, used
 
 
-def _qualified(
-    above: list[str], fitting: dict[int, list[str]], at: int, layout: Layout
-) -> tuple[list[str], list[int]]:
+def _qualified(above: list[str], names: list[str], at: int, layout: Layout) -> tuple[list[str], list[int]]:
     """Tell repeated names apart by another line of the header, or by the name before each."""
-    names, counts = fitting[at], Counter(fitting[at])
+    counts = Counter(names)
     repeated = [i for i, name in enumerate(names) if name and counts[name] > 1]
     for other in (at - 1, at + 1):
         cells = replace(layout, edges=()).split(_uncommented(above[other])) if 0 <= other < len(above) else []
         if len(cells) == len(names):  # a merged cell spans the blanks after it
-            cells = list(accumulate(cells, lambda before, cell: cell or before))
-            groups = {i: cells[i] for i in repeated}
+            groups = {i: next(filter(None, cells[i::-1]), "") for i in repeated}
         elif {counts[names[i]] for i in repeated} == {len(cells)}:
             groups = {i: cells[names[:i].count(names[i])] for i in repeated}
         else:

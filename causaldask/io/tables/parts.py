@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,25 +60,27 @@ class TableReader:
                 self.notes.append(f"skipped, {skipped[i]}: {names[i] or f'column {i + 1}'}")
         if not numbers:
             raise NoTable(f"it has no column of numbers besides time: it has {listed(filter(None, names))}")
-        own = [names[i] or (stem if len(numbers) == 1 else f"x{at}") for at, i in enumerate(numbers)]
+        variables = {i: names[i] or (stem if len(numbers) == 1 else f"x{at}") for at, i in enumerate(numbers)}
+        # Nameless columns of different files have nothing in common.
+        reader = self if key is not None or all(names[i] for i in numbers) else replace(self, decided={})
         starts, groups = self._scan(table, time, member if key is None else key)
         for label, rows, stored in groups:
             stamps = standard_time(stored, options.time_zone, self.notes)
-            first = slice(sampled) if rows is None else rows[rows < len(head[0])][:sampled]
-            labels = own if key is None else [str(label)]
-            if any(name not in self.decided for name in labels):
-                self._decide(labels, np.column_stack([head[i][first] for i in numbers]), stamps)
-            made = [
-                (i, name, each)
-                for i, name in zip(numbers, labels, strict=True)
-                for each in self.decided[name] or [None]
-            ]
-            self.notes.extend(each.note for *_, each in made if each)
-            source = TableSource.of(
-                table, self.origin, [(i, each) for i, _, each in made], starts, rows, stamps
-            )
-            labels = [each.name if each else name for _, name, each in made]
-            yield Part(self.origin, tuple(labels), source, stamps, label if key is None else None)
+            own = variables if key is None else {numbers[0]: str(label)}
+            if not set(own.values()) <= reader.decided.keys():
+                first = slice(sampled) if rows is None else rows[rows < len(head[0])][:sampled]
+                reader._decide(list(own.values()), np.column_stack([head[i][first] for i in own]), stamps)
+            made = reader._converted(own)
+            source = TableSource.of(table, self.origin, list(made.values()), starts, rows, stamps)
+            yield Part(self.origin, tuple(made), source, stamps, label if key is None else None)
+
+    def _converted(self, variables: dict[int, str]) -> dict[str, tuple[int, Conversion | None]]:
+        """By the name that it gets, the column of each variable and what is done to it."""
+        made: dict[str, tuple[int, Conversion | None]] = {}
+        for i, name in variables.items():
+            made |= {each.name: (i, each) for each in self.decided[name]} or {name: (i, None)}
+            self.notes.extend(each.note for each in self.decided[name])
+        return made
 
     def _unique(self, names: Sequence[str]) -> list[str]:
         seen, unique = Counter[str](), []
@@ -113,6 +115,8 @@ class TableReader:
                 found = find_time(names, head, index, None, options)
         else:
             time = found = find_time(names, head, index, options.time, options)
+        if options.time_format and not found.texts.time_format:
+            self.notes.append(f"--time-format does not fit '{self.origin}': read its time without it")
         member = _find_member(names, head, time, options.member)
         stamps, stamped = found.read([head[i][:rows] for i in found.fields.values() or [0]])
         others = {

@@ -135,7 +135,7 @@ class TableSource:
         return values
 
     def stamp(self, start: int, stop: int) -> str | None:
-        rows = "" if self.chosen is None else hashlib.sha256(self.chosen[start:stop]).hexdigest()
+        rows = "" if self.chosen is None else hashlib.sha256(self.chosen[start:stop].tobytes()).hexdigest()
         read = [(number, made and made[:2]) for number, made in self.variables]
         return (identity := self.table.identity()) and f"{identity}{read}{start}:{stop}{rows}"
 

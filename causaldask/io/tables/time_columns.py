@@ -83,7 +83,7 @@ class TimeColumns:
         own = dict(zip(self.fields, columns, strict=False))
         stamped = reduce(np.logical_and, map(_is_filled, own.values()), np.ones(len(columns[0]), bool))
         if not own or not stamped.any():
-            return Stamps.row_order(np.count_nonzero(stamped)), stamped
+            return Stamps.row_order(int(np.count_nonzero(stamped))), stamped
         if not stamped.all():
             own = {key: column.take(np.flatnonzero(stamped)) for key, column in own.items()}
         if "clock" in own and isinstance(own.get("date"), pa.Array) and not self.texts.time_format:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.io.naming import is_member_name
 from causaldask.io.tables.dates import FORMAT_ADVICE, fits_format, looks_like_date, month_number
-from causaldask.io.tables.source import codes_of, is_numeric
+from causaldask.io.tables.source import codes_of
 from causaldask.io.tables.time_columns import FIELDS, TimeColumns, is_field_name, is_time_name, month_numbers
 from causaldask.options.base import suggest
 from causaldask.options.tables import TableOptions
@@ -21,8 +22,10 @@ _SURELY_TIME = re.compile(
     r"(valid_|mess_)?(time|date|datum|zeit|fecha|date_?time|time_?stamp)( ?[(\[].*|_s)?", re.I
 )
 _COUNTER = re.compile(r"t|(time_?)?step|day|month|week|hour|sample|epoch|period", re.I)
+_CLOCK = r"\d\d?:\d\d[\d:.]* ?([AaPp][Mm]|Z|[A-Z]{3}|[-+][\d:]+)?"
 _CLOCKS = [("clock",), ("hour", "minute", "second"), ("hhmm",)]
 _CALENDARS = [(*days, *clock) for days in (("month", "day"), ("doy",)) for clock in _CLOCKS]
+# What a field reaches in a long record. A quarter is told by its name alone.
 _REACHED = {"month": 12, "day": 28, "doy": 300, "week": 52, "quarter": 5}
 _REACHED |= {"hour": 18, "hhmm": 1800, "minute": 30, "second": 30}
 _SAMPLE = 20_000  # rows
@@ -34,21 +37,20 @@ def find_time(
     names: Sequence[str], head: list[Any], index: int, time: str | None, options: TableOptions
 ) -> TimeColumns:
     """The first reading as dates that tells most rows apart; else a count of time; else the row order."""
-    wanted = [time] if time in names else time.split(",") if time else []
+    wanted = [] if time is None else [time] if time in names else time.split(",")
     for name in set(wanted) - set(names):
         raise InputError(f"there is no time column {name!r}{suggest(name, names)}")
-    sample = [column[:_SAMPLE] for column in head]
-    search, rows = (
-        _Search(names, sample, [names.index(name) for name in wanted], options.time_format),
-        len(sample[0]),
-    )
+    sample, rows = [column[:_SAMPLE] for column in head], min(len(head[0]), _SAMPLE)
+    search = _Search(names, sample, [names.index(name) for name in wanted])
     best, most, failure = None, int(rows > 1 and not wanted), None
-    for fields, form in search.dated():
+    # The user's format may be meant for another of the inputs.
+    formatted = list(search.formatted(options.time_format)) if options.time_format else []
+    for fields, form in formatted or chain(search.formatted(None), search.numbered()):
         found = TimeColumns.of(fields, names, options.date_order, form)
         try:
             stamps = found.read([sample[i] for i in fields.values()])[0]
         except InputError as error:
-            failure = failure or (error if form in (None, options.time_format) else None)
+            failure = failure or (error if formatted or not form else None)
             continue
         if stamps.unit in ("date", "month") and (distinct := len(np.unique(stamps.ticks))) > 1.01 * most:
             best, most = found, distinct
@@ -56,61 +58,58 @@ def find_time(
             break
     if failure and most < 0.9 * rows:
         raise failure
+    if options.time_format and not best:
+        raise InputError(f"no column fits --time-format {options.time_format}")
     return best or TimeColumns.of(search.undated(index), names, options.date_order)
 
 
 class _Search:
-    def __init__(
-        self, names: Sequence[str], sample: list[Any], chosen: list[int], time_format: str | None
-    ) -> None:
-        self.names, self.sample, self.chosen, self.time_format = names, sample, bool(chosen), time_format
-        self.among = sorted(chosen or range(len(names)), key=lambda i: not is_time_name(names[i]))
-        self.texts = {
-            i: [text.strip() for text in sample[i][:50].to_pylist() if text]
-            for i in self.among
-            if not isinstance(sample[i], np.ndarray)
-        }
-        self.clocks = [i for i, texts in self.texts.items() if texts and re.match(r"\d\d?:\d\d", texts[0])]
-        self.numbers = {
-            i: sample[i] for i in sorted(self.among) if is_numeric(sample[i]) and sample[i].dtype != bool
-        }
-        self.numbers |= {
-            i: month_numbers(sample[i])
-            for i, texts in self.texts.items()
-            if texts and all(map(month_number, texts))
-        }
+    """The columns that may hold time: all, or those that the user has chosen."""
 
-    def dated(self) -> Iterator[Reading]:
-        # A format may cover the date alone, or a time of day in the next column too.
-        for form in dict.fromkeys([self.time_format, self.time_format and self.time_format.split()[0]]):
+    def __init__(self, names: Sequence[str], sample: list[Any], chosen: list[int]) -> None:
+        self.names, self.sample, self.chosen = names, sample, bool(chosen)
+        self.among = sorted(chosen or range(len(names)), key=lambda i: not is_time_name(names[i]))
+        self.texts: dict[int, list[str]] = {}
+        self.numbers: dict[int, np.ndarray] = {}  # the names of months among them
+        for i in sorted(self.among):
+            if not isinstance(column := sample[i], np.ndarray):
+                self.texts[i] = [text.strip() for text in column[:50].to_pylist() if text]
+                if self.texts[i] and all(map(month_number, self.texts[i])):
+                    self.numbers[i] = month_numbers(column)
+            elif column.dtype.kind in "iuf":
+                self.numbers[i] = column
+        self.clocks = [i for i, texts in self.texts.items() if texts and re.fullmatch(_CLOCK, texts[0])]
+
+    def formatted(self, time_format: str | None) -> Iterator[Reading]:
+        """Readings that start from a column of dates. A format may go on to a time of day in another."""
+        for form in dict.fromkeys([time_format, time_format and time_format.split()[0]]):
             dates = [i for i in self.among if i not in self.clocks and self._holds_dates(i, form)]
             # Further dates, such as that of the strongest gust, are no time axis.
             for i in sorted(dates, key=lambda i: len(set(self.texts.get(i, ()))) == 1)[:1]:
                 yield from ((self._extended({"date": i}, clock), form) for clock in _CLOCKS)
-        for i in (i for i in self.among if i in self.numbers and not self.time_format):
-            values, named = self.numbers[i].astype(float), is_field_name(self.names[i], "year")
-            size = np.nanmax(values[:50], initial=0)
-            if named or (1000 <= size <= 2500 and _is_ordered(_steps(values), 0.8)):
+
+    def numbered(self) -> Iterator[Reading]:
+        """Readings that start from a column of years, or of dates in digits."""
+        for i in (i for i in self.among if i in self.numbers):
+            values, is_year = self.numbers[i].astype(float), is_field_name(self.names[i], "year")
+            size, is_time = np.nanmax(values[:50], initial=0), self._is_surely_time(i)
+            if is_year or (1000 <= size <= 2500 and _is_ordered(_steps(values), 0.8)):
                 for calendar in (*_CALENDARS, ("quarter",), ("week",)):
                     fields = self._extended({"year": i}, calendar)
-                    if named or len(fields) > 1 or (size >= 1700 and _is_even(values, 0.2, most=1.01)):
+                    if is_year or len(fields) > 1 or (size >= 1700 and _is_even(values, 0.2, most=1.01)):
                         yield fields, None
-            elif size > 1e4 and (
-                (named := self._is_surely_time(i)) or _spells_months(values) or _is_even(values, 0.01)
-            ):
-                forms = _digit_formats(size) if named or not i or is_time_name(self.names[i]) else [None]
+            elif 1e4 < size < np.inf and (is_time or _spells_months(values) or _is_even(values, 0.01)):
+                forms = _digit_formats(size) if is_time or not i or is_time_name(self.names[i]) else [None]
                 yield from ((self._extended({"date": i}, clock), form) for form in forms for clock in _CLOCKS)
 
     def _is_surely_time(self, i: int) -> bool:
         return self.chosen or bool(_SURELY_TIME.fullmatch(self.names[i]))
 
     def _holds_dates(self, i: int, form: str | None) -> bool:
+        if form and i not in self.texts:
+            return i in self.numbers and fits_format(f"{self.sample[i][0]:.0f}", form)
         if i not in self.texts:
-            return (
-                fits_format(f"{self.sample[i][0]:.0f}", form)
-                if form and i in self.numbers
-                else self.sample[i].dtype.kind in "MO"
-            )
+            return self.sample[i].dtype.kind in "MO"
         fits = [fits_format(text, form) if form else looks_like_date(text) for text in self.texts[i]]
         return sum(fits) > len(fits) / 2
 
@@ -164,15 +163,13 @@ class _Search:
             )
             spelt = i in self.numbers and (named or is_time_name(self.names[i])) and _spells_months(column)
             readable = i in self.clocks or (i not in self.texts and (named or column.dtype.kind == "m"))
-            if readable and not (spelt or self.time_format):
+            if readable and not spelt:
                 return {"date": i}
             if named or stamplike or spelt:
                 raise InputError(
                     f"cannot read the column {self.names[i] or i + 1!r} as time, as in {column[0]}: "
                     f"check its dates, {FORMAT_ADVICE}, or take the rows in stored order with --time none"
                 )
-        if self.time_format:
-            raise InputError(f"no column fits --time-format {self.time_format}")
         for i, values in self.numbers.items():
             name, steps = self.names[i], np.diff(values.astype(float))
             # Row numbers that fall belong to a table which its owner has turned round already.

@@ -100,7 +100,7 @@ def _named_across(table: Table) -> _Across | None:
     labels = [stamps[i] for i in dated]
     return (
         _Across("year", dated[0], np.array(labels, float))
-        if labels[0].isdecimal()
+        if all(map(str.isdecimal, labels))
         else _Across("date", dated[0], pa.array(labels))
     )
 

@@ -75,7 +75,7 @@ def _angle(name: str, values: np.ndarray, named: bool) -> list[Conversion]:
     sectors = np.bincount((values % turn / turn * _SECTORS).astype(int) % _SECTORS, minlength=_SECTORS)
     if not named and np.count_nonzero(sectors) < 6:
         return []
-    near = sum(np.roll(sectors, shift) for shift in range(-2, 4)) / len(values)
+    near = np.sum([np.roll(sectors, shift) for shift in range(-2, 4)], axis=0) / len(values)
     opposite = np.angle(-np.exp(2j * np.pi * values / turn).sum()) / (2 * np.pi) * _SECTORS
     distance = np.abs((np.arange(_SECTORS) - opposite + _SECTORS / 2) % _SECTORS - _SECTORS / 2)
     rarest = int(np.lexsort((distance, near))[0])
