@@ -59,9 +59,13 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     def as_text(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and re.match(r"[\t\r\n]|\s*[=+\-@]", value) else value
 
-    safe = table.astype(object).map(as_text).rename(columns=as_text)
+    safe, texts = table.rename(columns=as_text), [*table.columns]
+    for at, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biufmM":
+            safe.isetitem(at, column := table.iloc[:, at].astype(object).map(as_text))
+            texts += list(column)
     # The byte-order mark is how a spreadsheet knows that accents are UTF-8.
-    plain = all(text.isascii() for text in map(str, [*safe.columns, *safe.to_numpy().ravel()]))
+    plain = all(str(text).isascii() for text in texts)
     safe.to_csv(path, index=False, encoding="utf-8" if plain else "utf-8-sig")
 
 
