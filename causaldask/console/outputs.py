@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from glob import glob
 from os.path import expanduser
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causaldask.console.screen import note
 from causaldask.files import check_output
+
+if TYPE_CHECKING:
+    from causaldask.output.result import StudyResult
 
 
 def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterable[str]) -> None:
@@ -18,18 +21,12 @@ def check_outputs(outputs: list[str], suffixes: Collection[str], inputs: Iterabl
         check_output(output, suffixes, sources)
 
 
-def deliver(result: Any, outputs: list[str], **figure: Any) -> None:
+def deliver(result: StudyResult, outputs: list[str], **figure: Any) -> None:
     from causaldask.output.text import printable
 
     note(*map(printable, result.account), "")
     for output in outputs:
         result.save(output, **figure)
-    print(result.text() if hasattr(result, "text") else result)
-    note(
-        *(
-            f"Note: {printable(line)}"
-            for line in getattr(result, "diagnostics", ())
-            if hasattr(result, "text")
-        )
-    )
+    print(result.text())
+    note(*(f"Note: {printable(line)}" for line in result.diagnostics))
     note(*(f"Wrote {name}" for name in outputs))

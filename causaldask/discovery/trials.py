@@ -52,7 +52,7 @@ class Shape(NamedTuple):
 
 def predict(series: Series, method: Method, reads: ReadSample) -> Seconds:
     """All but the time that reading takes."""
-    shapes, trials, spent = list(_ladder(series, method)), [], 0.0
+    shapes, trials, spent = list(_ladder(series, method)), list[Seconds](), 0.0
     predicted, start_up = Seconds(), 0.0
     for number, shape in enumerate(shapes):
         budget = min(max(SHARE * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS), MOST_SECONDS)
@@ -104,7 +104,10 @@ def _trial(
     """Noise stands in for rows that are slow to read or cannot be tested, as where a record starts late."""
     columns = np.linspace(0, len(series.names) - 1, round(shape.variables)).astype(int)
     members = (series.members[m]._replace(stop=series.members[m].first + stop) for m, _, stop in spans)
-    part, names = replace(series, members=tuple(members), season=None), [series.names[i] for i in columns]
+    part, names = (
+        replace(series, members=tuple(members), season=None),
+        tuple(series.names[i] for i in columns),
+    )
     asked = method.options
     options = DiscoverOptions(
         **{name: getattr(asked, name) for name in KEPT_OPTIONS},
