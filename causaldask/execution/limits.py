@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from causaldask.errors import InputError
+from causaldask.execution.clusters import may_run_elsewhere
 from causaldask.execution.memory import memory_limit, size
+from causaldask.options.cluster import ClusterOptions
 
 MOST_COLUMNS = 20_000  # variables x (max_lag + 1)
 MOST_PARTITIONS = 100_000
@@ -42,3 +44,9 @@ def check_memory(needed: float, advice: str) -> None:
     """Refuse a job that needs more bytes than it may have. `advice` says how to need fewer."""
     if needed > (limit := memory_limit()).bytes:
         raise InputError(f"this needs about {size(needed)} of memory, and {limit.advice(advice)}")
+
+
+def check_task_memory(needed: float, advice: str, options: ClusterOptions | None = None) -> None:
+    """The same for what tasks need. The driver's limit says nothing about a cluster's workers."""
+    if not may_run_elsewhere(options):
+        check_memory(needed, advice)

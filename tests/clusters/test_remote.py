@@ -13,9 +13,10 @@ import dask
 import pytest
 from distributed import Client, LocalCluster
 
-from causaldask.errors import ClusterError
+from causaldask.errors import ClusterError, InputError
 from causaldask.execution.clusters import cluster, connect, watchdog
 from causaldask.execution.graph import Graph
+from causaldask.execution.limits import check_task_memory
 from causaldask.execution.running import compute
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import answer, blas_threads, older_library, wait_until
@@ -103,6 +104,13 @@ def test_a_worker_must_have_the_drivers_versions(client, start, tmp_path, file, 
     for _joins in ("during the study", "before it"):
         with pytest.raises(ClusterError, match=message), connect(ClusterOptions()):
             finish(client)
+
+
+def test_a_small_driver_may_run_large_tasks_on_a_cluster(client):
+    check_task_memory(1e15, "use less")
+    check_task_memory(1e15, "use less", ClusterOptions(cluster="site.yaml"))
+    with pytest.raises(InputError, match="use less"):
+        check_task_memory(1e15, "use less", ClusterOptions(workers=2))
 
 
 def test_a_wait_for_workers_is_explained(client, caplog):

@@ -59,6 +59,13 @@ def job_script(profile: PathLike | ClusterOptions) -> str:
     return preview(read_profile(options.cluster))
 
 
+def may_run_elsewhere(options: ClusterOptions | None = None) -> bool:
+    """Whether tasks may run on other machines, which have their own memory and disks."""
+    if options and _names_a_place(options):
+        return not options.workers
+    return _current_client() is not None
+
+
 def _names_a_place(options: ClusterOptions) -> bool:
     return bool(options.cluster or options.scheduler or options.workers)
 
