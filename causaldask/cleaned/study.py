@@ -104,7 +104,7 @@ def _label(
     first, stop = min(m.first for m in series.members), max(m.stop for m in series.members)
     shape = len(series.members), stop - first
     check_memory(
-        8 * np.prod(shape) * len(series.names), "clean the members that lie far apart in time one by one"
+        8 * shape[0] * shape[1] * len(series.names), "clean the members that lie far apart in time one by one"
     )
     values, selected = np.full((len(series.names), *shape), np.nan), np.zeros(shape, bool)
     for spans, part in zip(groups, parts, strict=True):

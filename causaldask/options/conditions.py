@@ -127,7 +127,7 @@ def _pack(mask: Any) -> str:
     values = np.asarray(mask.fillna(False) if hasattr(mask, "fillna") else mask)
     if values.ndim != 1 or not len(values) or not np.isin(values, (0, 1)).all():
         raise InputError("where must be a condition, or a series of True and False along time alone")
-    index = (
+    index: Any = (
         next(iter(mask.indexes.values()), None) if hasattr(mask, "indexes") else getattr(mask, "index", None)
     )
     arrays = {"values": values.astype(bool)}

@@ -9,11 +9,16 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.options.base import suggest
-from causaldask.options.conditions import Expression, parse
+from causaldask.options.conditions import COMPARISONS, Expression, parse
 from causaldask.preprocessing.times import is_condition
 
-_COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
-_COMPARE |= {"==": np.equal, "!=": np.not_equal}  # type: ignore[dict-item]
+_COMPARE: dict[str, Callable[..., np.ndarray]] = dict(
+    zip(
+        COMPARISONS,
+        (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal),
+        strict=True,
+    )
+)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def find_holidays(days: np.ndarray, anomalies: np.ndarray, normal: np.ndarray) -
         return days[:0]
     anomalies, normal = (member_means(values, counts)[firsts] for values in (anomalies, normal))
     profile = np.array([normal[days % 7 == weekday].mean(0) for weekday in range(7)])
-    profile /= (spread := anomalies.std(0) + np.finfo(float).tiny)
+    profile /= (spread := anomalies.std(0) + 1e-6 * np.ptp(profile, axis=0) + np.finfo(float).tiny)
     chosen = np.argsort(-np.ptp(profile, axis=0))[:_MOST_VARIABLES]
     profile, anomalies = profile[:, chosen], (anomalies / spread)[:, chosen]
     departures = profile - np.median(profile, axis=0)

@@ -135,7 +135,14 @@ class Normals:
 
     def _fitted_to(self, values: np.ndarray, start: int, clock: Clock, extrapolate: bool = False) -> Normals:
         """Leaves the anomalies in place of the `values`."""
-        plan = (start, self.baseline.terms, self.spared, self.show.any(0), clock.steps_per_year, extrapolate)
+        plan = (
+            start,
+            self.baseline.terms,
+            self.spared,
+            self.show.sum(0) > 0,
+            clock.steps_per_year,
+            extrapolate,
+        )
         recorded = values.copy() if self.rest.any() else values
         (baseline, trends), fitted = remove_baseline(values, *plan), self
         if self.rest.any():

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -41,13 +40,13 @@ class RunningMeans:
     def fit(cls, anomalies: np.ndarray, removed: np.ndarray) -> RunningMeans:
         """From one stretch. The frequencies in `removed` have lost their power to the baseline."""
         fitted = cls.none(anomalies.shape[1])
-        for variable, column in enumerate(anomalies.T):
-            if (power := _power_of_steps(column)) is None:
-                continue
-            frequencies, rows = np.linspace(0, 0.5, len(power)), 2 * len(power) - 2
-            if (width := _width(power, _contrasts(rows, tuple(removed.tolist())), anomalies.shape[1])) > 1:
-                fitted.width[variable] = width
-                fitted.slope[variable], fitted.noise[variable] = _whittle(power[1:], frequencies[1:], width)
+        powers = {v: power for v, x in enumerate(anomalies.T) if (power := _power_of_steps(x)) is not None}
+        for size in {len(power) for power in powers.values()}:
+            variables = [v for v, power in powers.items() if len(power) == size]
+            contrasts = _contrasts(2 * size - 2, removed)
+            fitted.width[variables] = _widths(np.log([powers[v] for v in variables]), contrasts, len(powers))
+        for v in np.flatnonzero(fitted.width > 1).tolist():
+            fitted.slope[v], fitted.noise[v] = _whittle(powers[v], int(fitted.width[v]))
         return fitted
 
     def undo(self, anomalies: np.ndarray, rows: Rows) -> None:
@@ -61,40 +60,41 @@ class RunningMeans:
     def describe(self, names: Sequence[str]) -> list[str]:
         return [
             f"undid a running mean over {width} steps, taken to be centred, in "
-            + listed(names[v] for v in np.flatnonzero(self.width == width))
+            + listed(names[v] for v in np.flatnonzero(self.width == width).tolist())
             for width in np.unique(self.width[self.width > 1])
         ]
 
 
 def _power_of_steps(column: np.ndarray) -> np.ndarray | None:
     """The periodogram of the differences, with short gaps bridged. None if there are too few values."""
-    known = np.flatnonzero(~np.isnan(column))[:_MOST_ROWS]
+    known = np.flatnonzero(~np.isnan(column))[: _MOST_ROWS + 1]
     if len(known) < _FEWEST_ROWS or (known[-1] - known[0]) * 0.8 > len(known):
         return None
     steps = np.diff(np.interp(np.arange(known[0], known[-1] + 1), known, column[known]))
-    steps = steps[: len(steps) // 16 * 16]
+    # Lengths are rounded to four binary digits, so that many variables share their contrasts.
+    grain = 1 << len(steps).bit_length() - 4
+    steps = steps[: len(steps) // grain * grain]
     taper = np.minimum(5 * np.hanning(len(steps)), 1)
     power = np.abs(np.fft.rfft(steps * taper)) ** 2
     return power + 1e-14 * power.mean() if power.any() else None
 
 
-def _width(power: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> int:
-    """The widest mean all of whose zeros are notches that lie below both shoulders."""
+def _widths(logs: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> np.ndarray:
+    """For each row of log powers, the widest mean all of whose zeros are notches below both shoulders."""
     weights, errors = contrasts
-    depths = weights @ np.log(power)
+    depths = logs @ weights.mT
     bar = np.minimum(-errors * np.sqrt(2 * np.log(variables / _FALSE_MEAN)), _SHALLOWEST)
     passed = (depths[:2].mean(0) < bar) & (depths[:2].max(0) < -errors) & (depths[2] <= 0)
-    return int(np.flatnonzero(passed).max(initial=1))
+    return (passed * np.arange(len(errors))).max(1, initial=1)
 
 
-@lru_cache(maxsize=4)
-def _contrasts(rows: int, removed: tuple[float, ...]) -> tuple[np.ndarray, np.ndarray]:
+def _contrasts(rows: int, removed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weights (3, width, frequency) for the notches' mean less the shoulders', and a standard error by width.
 
     The first two are for the zeros that no narrower mean has, against each side. The third is for the rest.
     """
     frequencies = np.fft.rfftfreq(rows)
-    intact = distance(frequencies, np.array(removed)) * rows > 1.5
+    intact = distance(frequencies, removed) * rows > 1.5
     weights, errors = np.zeros((3, _WIDEST + 1, len(frequencies))), np.full(_WIDEST + 1, np.inf)
     for width in range(3, min(_WIDEST, rows // 20) + 1):
         zero = np.rint(frequencies * width).astype(int)
@@ -113,15 +113,16 @@ def _contrasts(rows: int, removed: tuple[float, ...]) -> tuple[np.ndarray, np.nd
     return weights, errors
 
 
-def _whittle(power: np.ndarray, frequencies: np.ndarray, width: int) -> tuple[float, float]:
+def _whittle(power: np.ndarray, width: int) -> tuple[float, float]:
     """The likeliest AR(1) series, and noise added after smoothing, for a periodogram of differences."""
+    power, frequencies = power[1:], np.linspace(0, 0.5, len(power))[1:]
     slopes, noises = np.array([0, 0.3, 0.6, 0.8, 0.9, 0.97]), 10 ** np.arange(-7, -0.5, 0.5)
     turn, response = np.exp(2j * np.pi * frequencies), np.sinc(width * frequencies) / np.sinc(frequencies)
     smoothed = response**2 / np.abs(1 - slopes[:, None] * turn) ** 2
     spectra = (smoothed[:, None] + noises[:, None]) * np.abs(1 - turn) ** 2
     cost = np.log((power / spectra).mean(-1)) + np.log(spectra).mean(-1)
     slope, noise = np.unravel_index(cost.argmin(), cost.shape)
-    return slopes[slope], noises[noise]
+    return float(slopes[slope]), float(noises[noise])
 
 
 def _deconvolved(means: np.ndarray, width: int, slope: float, noise: float) -> np.ndarray:

@@ -34,8 +34,9 @@ class Scaler:
         columns = (columns - centre[:, None]) * present
         spread = np.sqrt(np.vecdot(columns, columns) / counts)
         autocorrelation, spiky = _autocorrelation(columns, present), np.zeros(len(columns), bool)
-        # Spikes inflate the spread, so a lower bar than theirs picks the variables to look at.
-        for v in np.flatnonzero(np.abs(columns).max(1, initial=0) > 3 * spread) if spikes else ():
+        # Spikes inflate the mean size less than the spread, so it picks the variables to look at.
+        sizes = np.abs(columns)
+        for v in np.flatnonzero(sizes.max(1, initial=0) > _FAR * sizes.sum(1) / counts) if spikes else ():
             if robust := _robust(np.where(present[v], columns[v], np.nan), spread[v]):
                 spiky[v], centre[v], spread[v], autocorrelation[v] = True, centre[v] + robust[0], *robust[1:]
         return cls(

@@ -12,6 +12,7 @@ from causaldask.preprocessing.terms import project_waves, sum_waves
 
 _WINDOW = 16  # neighbours on each side, in Fourier steps; more would lower the bar by under a third
 NEIGHBOURS = 2 * (_WINDOW - 1)
+_CACHE_VALUES = 1 << 18
 _CLOSE = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
 _CLOSE_LEVEL = 3e-5  # the chance that noise passes against its closest neighbours alone
 
@@ -36,24 +37,24 @@ class Spectrum:
         self.rows = len(residuals)
         self.whitened, self.present, self.slopes = _prewhiten(residuals)
         size = min(n << max(-(-2 * self.rows // n) - 1, 0).bit_length() for n in (2, 3, 5))
-        self.frequencies, per_step = np.fft.rfftfreq(size), size / self.rows
-        transform = np.fft.rfft(self.whitened, size)
-        self.power = transform.real**2 + transform.imag**2 + np.float32(1e-30)
+        self.frequencies = np.fft.rfftfreq(size)
         self.first = self.present.argmax(1)
         self.extent = self.rows - self.present[:, ::-1].argmax(1) - self.first
-        self.intact, self.background = self._intact(removed, degree, 1), np.empty_like(self.power)
+        self.intact = self._intact(removed, degree, 1)
+        self.power, self.background = np.empty((2, len(self.first), len(self.frequencies)), np.float32)
         # A column that covers part of the record has wider lines, and fewer independent frequencies.
         widths, self._group = np.unique(2 ** np.rint(np.log2(self.rows / self.extent)), return_inverse=True)
         self._neighbours = np.empty((len(widths), len(self.frequencies)))
         for group, width in enumerate(widths.tolist()):
-            columns = slice(None) if len(widths) == 1 else self._group == group
-            intact = self.intact if width == 1 else self._intact(removed, degree, width)
-            reach = [round(min(steps * width, self.rows / 2) * per_step) for steps in (_WINDOW, 1.4)]
-            counts = _ring_sums(intact[None], *reach)[0]
-            logs = _ring_sums(np.log(self.power[columns]) * intact, *reach)
-            means = (logs / np.maximum(counts, 1)).astype(np.float32)
-            self.background[columns] = np.exp(means + np.euler_gamma)
-            self._neighbours[group] = counts / per_step / width
+            intact, per_step = self._intact(removed, degree, width), size / self.rows * width
+            reach = [round(min(steps * per_step, size / 2)) for steps in (_WINDOW, 1.4)]
+            counts, own = _ring_sums(intact[None], *reach)[0], np.flatnonzero(self._group == group)
+            self._neighbours[group] = counts / per_step
+            for columns in np.array_split(own, min(len(own) * size // _CACHE_VALUES + 1, len(own))):
+                transform = np.fft.rfft(self.whitened[columns], size)
+                self.power[columns] = power = transform.real**2 + transform.imag**2 + np.float32(1e-30)
+                means = _ring_sums(np.log(power) * intact, *reach) / np.maximum(counts, 1)
+                self.background[columns] = np.exp(means + np.euler_gamma)
 
     def _intact(self, removed: np.ndarray, degree: int, width: float) -> np.ndarray:
         intact = self.frequencies * self.rows > width * (degree + 1) / 2
@@ -139,9 +140,13 @@ def _prewhiten(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 def _ring_sums(values: np.ndarray, outer: int, inner: int) -> np.ndarray:
     """Along rows, the sum of the values that are over `inner` and up to `outer` places away."""
-    size = values.shape[1]
-    totals = np.cumsum(np.pad(values, ((0, 0), (outer + 1, outer))), axis=1, dtype=float)
-    sums = totals[:, 2 * outer + 1 :] - totals[:, :size]
-    sums -= totals[:, outer + inner + 1 :][:, :size]
-    sums += totals[:, outer - inner :][:, :size]
-    return sums
+    size, length = values.shape[1], outer - inner
+    # Runs of 1, 2, 4... values are each the sum of two shorter ones, which beats a cumulative sum.
+    runs = np.pad(values.astype(np.float32, copy=False), ((0, 0), (outer, outer)))
+    sums, done = np.zeros((len(values), size + outer + inner + 1), np.float32), 0
+    for run in (1 << bit for bit in range(length.bit_length())):
+        if length & run:
+            sums += runs[:, done : done + sums.shape[1]]
+            done += run
+        runs = runs[:, :-run] + runs[:, run:]
+    return sums[:, :size] + sums[:, outer + inner + 1 :]

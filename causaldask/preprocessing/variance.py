@@ -46,7 +46,7 @@ class VarianceCycles:
             return none
         sizes = np.abs(anomalies)  # they follow the spread as squares do, and heed the tails less
         cycles = cycles_of(sizes, rows, refits, tuple(periods.tolist()))
-        if (evened := cycles.shows.any(0)).sum() < 2:
+        if (evened := cycles.shows.sum(0) > 0).sum() < 2:
             return none
         spread = _fit_spread(*record_of(sizes, rows, refits), Terms(0, cycles.terms.frequencies), evened)
         return cls(spread, evened, refits) if _fakes_links(spread, len(anomalies)) else none
