@@ -2,6 +2,7 @@
 
 The loop gets values in memory, and removes no cycle. The files are in the page cache, so a plain one reads
 at the speed of memory. A map's time goes in near equal parts to reading, cleaning each cell and testing it.
+The false alarms are of whole maps of unrelated series, where 5% of the maps may show a link.
 """
 
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.signal import lfilter
 from statsmodels.tsa.stattools import grangercausalitytests
 
 import causaldask as cd
@@ -22,6 +24,10 @@ LAYOUTS = {
     "Zarr, a chunk per year": "field.zarr",
 }
 LOOPED_CELLS = 200
+NULLS = {
+    "12-month running means": lambda noise: lfilter(np.ones(12), [1, -0.6], noise, axis=0),
+    "random walks": lambda noise: noise.cumsum(axis=0),
+}
 
 
 def make_field(months: int, lines: int, columns: int) -> tuple[xr.DataArray, pd.Series]:
@@ -73,7 +79,19 @@ def measure(quick: bool = False) -> list[Figure]:
             ]
         if not quick:
             figures += _whole_processes(folder, size)
-    return figures
+    return figures + [false_alarms(name, 2 if quick else 100) for name in NULLS]
+
+
+def false_alarms(name: str, runs: int) -> Figure:
+    random, time = np.random.default_rng(0), pd.date_range("1970-01", periods=480, freq="MS")
+    grid, maps = {"lat": np.arange(-20, 21, 10), "lon": np.arange(0, 200, 10)}, []
+    for _ in range(runs):
+        values = NULLS[name](random.standard_normal((500, 101)))[20:]
+        field = xr.DataArray(values[:, 1:].reshape(-1, 5, 20), {"time": time, **grid}, name="field")
+        maps.append(cd.map(field, pd.Series(values[:, 0], time)).dataset)
+    linked, small = sum(int(m["link"].any()) for m in maps), np.mean([m["p_value"] < 0.05 for m in maps])
+    ours = f"{linked} of {runs} maps with a link; {small:.1%} of p-values under 0.05"
+    return Figure(f"Unrelated {name}, 100 cells x 480 months", ours, target="5%")
 
 
 def _whole_processes(folder: Path, size: str) -> list[Figure]:

@@ -30,6 +30,7 @@ field = sys.argv[1] if len(sys.argv) > 1 else example()
 driver = sys.argv[2] if len(sys.argv) > 2 else "nino34"
 
 result = cd.map(field, driver=driver, max_lag=3)
-print(*result.account, result, sep="\n")
+print(result)
 result.save("map.nc")
 result.save("map.png")
+result.save("lags.png", kind="coefficient", lag="all")

@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -80,3 +83,12 @@ def test_tune_needs_held_out_values(driven):
 def test_the_usual_sizes_each_give_another_number_of_blocks(driven):
     counts = tune(driven(372), **QUICK).blocks.groupby("block_size").size()
     assert len(counts) > 1 and counts.is_unique
+
+
+def test_the_workflow_forecasts_from_a_precursor(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["enso_forecast.py"])
+    names = runpy.run_path(str(Path(__file__).parents[2] / "workflows" / "enso_forecast.py"))
+    rmse = names["result"].skill_by_lead.set_index(["lead", "predictor"])["rmse"]
+    assert 130 <= names["found"].precursors["lon"][0] <= 160
+    assert rmse[3, "ensemble"] < 0.75 * rmse[3, "damped persistence"]
