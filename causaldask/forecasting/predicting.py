@@ -41,7 +41,7 @@ class Issued:
 
     def predictions(self, chosen: np.ndarray) -> Predictions:
         """In the data's units, where `chosen`, by (row, lead), says."""
-        at = np.nonzero(chosen & self.samples.selected)
+        at = np.nonzero(chosen)
         values = self.values[at] + self.samples.normal[at][:, None, None]
         bounds = values[:, : self.offsets.shape[2], :1] + self.offsets[at]
         members, observed = np.full(len(values), self.member), self.samples.observed[at]

@@ -184,16 +184,13 @@ class Forecast(StudyResult):
         return "\n\n".join([models, *skill, *text.future_as_text(self.future)])
 
     def sections(self, **figure: Any) -> list[Section]:
-        tables = {
-            "Beyond the record": self.future,
-            "Skill by lead": self.skill_by_lead,
-            "Models": self.blocks,
+        listings = {
+            "Beyond the record": Listing(*text.readable(self.future)),
+            "Skill by lead": Listing(self.skill_by_lead),
+            "Models": Listing(self.blocks),
         }
-        digits = dict.fromkeys(("predicted", "low", "high"), "{:.7g}".format)
-        listings = [
-            Section(heading, [Listing(table, digits)]) for heading, table in tables.items() if len(table)
-        ]
-        return [Section("", [Picture(self.plot(**figure), self.title)]), *listings]
+        tables = (Section(heading, [listing]) for heading, listing in listings.items() if len(listing.table))
+        return [Section("", [Picture(self.plot(**figure), self.title)]), *tables]
 
     @property
     def _clock(self) -> Clock:

@@ -93,5 +93,8 @@ def _missing_predictions(trial: Trial) -> list[str]:
     lines = []
     for where, predictions in (("held-out", trial.held_out), ("future", trial.future)):
         if lacking := int(np.isnan(predictions.values[:, 0, 0]).sum()):
-            lines.append(f"no prediction for {counted(lacking, where + ' step')}, where a feature is missing")
+            advice = ": leave out the variables that end early, or give an earlier end" * (where == "future")
+            lines.append(
+                f"no prediction for {counted(lacking, where + ' step')}, where a feature is missing{advice}"
+            )
     return lines

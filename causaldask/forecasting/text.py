@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from causaldask.forecasting.design import Feature
-from causaldask.output.text import percent, printable, table_as_text
+from causaldask.output.text import Formats, percent, printable, table_as_text
 from causaldask.wording import counted, listed
 
 _MOST_ROWS = 24
@@ -48,9 +48,13 @@ def future_as_text(future: pd.DataFrame) -> list[str]:
 
 
 def predictions_as_text(table: pd.DataFrame) -> str:
-    """With enough digits for a pressure in pascals."""
-    formats = dict.fromkeys(table.select_dtypes("float"), "{:.7g}".format)
-    return table_as_text(table.astype(dict.fromkeys(table.select_dtypes("datetime"), str)), formats)
+    return table_as_text(*readable(table))
+
+
+def readable(predictions: pd.DataFrame) -> tuple[pd.DataFrame, Formats]:
+    """Dates without a needless time of day, and enough digits for a pressure in pascals."""
+    formats = dict.fromkeys(predictions.select_dtypes("float"), "{:.7g}".format)
+    return predictions.astype(dict.fromkeys(predictions.select_dtypes("datetime"), str)), formats
 
 
 def _more(table: pd.DataFrame) -> str:

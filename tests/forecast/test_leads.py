@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import lfilter
@@ -61,6 +62,18 @@ def test_many_links_too_faint_to_prove_predict_as_well_as_in_a_var():
         errors = values[1125:, 0] - values[1125 - lead : -lead] @ np.linalg.matrix_power(fitted, lead)[0]
         assert rmse < 1.015 * np.sqrt(np.mean(errors**2))
     assert len(result.features) == 12
+    values[-5:, int(result.ensemble.design.minor[0][0])] = np.nan
+    ragged = forecast(pd.DataFrame(values).rename(columns={0: "y"}), horizon=3, max_lag=1, **QUICK)
+    assert len(ragged.features) == 11 and ragged.future["predicted"].notna().all()
+
+
+def test_members_that_warm_faster_and_faster_are_followed():
+    warmth = 2 * (np.arange(60) / 60) ** 3 + 0.1 * np.random.default_rng(0).normal(size=(20, 60))
+    data = xr.DataArray(
+        warmth, {"time": pd.date_range("1950", periods=60, freq="YS")}, ("member", "time"), "y"
+    )
+    rmse = by_lead(forecast(data, horizon=5, **QUICK), "rmse")
+    assert (rmse["ensemble"] < rmse["persistence"]).all()
 
 
 def test_a_slow_swing_is_not_taken_for_a_trend_that_runs_on():
@@ -116,12 +129,14 @@ def test_an_earlier_forecast_stands_in_where_a_feature_ends_early(driven):
     assert result.future["predicted"].notna().tolist() == [True, True, False]
 
 
-def test_classes_have_a_probability_at_every_lead(weather):
+def test_classes_have_a_probability_at_every_lead(weather, tmp_path):
     result = forecast(weather, target="sky", horizon=2, baseline_rows=0)
     accuracy = by_lead(result, "accuracy")["ensemble"]
     assert accuracy[1] > 0.95 and accuracy[2] < 0.5
     np.testing.assert_allclose(result.future.filter(like="p(").sum(axis=1), [1, 1])
     assert len(result.plot().axes) == 3
+    result.save(tmp_path / "sky.html")
+    assert "p(rain)" in (tmp_path / "sky.html").read_text()
 
 
 def test_the_figure_shows_the_plume_and_the_skill():

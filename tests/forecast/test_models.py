@@ -27,7 +27,11 @@ Y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.3 * RNG.normal(size=len(X))
 def trained(kind, x, y):
     y = y.reshape(len(y), -1)
     return train(
-        kind, Examples(x, y, np.zeros(y.shape), np.full(len(y), np.nan)), Roles.plain(x.shape[1]), 0, 0
+        kind,
+        Examples(x, y, np.zeros(y.shape), np.full(len(y), np.nan), np.arange(len(y))),
+        Roles.plain(x.shape[1]),
+        0,
+        0,
     )
 
 

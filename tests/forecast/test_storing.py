@@ -199,6 +199,35 @@ def test_a_file_of_format_1_still_predicts_the_same():
     )
 
 
+def test_files_of_format_1_keep_their_one_lead_and_their_classes(tmp_path):
+    warming = load_forecast(Path(__file__).with_name("format-1-warming.safetensors"))
+    warming.save(tmp_path / "again.safetensors")
+    years = pd.DataFrame({"y": [30.0, 31, 29, 33]}, pd.date_range("2000", periods=4, freq="YS"))
+    for models in (warming, cd.load(tmp_path / "again.safetensors")):
+        predicted = models.predict(years)
+        np.testing.assert_allclose(predicted["predicted"][3:], [np.nan, 30.306941, 30.894835], rtol=1e-6)
+        assert "low" not in predicted and set(models.skill_by_lead["lead"]) == {2} and len(models.future) == 2
+
+    sky = load_forecast(Path(__file__).with_name("format-1-classes.safetensors"))
+    days = pd.DataFrame(
+        {"p": [0, 0, -1, 0.45], "y": ["sun"] * 3 + ["rain"]}, pd.date_range("2000", periods=4)
+    )
+    assert sky.predict(days)["predicted"][-2:].tolist() == ["rain", "cloud"]
+
+
+def test_a_file_of_format_2_still_predicts_the_same():
+    models, ends = (
+        load_forecast(Path(__file__).with_name("format-2.safetensors")),
+        ["predicted", "low", "high"],
+    )
+    months = pd.date_range("2000-01", periods=8, freq="MS")
+    predicted = models.predict(pd.DataFrame({"a": np.cos(np.arange(8)), "y": np.arange(8.0)}, months))
+    expected = [[1.29266, -0.721154, 4.453828], [-0.695285, -3.353767, 3.072427]]
+    np.testing.assert_allclose(predicted[ends][-2:], expected, atol=1e-5)
+    np.testing.assert_allclose(models.future[ends].iloc[0], [2.245166, 0.231352, 5.406334], atol=1e-5)
+    np.testing.assert_allclose(models.skill_by_lead["rmse"][:2], [1.219671, 1.628325], atol=1e-5)
+
+
 def test_a_later_format_asks_for_an_upgrade(saved):
     with pytest.raises(cd.InputError, match="format 3: upgrade"):
         load_forecast(rewritten(saved, "causaldask_forecast_format", lambda version: version + 1))

@@ -1,6 +1,7 @@
 """Whole maps, from Python and the command line."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -208,6 +209,19 @@ def test_the_command_writes_cf_netcdf_that_repeats_the_run(files, capsys):
 def test_bad_input_is_refused_with_its_cause(files, capsys, words, message):
     assert main(["map", *words.split()]) == 2
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("version", "strength"), [(1, 0.8708771), (2, 0.8720836)])
+def test_saved_maps_of_every_format_open(version, strength, tmp_path):
+    result = cd.load(Path(__file__).with_name(f"map-format-{version}.nc"))
+    assert result.title == "sst -> rain" and result.dataset["link"].sum() == 2
+    assert result.dataset["strength"][0, 0] == pytest.approx(strength)
+    result.save(tmp_path / "map.html")
+    if version == 1:
+        with pytest.raises(cd.InputError, match="only its strongest lags"):
+            result.plot(lag=0)
+    else:
+        assert result.precursors["cells"].tolist() == [2] and result.by_lag.sizes["lag"] == 4
 
 
 def test_a_driver_is_one_series_that_overlaps_the_field():

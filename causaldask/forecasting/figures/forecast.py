@@ -62,6 +62,8 @@ def _draw_plume(axes: Axes, steps: pd.DataFrame, units: str) -> None:
     if chances:
         for name in chances:
             axes.plot(x, steps[name], marker="o", ms=2.5, lw=1, label=name)
+        if (last := steps["observed"].last_valid_index()) is not None:
+            axes.axvline(x[last], color=style.MUTED, ls="--", lw=0.8, label="end of the record")
         axes.set(ylim=(0, 1), ylabel="Probability")
     else:
         _draw_values(axes, x, steps)
@@ -79,7 +81,7 @@ def _draw_values(axes: Axes, x: np.ndarray, steps: pd.DataFrame) -> None:
         axes.plot(x, steps["climatology"], color=style.MUTED, ls="--", lw=0.8, label="climatology")
     last = steps["observed"].last_valid_index()
     plume = steps.reindex(columns=["predicted", "low", "high"])
-    if last is not None and plume.loc[last].isna().all():
+    if last is not None and last < len(x) - 1 and plume.loc[last].isna().all():
         plume.loc[last] = steps.loc[last, "observed"]
     marker = "o" if plume["predicted"].count() <= _MOST_MARKED + 1 else ""
     axes.plot(x, plume["predicted"], color=style.POSITIVE, marker=marker, ms=2.5, lw=1.5, label="forecast")

@@ -30,6 +30,7 @@ class Examples(NamedTuple):
     y: np.ndarray
     normal: np.ndarray
     latest: np.ndarray  # the target's last anomaly when the forecast is made
+    positions: np.ndarray
 
 
 class Roles(NamedTuple):
@@ -58,7 +59,7 @@ class Standardised:
 
     @classmethod
     def of(cls, examples: Examples, roles: Roles, classes: int) -> Standardised:
-        """A target that may be a random walk is modelled by its changes, unless that predicts worse."""
+        """A target that may drift to new levels is modelled by its changes, unless that predicts worse."""
         x, y, none = examples.x, examples.y, np.arange(0)
         if classes:
             inputs, outputs = ColumnScales.of(x), ColumnScales.identity(y.shape[1] * classes)
@@ -72,7 +73,7 @@ class Standardised:
             return cls(scaled, outputs.apply(own_y), inputs, outputs, damping, relative)
 
         levels = measured(none)
-        if not len(roles.anchors) or len(x) * (1 - damping[0]) > _UNIT_ROOT:
+        if not len(roles.anchors) or not _may_drift(examples.latest, damping[0]):
             return levels
         changes = measured(roles.own)
         return changes if changes._error(roles) <= _WORTH_OF_ANY_LEVEL * levels._error(roles) else levels
@@ -85,6 +86,14 @@ class Standardised:
     def _error(self, roles: Roles) -> float:
         predicted = cross_validate(self.linear_trainer(roles), self.x, self.y)
         return float(np.nansum(np.square((predicted - self.y[-len(predicted) :]) * self.outputs.spread)))
+
+
+def _may_drift(values: np.ndarray, autocorrelation: float) -> bool:
+    """Whether they may be a random walk, or their last fold has left the range of most earlier ones."""
+    earlier, last = np.split(values, [len(values) * FOLDS // (FOLDS + 1)])
+    return (
+        len(values) * (1 - autocorrelation) < _UNIT_ROOT or abs(last.mean() - earlier.mean()) > earlier.std()
+    )
 
 
 def cross_validate(trainer: Trainer, x: np.ndarray, y: np.ndarray) -> np.ndarray:

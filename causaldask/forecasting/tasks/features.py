@@ -66,11 +66,15 @@ def choose_features(
     designer: Designer,
     training: Series,
     usable: list[str],
+    current: set[str],
     options: TrainingOptions,
     run: Run,
     notes: list[str],
 ) -> tuple[Design, Design]:
-    """The design that was asked for, and one with all that could have been asked for."""
+    """The design that was asked for, and one with all that could have been asked for.
+
+    Of the `usable` variables, only the `current` ones can join the parents.
+    """
     target, lags = designer.target, options.max_lag or USUAL_LAG
     if options.features == "columns":
         if not (others := designer.latest(set(usable) - {target}, 1)):
@@ -88,7 +92,12 @@ def choose_features(
         notes.append(f"{target} has no parent, so its own past is a feature")
     chosen = designer.design(parents)
     if not designer.classes:
-        candidates = [chosen, *_wider(designer, parents, usable, options.max_lag or _WIDER_LAG)]
+        candidates = [
+            chosen,
+            *_wider(
+                designer, parents, [name for name in usable if name in current], options.max_lag or _WIDER_LAG
+            ),
+        ]
         reader = Reader(run.graph(), training)
         chosen = candidates[run.compute(reader.graph, _best_design_task(reader, candidates))[0]]
     if chosen.windows:
@@ -107,7 +116,7 @@ def _wider(designer: Designer, parents: set[Feature], usable: list[str], lags: i
     Discovery sees anomalies and asks for proof, so it leaves out slow drifts and many small contributions.
     """
     major, own = parents | designer.latest([designer.target], 1), designer.latest([designer.target], lags)
-    others = designer.latest(usable, min(lags, _MOST_WIDER_FEATURES // len(usable)))
+    others = designer.latest(usable, min(lags, _MOST_WIDER_FEATURES // max(len(usable), 1)))
     for added in (major, own, own | others):
         yield designer.design(major, added - major, means=True)
 

@@ -23,7 +23,7 @@ _PIECE_ROWS = 2**16
 _PIECE_VALUES = 2**22
 _CONTEXT_ROWS = 1024  # enough to tell a missing-value flag from a reading
 _RECENT_ROWS = 48
-_PADDING_ROWS = 400  # an index file is often filled with flags to the end of its last year
+PADDING_ROWS = 400  # an index file is often filled with flags to the end of its last year
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +87,7 @@ class PredictionTasks:
         horizon = self.design.horizon
         earlier = min(horizon + max(3 * horizon, _RECENT_ROWS), self.piece_rows)
         pieces = [
-            self._task(
-                "outlook", partial(_outlook, earlier), member, length - _PADDING_ROWS - earlier, length
-            )
+            self._task("outlook", partial(_outlook, earlier), member, length - PADDING_ROWS - earlier, length)
             for member, length in enumerate(self.reader.series.lengths)
         ]
         return self._gathered(Outlook.joined, pieces)
@@ -120,7 +118,7 @@ def _hindcast(
     # The widths wander from miss to miss, so the future gets their mean over the last half of the last piece.
     recent = factors[len(factors) // 2 :] if span.stop >= series.lengths[span.member] else factors[:0]
     return Hindcast(
-        issued.predictions(issued.leads == issued.leads[-1]),
+        issued.predictions(issued.samples.selected & (issued.leads == issued.leads[-1])),
         lead_sums(issued, forecaster.predictors, forecaster.ensemble.mean),
         int((~np.isnan(issued.samples.y[issued.samples.complete])).sum()),
         issued.squares,
@@ -142,10 +140,14 @@ def _outlook(earlier: int, read: Span, forecaster: Forecaster, series: Series, r
     design, clean = forecaster.ensemble.design, without_flags(series, raw)[0]
     end = read.stop
     if design.horizon and design.target in series.names:
-        missing = np.isnan(clean[::-1, series.names.index(design.target)][:_PADDING_ROWS])
+        missing = np.isnan(clean[::-1, series.names.index(design.target)][:PADDING_ROWS])
         end -= int(missing.argmin())
     span = Span(read.member, max(end + design.horizon - earlier, 0), read.stop + design.horizon)
     issued = forecaster.issue(series, span, read, clean)
     end += series.members[read.member].first
     recent = issued.predictions((issued.times < end) & (issued.leads == design.horizon))
-    return Outlook(issued.predictions(issued.times >= end).shortest_leads(), np.array([end]), recent)
+    return Outlook(
+        issued.predictions(issued.samples.selected & (issued.times >= end)).shortest_leads(),
+        np.array([end]),
+        recent,
+    )

@@ -1,4 +1,4 @@
-"""What is to be predicted, and from what. All of it is settled on the training part alone."""
+"""What is to be predicted, and from what. No held-out value has a say in it."""
 
 from __future__ import annotations
 
@@ -18,9 +18,11 @@ from causaldask.forecasting.options import MOST_HORIZON, TrainingOptions
 from causaldask.forecasting.tasks import inputs
 from causaldask.forecasting.tasks.features import USUAL_LAG, Designer, choose_features
 from causaldask.forecasting.tasks.normal import describe_normal, fit_normals
+from causaldask.forecasting.tasks.predicting import PADDING_ROWS
 from causaldask.forecasting.tasks.summary import TrainingSummary, summarise
-from causaldask.io import Series
+from causaldask.io import Series, Span
 from causaldask.options.base import suggest
+from causaldask.preprocessing.cleaning import without_flags
 from causaldask.wording import counted, listed
 
 
@@ -85,7 +87,9 @@ def pose(opened: inputs.Opened, target: str, options: TrainingOptions, run: Run)
     leads = range(1) if timeless else range(1, options.horizon + 1)
 
     designer = Designer(series.names, target, leads, classes, preprocessor)
-    ours, everything = choose_features(designer, training, usable, options, run, notes)
+    ours, everything = choose_features(
+        designer, training, usable, _current(series, target), options, run, notes
+    )
     if preprocessor:
         notes += describe_normal(preprocessor, series.names, designer.columns(ours.features))
     baseline = replace(everything if options.baseline_features == "lags" else ours, leads=leads[-1:])
@@ -113,3 +117,11 @@ def _usable(names: tuple[str, ...], target: str, found: TrainingSummary, notes: 
     if sparse := [name for name in names if present[name] < present[target] / 2]:
         notes.append(f"mostly missing, and so no features: {listed(sparse)}")
     return [name for name in names if name not in sparse]
+
+
+def _current(series: Series, target: str) -> set[str]:
+    """The variables that run as far as the target does. Any other would leave the future without a feature."""
+    rows = series.lengths[0]
+    present = ~np.isnan(without_flags(series, series.read(Span(0, max(rows - PADDING_ROWS, 0), rows)))[0])
+    last = np.flatnonzero(present[:, series.names.index(target)])[-1:]
+    return {name for name, has in zip(series.names, present[last].all(axis=0), strict=True) if has}

@@ -107,7 +107,9 @@ def examples_task(
 
 
 def joined(pieces: Sequence[Examples]) -> Examples:
-    return Examples(*(np.concatenate(arrays) for arrays in zip(*pieces, strict=True)))
+    """In time order, so that members that share a forcing do not tell each other's future."""
+    order = np.argsort(np.concatenate([piece.positions for piece in pieces]), kind="stable")
+    return Examples(*(np.concatenate(arrays).take(order, axis=0) for arrays in zip(*pieces, strict=True)))
 
 
 def _examples(
@@ -122,7 +124,13 @@ def _examples(
         chosen &= np.random.default_rng(seed).random(len(chosen)) < share
     if not gaps:
         chosen &= samples.complete
-    return Examples(samples.x[chosen], y[chosen], samples.normal[chosen], samples.latest[chosen])
+    return Examples(
+        samples.x[chosen],
+        y[chosen],
+        samples.normal[chosen],
+        samples.latest[chosen],
+        samples.positions[chosen],
+    )
 
 
 def _train(kind: str, roles: Roles, classes: int, seed: int, validate: bool, *pieces: Examples) -> BlockModel:
