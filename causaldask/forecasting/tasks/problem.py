@@ -120,7 +120,7 @@ def _usable(names: tuple[str, ...], target: str, found: TrainingSummary, notes: 
 
 
 def _current(series: Series, target: str) -> set[str]:
-    """The variables that run as far as the target does. Any other would leave the future without a feature."""
+    """The variables that run as far as the target. Any other would leave the future without a feature."""
     rows = series.lengths[0]
     present = ~np.isnan(without_flags(series, series.read(Span(0, max(rows - PADDING_ROWS, 0), rows)))[0])
     last = np.flatnonzero(present[:, series.names.index(target)])[-1:]

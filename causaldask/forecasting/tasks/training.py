@@ -84,7 +84,7 @@ def train_baseline(reader: Reader, design: Design, share: float, seed: int) -> N
 
 
 def _check_memory(rows: int, design: Design, advice: str) -> None:
-    limits.check_memory(32 * rows * (design.width + 2 * len(design.leads) * design.outputs), advice)
+    limits.check_task_memory(32 * rows * (design.width + 2 * len(design.leads) * design.outputs), advice)
 
 
 def _seed(seed: int, span: Span) -> int:
