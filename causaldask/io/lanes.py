@@ -164,8 +164,8 @@ class LaneBuilder:
                     f"{when} appears more than once in {origins} with different values of {names[column]} "
                     f"({original[row, column]:.9g} and {again[row, column]:.9g}): remove one, or if they are "
                     "separate runs, name the column that tells them apart with --member"
-                    + "; if they are local times, give --time-zone"
-                    * bool(clock and clock.steps_per_day > 1)
+                    + "; if they are local times, give --time-zone" * bool(clock and clock.steps_per_day > 1)
+                    + ". --time none takes a table in row order"
                 )
         if repeats.size:
             self.notes.append(f"dropped {counted(repeats.shape[1], 'identical repeated row')} of {origins}")

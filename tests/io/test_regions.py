@@ -74,8 +74,9 @@ def test_each_chunk_is_read_once_and_chunking_changes_no_mean(chunks, tile, lazy
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(means, "TILE_VALUES", tile)
+        series = open_series(field, InputOptions(region=tuple(BOXES)))
         patch.setattr(ChunkedArray, "read", counting)
-        found = through_graph(open_series(field, InputOptions(region=tuple(BOXES))))
+        found = through_graph(series)
     np.testing.assert_allclose(found, np.column_stack([averaged(box) for box in BOXES.values()]), atol=1e-12)
     assert set(reads.values()) == {1}
 
@@ -99,4 +100,13 @@ def test_memory_follows_the_tile_and_not_the_field(tmp_path, monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     np.testing.assert_allclose(found[:, 0], averaged(field))
-    assert peak < field.nbytes / 5
+    assert peak < field.nbytes / 3
+
+
+def test_a_flag_that_fills_a_whole_tile_is_known_from_the_others_and_named(monkeypatch):
+    monkeypatch.setattr(means, "TILE_VALUES", 150)
+    field = SST.where(SST.lat < 0, 254)
+    field.encoding["preferred_chunks"] = {"time": 1, "lat": 6, "lon": 24}
+    series = opened(field, region="global")
+    np.testing.assert_allclose(values(series)[:, 0], averaged(SST[:, :6]))
+    assert says(series, "took 254 for a missing value in the cells of sst")

@@ -21,6 +21,7 @@ from causaldask.io.values.flags import mask_flags
 
 TILE_VALUES = 1 << 21  # that one task decodes at a time
 _UNWANTED = 8  # times as many may be unpacked around them
+_FIRST_STEPS = 12  # of monthly values, every season
 
 
 class Tile(NamedTuple):
@@ -62,6 +63,18 @@ def tiles_of(slab: Slab, axes: Sequence[int], weights: np.ndarray) -> tuple[Tile
             Tile(dict(zip(axes, box, strict=True)), None if inside.all() else np.flatnonzero(inside), own)
         )
     return tuple(tiles)
+
+
+def first_flags(slab: Slab, tiles: Sequence[Tile], missing: tuple[float, ...]) -> tuple[float, ...]:
+    """The flags in the regions' first steps, where those are cheap to read. One tile may not show them."""
+    slabs = [slab.narrowed(tile.parts, tile.cells) for tile in tiles]
+    step_values = sum(own.chunked_size for own in slabs) * longest(slab.member_edges)
+    if slab.array.dask_name or step_values * longest(slab.time_edges) > 4 * TILE_VALUES:
+        return ()
+    rows = slice(0, min(max(TILE_VALUES // step_values, 1), _FIRST_STEPS, slab.rows))
+    with slab.array.storage.reading():
+        stored = np.concatenate([own.read(slice(0, 1), rows).ravel() for own in slabs])
+    return tuple(mask_flags(slab.array.decoding.apply(stored).astype(float)[:, None], missing).flags)
 
 
 def _cut(edges: Edges, lines: np.ndarray, size: int, large: bool) -> int | None:
