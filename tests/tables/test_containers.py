@@ -115,5 +115,9 @@ def test_blanks_in_aligned_columns_keep_their_place_and_other_short_rows_are_ref
 def test_the_cells_of_a_small_table_of_text(saved):
     rows = [["cause", "effect"], ["Niño 3", "rain"]]
     assert read_cells(str(saved("# known\ncause;effect\n\nNiño 3; rain\n".encode("cp1252")))) == rows
+    assert (
+        read_cells(str(saved("a,b,c\nKöln,Bad Tölz,\u22120.52\nwind,Köln,0.31\nwind,Bad Tölz,0.2\n")))[1][0]
+        == "Köln"
+    )
     pd.DataFrame(rows).to_excel(path := saved(b"", "links.xlsx"), header=False, index=False)
     assert read_cells(str(path)) == rows

@@ -13,8 +13,8 @@ import pyarrow as pa
 from causaldask.errors import InputError
 from causaldask.io.cache import cached
 from causaldask.io.source import file_identity
-from causaldask.io.time.zones import wall_or_utc
 from causaldask.io.tables.source import Block
+from causaldask.io.time.zones import wall_or_utc
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from bisect import bisect
 from collections import Counter
 from dataclasses import replace
@@ -40,6 +41,7 @@ def find_names(above: list[str], layout: Layout, rows: list[list[str]]) -> tuple
         if len(set(filter(None, names))) < len(list(filter(None, names))):
             names, used = _qualified(above, names, used[0], layout)
     padding = [""] * (len(layout.numeric) - len(names))
+    names = [unicodedata.normalize("NFC", name) for name in names]
     return (*names, *padding), [line for at, line in enumerate(above) if at not in used]
 
 

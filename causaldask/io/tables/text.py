@@ -31,6 +31,7 @@ from causaldask.options.tables import TableOptions
 
 BLOCK_BYTES = 8 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SMALL_BLOCKS = 8  # a file of up to this many is parsed once, whole
 _EDGE_BYTES = 1 << 18
 _PLACES = 60  # at which a long file is sampled
@@ -63,9 +64,8 @@ class Text:
             return self
         with self.stream() as stream:
             start = stream.read(_EDGE_BYTES).rstrip(bytes(range(128, 256)))  # whole characters
-        guess = charset_normalizer.from_bytes(
-            start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-        ).best()
+        fitting = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
+        guess = max(fitting, key=lambda match: match.encoding == "utf_8", default=None)
         if guess is None or "\0" in str(guess):
             raise NoTable("it is not text, Excel, Parquet, NumPy, NetCDF, Zarr or GRIB")
         return replace(self, encoding=guess.encoding)
