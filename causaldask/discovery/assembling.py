@@ -7,20 +7,23 @@ from dataclasses import fields, replace
 from typing import Any
 
 from causaldask.discovery.labelling import Labels
-from causaldask.discovery.methods import VOTERS, Period, check_auto_options, rebuild
+from causaldask.discovery.methods import METHODS
 from causaldask.discovery.options import AssembleOptions, DiscoverOptions, VoteOptions
 from causaldask.discovery.result import Result
-from causaldask.discovery.study import Run
+from causaldask.discovery.study import labelled
 from causaldask.discovery.times import time_key
-from causaldask.ensemble.question import Question
+from causaldask.ensemble.conclusion import Period
 from causaldask.errors import InputError
 from causaldask.execution.graph import Graph
-from causaldask.execution.running import compute_here
-from causaldask.execution.runs import provenance, takes
+from causaldask.execution.provenance import provenance
+from causaldask.execution.running import compute
 from causaldask.execution.store import RunStore
 from causaldask.files import PathLike
 from causaldask.learners.registry import label, resolve
 from causaldask.options.base import suggest
+from causaldask.options.keywords import takes
+
+_KNOWLEDGE = ("targets", "forbidden", "required", "same_step", "min_lag", "max_lag", "seed")
 
 
 @takes(AssembleOptions)
@@ -28,37 +31,31 @@ def assemble(store: PathLike, **options: Any) -> Result:
     """Vote again on what `discover(..., store=store)` kept, with other voters, weights, limits or times.
 
     An option that is not given stays as it was in that run.
+
+    Parameters
+    ----------
+    store : the folder of a run store.
     """
     asked, opened = AssembleOptions.of(options), RunStore.open(store)
     name, run = _chosen_run(opened, asked.run)
     labels, before = Labels(**run["labels"]), run["attributes"]["settings"]
-    changed = {f.name: getattr(asked, f.name) for f in fields(VoteOptions) if options.get(f.name) is not None}
-    as_run = {spec.name: before[spec.name] for spec in fields(VoteOptions)} | {"learners": labels.learners}
-    voting = VoteOptions.of(as_run | changed)
-    specs = dict(zip(labels.learners, before["learners"], strict=True))
-    if run["method"] == "auto":
-        check_auto_options(voting)
-    elif voting.alpha != before["alpha"]:
-        raise InputError("alpha shaped this run's ballots: change threshold instead, or run discover again")
-    learners = _learners(voting, list(VOTERS) if run["method"] == "auto" else list(labels.learners))
-    numbers = _within(list(labels.partitions), asked.start, asked.end)
+    voting = [spec.name for spec in fields(VoteOptions)]
+    changed = {key: getattr(asked, key) for key in voting if options.get(key) is not None}
+    settings = DiscoverOptions.of({key: before.get(key) for key in (*voting, *_KNOWLEDGE)} | changed)
+    learners = _learners(asked, list(labels.learners))
+    numbers, graph = _within(list(labels.partitions), asked.start, asked.end), Graph(opened)
+    conclusion = METHODS[run["method"]].rebuild(graph, run, settings, learners, numbers)
 
-    knowledge = {key: before[key] for key in ("targets", "forbidden", "required", "same_step")}
-    question, graph = Question.of(tuple(labels.variables), DiscoverOptions(**knowledge)), Graph(opened)
-    last = graph.finish(
-        "result", lambda _, conclusion: conclusion, rebuild(graph, run, question, learners, numbers, voting)
-    )
     periods = [labels.partitions[number] for number in numbers]
     note = f"assembled from run {name}, on its partitions from {periods[0][0]} to {periods[-1][1]}"
-    repeat = provenance("assemble", store, replace(asked, run=name), stated=changed)["command"]
+    specs = dict(zip(labels.learners, before["learners"], strict=True))
     attributes = run["attributes"] | {
-        "settings": before | changed | {"learners": [specs.get(learner, learner) for learner in learners]},
+        "settings": before | changed | {"learners": [specs[learner] for learner in learners]},
         "account": [*run["attributes"]["account"], note],
-        "command": repeat,
+        "command": provenance("assemble", store, replace(asked, run=name), stated=changed)["command"],
     }
-    return Run(run["method"], Labels(labels.variables, learners, periods), attributes, {}).result(
-        compute_here(graph, last)
-    )
+    last = graph.finish("result", lambda _, found: found, conclusion)
+    return labelled(compute(graph, last), Labels(labels.variables, learners, periods), attributes)
 
 
 def _chosen_run(store: RunStore, name: str | None) -> tuple[str, dict[str, Any]]:

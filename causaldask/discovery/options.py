@@ -15,13 +15,13 @@ from causaldask.options.run import RunOptions
 
 
 def links(value: Any) -> tuple[tuple[str, str], ...]:
-    """From "a->b, c->*", or a list of such text or of (cause, effect) pairs."""
+    """From "a->b, c->*, d->e@2", or a list of such text or of (cause, effect) or (cause, effect, lag)."""
     pairs = []
     for item in items(value):
         for link in [text.split("->") for text in items(item)] if isinstance(item, str) else [items(item)]:
-            if len(link) != 2:
-                raise ValueError("links such as 'sst->wind' or ('sst', 'wind')")
-            pairs.append((str(link[0]).strip(), str(link[1]).strip()))
+            if len(link) not in (2, 2 + (not isinstance(item, str))):
+                raise ValueError("links such as 'sst->wind', 'sst->wind@2' or ('sst', 'wind')")
+            pairs.append((str(link[0]).strip(), "@".join(str(part).strip() for part in link[1:])))
     return tuple(pairs)
 
 
@@ -30,7 +30,10 @@ class VoteOptions(Options):
     """The vote."""
 
     learners: tuple[Any, ...] | None = option(
-        None, items, "who votes (default: granger,pcmci,dbn); see docs/learners.md for the others", "NAMES"
+        None,
+        items,
+        "who votes (default: granger,pcmci,dbn,hidden,trees; paper: the first three); see docs/learners.md for the others",
+        "NAMES",
     )
     heuristic: str = option(
         "equal", blocks.heuristic, "weigh partitions by forecast error: equal, weighted or top-half", "NAME"
@@ -47,6 +50,9 @@ class VoteOptions(Options):
     alpha: float = option(
         0.05, fraction, "auto: the false discovery rate; paper: the level of each test", "RATE"
     )
+    bootstrap: int = option(
+        0, integer(0), "auto: resample the record this often, for each link's frequency", "N"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +60,12 @@ class DiscoverOptions(VoteOptions, InputOptions, RunOptions, ClusterOptions):
     """The question."""
 
     max_lag: int | None = option(
-        None, integer(1), "the longest delay, in time steps (default: from the data; paper: 3)", "N"
+        None,
+        integer(0),
+        "the longest delay, in time steps; 0 for same-step links alone (default: from the data; paper: 3)",
+        "N",
     )
+    min_lag: int = option(0, integer(0), "the shortest delay, in time steps", "N")
     method: str = option("auto", choice("auto", "paper"), "auto, or the two-phase vote: paper", "NAME")
     partitions: int | None = option(None, integer(1), "voting partitions (default: from the length)", "N")
     block_size: BlockSize | None = option(
@@ -66,15 +76,25 @@ class DiscoverOptions(VoteOptions, InputOptions, RunOptions, ClusterOptions):
     )
     targets: tuple[str, ...] | None = option(None, names, "look only for the causes of these", "NAMES")
     forbidden: tuple[tuple[str, str], ...] = option(
-        (), links, "links that cannot exist, such as 'rain->sun' or '*->sun'", "LINKS", repeat=True
+        (),
+        links,
+        "links that cannot exist, such as 'rain->sun', '*->sun' or, at some lags, 'a->b@1-3'",
+        "LINKS",
+        repeat=True,
     )
-    required: tuple[tuple[str, str], ...] = option((), links, "links known to exist", "LINKS", repeat=True)
+    required: tuple[tuple[str, str], ...] = option(
+        (), links, "links known to exist, such as 'a->b' or 'a->b@2'", "LINKS", repeat=True
+    )
     same_step: bool = option(True, switch, "look for links within one time step too (on by default)")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.partitions and self.block_size:
             raise InputError("give partitions or block_size, not both")
+        if self.max_lag is not None and self.min_lag > self.max_lag:
+            raise InputError(f"min_lag must be at most max_lag, which is {self.max_lag}")
+        if self.max_lag == 0 and not self.same_step:
+            raise InputError("max_lag 0 leaves only same-step links, so same_step must stay on")
 
 
 @dataclass(frozen=True, kw_only=True)

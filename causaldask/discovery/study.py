@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -15,78 +15,95 @@ from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.result import Result
 from causaldask.ensemble.conclusion import Conclusion
 from causaldask.errors import InputError
+from causaldask.execution import limits
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute, lazy
-from causaldask.execution.runs import new_graph, place, provenance, takes
-from causaldask.execution.store import RunStore, digest
+from causaldask.execution.runs import Run
 from causaldask.io import Series, open_series
 from causaldask.learners import registry
+from causaldask.options.keywords import takes
 
 
 @takes(DiscoverOptions)
 def discover(data: Any, **options: Any) -> Result:
     """Find the causal graph of a set of time series.
 
-    `data` is a path, a glob, a list of paths, an xarray Dataset or DataArray, a DataFrame, or a 2-D array
-    with time first. The work runs on the current Dask client if there is one, else on local threads.
+    The work runs on the current Dask client if there is one, else on local threads.
+
+    Parameters
+    ----------
+    data : a path, a glob, a list of paths, an xarray Dataset or DataArray, a DataFrame, or a 2-D array with
+        time first.
     """
     settings = DiscoverOptions.of(options)
-    series = open_series(data, settings)
-    method = choose_method(series, settings)
-    graph, last = build(data, series, method, new_graph(settings, series.paths))
-    with place(settings, graph, series.paths):
+    run, graph, last = _prepared(data, settings)
+    with run.connected():
         return compute(graph, last, settings.progress)
 
 
 @takes(DiscoverOptions)
 def delayed(data: Any, **options: Any) -> Delayed:
-    """The task graph of `discover`, to visualize, or to compute later for the Result."""
+    """The task graph of `discover`, to visualize, or to compute later for the Result.
+
+    Parameters
+    ----------
+    data : as for `discover`.
+    """
     settings = DiscoverOptions.of(options)
     if settings.cluster or settings.scheduler or settings.workers:
         raise InputError(
             "a delayed graph runs where it is computed: call compute() inside causaldask.cluster"
         )
-    series = open_series(data, settings)
-    return lazy(*build(data, series, choose_method(series, settings), new_graph(settings, series.paths)))
+    return lazy(*_prepared(data, settings)[1:])
 
 
-@dataclass(frozen=True)
-class Run:
-    """All that a result says beyond its findings. A store keeps it, as JSON, for reassembly."""
-
-    method: str
-    labels: Labels
-    attributes: dict[str, Any]
-    cuts: dict[str, Any]
-
-    def result(self, conclusion: Conclusion) -> Result:
-        settings = self.attributes["settings"] | {"max_lag": conclusion.findings.links.kept.shape[2] - 1}
-        attributes = self.attributes | {
-            "settings": settings,
-            "account": [*self.attributes["account"], *conclusion.account],
-            "diagnostics": conclusion.diagnostics,
-        }
-        return Result(label(conclusion.findings, self.labels, attributes))
+def _prepared(data: Any, options: DiscoverOptions) -> tuple[Run, Graph, Node]:
+    series = open_series(data, options)
+    method = choose_method(series, options)
+    advice = "choose fewer variables or lags, or with method 'paper' more partitions"
+    limits.check_task_memory(method.memory(1)[1], advice, options)
+    run = Run("discover", data, options, series.paths)
+    return run, *build(data, series, method, run.graph())
 
 
 def build(data: Any, series: Series, method: Method, graph: Graph) -> tuple[Graph, Node]:
-    attributes = provenance("discover", data, method.options)
-    attributes["settings"] |= {
-        "method": method.name,
-        "learners": [registry.label(learner) for learner in method.learners.values()],
-        "anomalies": method.question.anomalies,
-    }
-    attributes |= {"account": [*series.account, *method.notes], "inputs": list(series.paths)}
+    """Add a discovery to `graph`. The node's value is the Result, and it lists its run in the graph's store."""
+    run = (
+        Run("discover", data, method.options, series.paths)
+        if graph.store
+        else Run("discover", data, _storeless(method.options), series.paths)
+    )
     conclusion, cuts = method.build(Reader(graph, series))
-    run = Run(method.name, Labels(series.names, list(method.learners), method.periods), attributes, cuts)
-    return graph, graph.finish("result", partial(_finish, run, graph.store), conclusion)
+    labels = Labels(series.names, list(method.learners), method.periods)
+    settings = {
+        "learners": [registry.label(learner) for learner in method.learners.values()],
+        "anomalies": method.question.steps.anomalies,
+    }
+    record = {
+        "account": [*series.account, *method.notes],
+        "settings": settings,
+        "stored": {"method": method.name, "labels": asdict(labels), "cuts": cuts},
+    }
+    return graph, graph.finish("result", partial(_finish, run, labels, record), conclusion)
 
 
-def _finish(run: Run, store: RunStore | None, entries: dict[str, str], conclusion: Conclusion) -> Result:
-    if store:
-        # A run on the same files takes the place of the last one, whose entries can then be pruned.
-        name = digest(run.attributes["inputs"] or sorted(entries.values()), run.attributes["settings"])[:8]
-        finished = datetime.now(UTC).isoformat()
-        store.record_run(name, {"kind": "discover", "finished": finished, "entries": entries, **asdict(run)})
-    return run.result(conclusion)
+def _storeless(options: DiscoverOptions) -> DiscoverOptions:
+    return type(options).of(options.given() | {"store": None})
+
+
+def _finish(
+    run: Run, labels: Labels, record: Mapping[str, Any], entries: dict[str, str], conclusion: Conclusion
+) -> Result:
+    run.entries = entries
+    return labelled(conclusion, labels, run.record(**record))
+
+
+def labelled(conclusion: Conclusion, labels: Labels, attributes: Mapping[str, Any]) -> Result:
+    """`attributes` are those of the run. What the method chose and found is added."""
+    added = {
+        "settings": attributes["settings"] | {"max_lag": conclusion.findings.links.kept.shape[2] - 1},
+        "account": [*attributes["account"], *conclusion.account],
+        "diagnostics": conclusion.diagnostics,
+    }
+    return Result(label(conclusion.findings, labels, {**attributes, **added}))

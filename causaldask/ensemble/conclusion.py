@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from causaldask.ensemble.findings import Findings
 
+Period = tuple[str, str, int]  # a partition's first time, last time and rows
+
 
 @dataclass(frozen=True)
 class Conclusion:
@@ -14,7 +16,3 @@ class Conclusion:
     findings: Findings
     account: list[str]
     diagnostics: list[str] = field(default_factory=list)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

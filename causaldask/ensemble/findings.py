@@ -59,6 +59,7 @@ class Details:
     """What the default method adds to a graph. All is by (cause, effect) unless stated.
 
     kind, reason: the numbers of a Kind and of a Reason.
+    signed: the sign of the strength says which way the effect goes.
     direction: the probability that the arrow points the right way; NaN where there is no link.
     frequency: the share of bootstrap replicates that keep the edge; NaN without them.
     when: for the edges that hold only at times, or change sign: when, in words.
@@ -76,6 +77,7 @@ class Details:
     driver_lag: np.ndarray
     say: np.ndarray
     detectable: np.ndarray
+    signed: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -103,20 +105,37 @@ class Findings:
 
     def among(self, used: np.ndarray, size: int) -> Findings:
         """From findings on the variables `used` to findings on all, with none for the others."""
+        if np.array_equal(used, np.arange(size)):
+            return self
 
-        def widened(values: np.ndarray, axis: int = 0) -> np.ndarray:
-            blank = {"f": np.nan, "i": ABSTAINS if values.dtype == np.int8 else 0}.get(
-                values.dtype.kind, False
+        def widened(
+            values: np.ndarray, axis: int = 0, axes: int = 2, blank: float | None = None
+        ) -> np.ndarray:
+            if blank is None:
+                blank = np.nan if values.dtype.kind == "f" else 0
+            wide = np.full(
+                (*values.shape[:axis], *[size] * axes, *values.shape[axis + axes :]), blank, values.dtype
             )
-            wide = np.full((*values.shape[:axis], size, size, *values.shape[axis + 2 :]), blank, values.dtype)
-            wide[(slice(None),) * axis + np.ix_(used, used)] = values
+            wide[(slice(None),) * axis + np.ix_(*[used] * axes)] = values
             return wide
 
+        details = self.details and Details(
+            kind=widened(self.details.kind),
+            reason=widened(self.details.reason, blank=Reason.UNTESTED),
+            direction=widened(self.details.direction),
+            frequency=widened(self.details.frequency),
+            when={(int(used[c]), int(used[e])): text for (c, e), text in self.details.when.items()},
+            driver_strength=widened(self.details.driver_strength, 1, 1),
+            driver_lag=widened(self.details.driver_lag, 1, 1),
+            say=widened(self.details.say, 1, 1, 0),
+            detectable=widened(self.details.detectable, 0, 1),
+            signed=None if self.details.signed is None else widened(self.details.signed),
+        )
         estimates = (Estimates(*map(widened, vars(part).values())) for part in (self.edges, self.links))
         by_pair = map(widened, (self.lag, self.score, self.nonlinear, self.undirected))
-        votes = widened(self.verdicts, 1), widened(self.ballots, 2), widened(self.ballot_strengths, 2)
-        arrays: list[Any] = [*estimates, *by_pair, *votes, self.errors, self.weights]
-        return Findings(*arrays)
+        votes = widened(self.verdicts, 1, blank=ABSTAINS), widened(self.ballots, 2, blank=ABSTAINS)
+        arrays: list[Any] = [*estimates, *by_pair, *votes, widened(self.ballot_strengths, 2)]
+        return Findings(*arrays, self.errors, self.weights, details)
 
 
 def as_votes(in_favour: np.ndarray, tested: np.ndarray) -> np.ndarray:

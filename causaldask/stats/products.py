@@ -56,6 +56,15 @@ class LaggedProducts:
         return sums, products
 
 
+def lagged_scatter(series: LaggedSeries) -> np.ndarray:
+    """The centred cross-products of all lagged columns of a series without gaps."""
+    sums, products = _sums_and_products(series)
+    for start in range(0, len(sums), series.variables):
+        rows = slice(start, start + series.variables)
+        products[rows] -= np.outer(sums[rows], sums / max(series.count, 1))
+    return products
+
+
 def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
     """Only lag 0 is multiplied with the other lags.
 
@@ -66,14 +75,18 @@ def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
     width = size * (series.depth + 1)
     sums, products = np.zeros(width), np.zeros((width, width))
     sums[:size], products[:size] = _present_with_past(series)
-    sum_change, product_change = _change_at_run_ends(series)
+    for signs, rows in _run_ends(series):
+        sums[size:] += signs @ rows
+        for start in range(0, width - size, size):
+            products[start + size : start + 2 * size, start + size :] += (
+                rows.T[start : start + size] * signs
+            ) @ rows[:, start:]
     for start in range(size, width, size):
         here, before = slice(start, start + size), slice(start - size, start)
-        sums[here] = sums[before] + sum_change[before]
-        products[here, start:] = (
-            products[before, start - size : -size] + product_change[before, start - size :]
-        )
-    return sums, np.triu(products) + np.triu(products, 1).T
+        sums[here] += sums[before]
+        products[here, start:] += products[before, start - size : -size]
+        products[here, :start] = products[:start, here].T
+    return sums, products
 
 
 def _present_with_past(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
@@ -117,15 +130,10 @@ def _folded_blocks(series: LaggedSeries, fold: int, reach: int) -> Iterator[tupl
         yield block, sampled
 
 
-def _change_at_run_ends(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
-    width = series.variables * series.depth
-    sums, products = np.zeros(width), np.zeros((width, width))
+def _run_ends(series: LaggedSeries) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The lagged rows at the step before each run of samples (+1), and at its last step (-1)."""
     ends = np.flatnonzero(np.diff(series.sampled, append=False))
     for start in range(0, len(ends), 1024):
         steps = ends[start : start + 1024]
-        sign = np.where(series.sampled[steps], -1.0, 1.0)
         rows = series.values[steps[:, None] - np.arange(series.depth)] - series.mean
-        rows = np.nan_to_num(rows.reshape(len(steps), width))
-        sums += sign @ rows
-        products += (rows.T * sign) @ rows
-    return sums, products
+        yield np.where(series.sampled[steps], -1.0, 1.0), np.nan_to_num(rows.reshape(len(steps), -1))

@@ -26,7 +26,7 @@ OLD, NEW = 9 * BLOCK, 10 * BLOCK
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr("causaldask.ensemble.batches.stretch_rows", lambda variables: BLOCK)
+    monkeypatch.setattr("causaldask.ensemble.default.batches.batch_rows", lambda variables: BLOCK)
     with reading_by(BLOCK):
         yield
 

@@ -82,7 +82,7 @@ def test_thread_count_and_shape_of_the_merge_tree(method, rows, threads, fan_in)
     with (
         dask.config.set(scheduler="threads", num_workers=threads),
         patch("causaldask.execution.graph.FAN_IN", fan_in),
-        patch("causaldask.ensemble.paper.FAN_IN", fan_in),
+        patch("causaldask.ensemble.paper.tasks.FAN_IN", fan_in),
     ):
         result = discover(gappy(rows), method)
     assert_same(result, reference(method, rows))

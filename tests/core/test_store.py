@@ -12,7 +12,7 @@ import safetensors.numpy
 from dask.callbacks import Callback
 
 import causaldask as cd
-from causaldask.ensemble.tally import Ballot, Total
+from causaldask.ensemble.ballot import Ballot, Total
 from causaldask.execution.store import RunStore
 from tests.core.support import LONG, METHODS, assert_same, chain, counting, monthly, pairs, write
 

@@ -23,7 +23,7 @@ def main():
         for method in ("auto", "paper"):
             cd.discover(data, method=method, **options).save(HERE / f"result-{RESULT_FORMAT}-{method}.nc")
         # A long series is stored in another way. With a small sample, this one counts as long.
-        with patch("causaldask.ensemble.auto.sample_rows", return_value=800):
+        with patch("causaldask.ensemble.default.batches.sample_rows", return_value=800):
             cd.discover(data, **options | {"partitions": 3})
         with zipfile.ZipFile(HERE / f"store-{STORE_FORMAT}.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             for path in sorted(Path(folder).rglob("*")):

@@ -1,0 +1,1 @@
+"""The default method: learners judge the whole series, partitions check them, and a weighted vote decides."""

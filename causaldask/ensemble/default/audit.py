@@ -1,0 +1,187 @@
+"""One regression per target on all that the learners put forward: it measures the links, and checks them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from causaldask.ensemble.default.inflation import sandwich
+from causaldask.ensemble.findings import Kind
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.opinion import Opinion
+from causaldask.learners.pooled.record import Record
+from causaldask.learners.pooled.search import MOST_TERMS
+from causaldask.learners.pooled.terms import CURVES, LINEAR, PRODUCT, WINDOW
+from causaldask.stats.least_squares import Regression, partial_correlation
+
+
+class Link(NamedTuple):
+    """A cause at one lag."""
+
+    strength: float
+    chi_square: float
+    terms: int
+
+
+@dataclass(frozen=True)
+class Cause:
+    """share: of the pair's error rate, for its terms. refuted: it vanishes where the other parents are known.
+
+    signed: the sign of its strength says which way the effect goes.
+    """
+
+    links: dict[int, Link]
+    kind: Kind
+    signed: bool
+    share: float
+    inflation: float
+    refuted: bool
+
+
+@dataclass(frozen=True)
+class Audit:
+    """skill: by learner, the share of the best gain in penalised likelihood that its links achieve."""
+
+    target: int
+    columns: np.ndarray
+    slopes: np.ndarray
+    df_resid: int
+    causes: dict[int, Cause]
+    skill: np.ndarray
+
+
+def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], target: int) -> Audit:
+    model, terms = baseline.models[target], record.terms
+    proposed = [opinion.columns.get(target, model.columns[:0]) for opinion in opinions]
+    columns = _pooled(record, model, proposed)
+    everything = np.array(
+        list(dict.fromkeys([target, *columns, *np.concatenate(proposed)[: 2 * MOST_TERMS]]))
+    )
+    gram = record.gram_for(target, everything[1:])
+    rows, with_target = gram.rows(everything), everything[: len(columns) + 1]
+    fit = Regression.of_first(rows[: len(with_target), with_target], gram.count)
+    sources = terms.causes[columns]
+    groups = {c: np.flatnonzero((sources == c).any(axis=1)) for c in set(sources.ravel().tolist()) - {-1}}
+    others = {cause: group for cause, group in groups.items() if cause != target}
+    inflation = sandwich(record.sample, with_target, others) if others else {}
+    refuted = _refuted(record, with_target, fit, others)
+    with_terms = fit.coefficients * rows[1 : len(with_target)]
+    causes = {
+        cause: Cause(
+            *_described(record, columns, fit, with_terms, cause, group),
+            share=float(terms.shares[columns[group]].prod()),
+            inflation=inflation.get(cause, 1.0),
+            refuted=cause in refuted,
+        )
+        for cause, group in groups.items()
+    }
+    skill = _skill(record, everything, rows[:, everything], gram.count, model, proposed)
+    return Audit(target, columns, fit.coefficients[:, 0], int(fit.df_resid), causes, skill)
+
+
+def _is_own(record: Record, target: int, columns: np.ndarray) -> np.ndarray:
+    sources = record.terms.causes[columns]
+    return ((sources == target) | (sources < 0)).all(axis=1)
+
+
+def _pooled(record: Record, model: Model, proposed: Sequence[np.ndarray]) -> np.ndarray:
+    """The baseline's terms, and the others' for the causes that it lacks."""
+    columns, sources = model.columns.tolist(), record.terms.causes
+    for own in proposed:
+        known = set(sources[columns].ravel().tolist())
+        columns += [column for column in own.tolist() if sources[column, 0] not in known]
+    return np.array(
+        columns[: max(len(model.columns), min(MOST_TERMS, model.count // constants.ROWS_PER_TERM))], int
+    )
+
+
+def _skill(
+    record: Record,
+    everything: np.ndarray,
+    scatter: np.ndarray,
+    count: int,
+    model: Model,
+    proposed: Sequence[np.ndarray],
+) -> np.ndarray:
+    own = _is_own(record, model.target, everything)
+    sets = np.array([own | np.isin(everything, columns) for columns in [[], *proposed]])
+    fits = Regression.of_first(scatter * sets[:, :, None] * sets[:, None, :], count)
+    prices = np.where(own, 0, constants.NOTABLE)
+    deviance = count * np.log(fits.residual[:, 0].clip(1e-300)) + sets @ prices
+    gains = np.maximum(deviance[0] - deviance[1:] + constants.PLAINLY, 1)
+    return gains / gains.max()
+
+
+def _described(
+    record: Record,
+    columns: np.ndarray,
+    fit: Regression,
+    with_terms: np.ndarray,
+    cause: int,
+    group: np.ndarray,
+) -> tuple[dict[int, Link], Kind, bool]:
+    """`with_terms` has the product of each term's part of the fit with every column."""
+    terms, links = record.terms, {}
+    shapes, (sources, lags) = (
+        terms.rows[columns[group], 2],
+        (a[columns[group]] for a in (terms.causes, terms.lags)),
+    )
+    t_values, slope_sizes = fit.t_values[group, 0], 0.0
+    for lag in sorted(set(lags[sources == cause].tolist())):
+        here = ((sources == cause) & (lags == lag)).any(axis=1)
+        plain = np.isin(shapes[here], (LINEAR, WINDOW))
+        chi_square, count = (t_values[here] ** 2, 1) if here.sum() == 1 else fit.wald(group[here])
+        slope = t_values[here][plain].sum()
+        if not plain.all() and lag <= terms.depth:
+            # Which way the terms' joint effect leans, in the rows that are analysed.
+            value, parts = lag * terms.variables + cause, with_terms[group[here]]
+            slope = parts[:, value].sum() / np.sqrt(record.gram.band(0)[value] * fit.variance[0] + 1e-300)
+        slope_sizes += slope**2
+        strength = np.copysign(partial_correlation(np.sqrt(chi_square[0]), fit.df_resid), slope)
+        links[lag] = Link(float(strength), float(chi_square[0]), int(count))
+    kinds = {
+        Kind.VARYING: shapes >= CURVES,
+        Kind.INTERACTION: shapes == PRODUCT,
+        Kind.CURVE: (shapes >= 0) & (shapes < CURVES),
+        Kind.SPREAD: shapes == WINDOW,
+    }
+    sizes = {kind: float(fit.wald(group[own])[0][0]) for kind, own in kinds.items() if own.any()}
+    kind = max(sizes, key=sizes.__getitem__, default=Kind.LINEAR)
+    if sizes and (shapes == LINEAR).any() and sizes[kind] < constants.PLAINLY:
+        kind = Kind.LINEAR
+    return links, kind, kind in (Kind.LINEAR, Kind.SPREAD) or bool(slope_sizes > sizes[kind])
+
+
+def _refuted(
+    record: Record, columns: np.ndarray, fit: Regression, groups: Mapping[int, np.ndarray]
+) -> set[int]:
+    """A stand-in does not screen off what its variable would, so a gappy mediator lets its causes through."""
+    if not groups or not (record.sample.patchy.any() or record.whole.complete):
+        return set()
+    order = np.argsort(-np.abs(fit.t_values[:, 0]), kind="stable")
+    back, refuted = np.append(0, 1 + np.argsort(order)), set()
+    for scatter, count in record.where_known(np.append(columns[0], columns[1:][order])):
+        there = Regression.of_first(scatter[np.ix_(back, back)], count)
+        for cause, group in groups.items():
+            toward = fit.coefficients[group, 0]
+            weighted = (
+                np.linalg.pinv(there.inverse[np.ix_(group, group)], hermitian=True)
+                @ toward
+                / there.variance[0]
+            )
+            expected, seen = weighted @ toward, weighted @ there.coefficients[group, 0]
+            # Hausman's test: the two estimates differ by more than the lost rows can explain.
+            everywhere = fit.wald(group)[0][0]
+            spread = np.sqrt(expected * max(1 - expected / max(everywhere, 1e-9), 0.01))
+            if (
+                expected > 0
+                and seen < expected / 2
+                and expected - seen > constants.REFUTES * spread
+                and seen < 3 * np.sqrt(expected)
+            ):
+                refuted.add(cause)
+    return refuted

@@ -1,0 +1,260 @@
+"""The tasks that read the data, and leave the statistics that stand in for it.
+
+A survey fixes the preprocessing and proposes terms. If its sample is not the whole series, a task per batch
+then takes the terms' cross-products by partition. A learner of the public protocol gets a task per piece.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from causaldask.ensemble.ballot import identity
+from causaldask.ensemble.default import batches
+from causaldask.ensemble.default.batches import Batch
+from causaldask.ensemble.default.moments import BatchMoments
+from causaldask.ensemble.default.survey import Design, Proposal, Scope, Survey, clean_stretch, take_survey
+from causaldask.ensemble.default.testimony import Testimony, testify
+from causaldask.ensemble.question import Question
+from causaldask.execution import layout
+from causaldask.execution.cleaning import fit_preprocessor
+from causaldask.execution.graph import Graph, Keep, Node
+from causaldask.execution.layout import Spans
+from causaldask.execution.reading import Reader
+from causaldask.io import Series
+from causaldask.learners.base import Learner
+from causaldask.learners.pooled.proposals import propose
+from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.screens import Screens
+from causaldask.learners.pooled.stretch import Stretch
+from causaldask.preprocessing.cleaning import Cleaning, merge
+from causaldask.preprocessing.preprocessor import Preprocessor
+
+FEWEST_TARGETS, MOST_GROUPS = 16, 24  # of the tasks that share the targets
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The partition of each piece: of the survey's sample, and of each batch of a long series.
+
+    `heard` has the partition of each piece that learners of the public protocol were given; None for all.
+    """
+
+    surveyed: list[int]
+    batches: list[list[int]]
+    heard: list[int | None] = field(default_factory=list)
+
+    def renumbered(self, numbers: Sequence[int]) -> Cuts:
+        """With only these partitions, numbered afresh."""
+        new = {old: number for number, old in enumerate(numbers)}
+        surveyed, *pooled = ([new.get(old, -1) for old in own] for own in (self.surveyed, *self.batches))
+        return Cuts(surveyed, pooled, [old if old is None else new.get(old, -1) for old in self.heard])
+
+
+@dataclass(frozen=True)
+class Account:
+    """What preprocessing did, a line each."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The nodes that stand in for the series. `moments` are by batch, and `testimonies` by learner."""
+
+    survey: Node
+    sample: Node
+    design: Node
+    account: Node
+    moments: dict[int, Node]
+    testimonies: dict[str, list[Node]]
+
+
+def target_groups(variables: int) -> list[range]:
+    size = max(FEWEST_TARGETS, -(-variables // MOST_GROUPS))
+    return [range(start, min(start + size, variables)) for start in range(0, variables, size)]
+
+
+def gather(
+    reader: Reader,
+    parts: Sequence[Spans],
+    question: Question,
+    max_lag: int | None,
+    outside: Mapping[str, Learner],
+    apart: bool,
+) -> tuple[Statistics, Cuts]:
+    """With `apart`, the `outside` learners take each partition of a short series alone."""
+    graph, series, size = reader.graph, reader.series, len(question.names)
+    cut, numbers = batches.cut(parts, series.lengths, size)
+    is_long = sum(sum(batch.pieces) for batch in cut) > batches.sample_rows(size)
+    chosen = batches.surveyed(cut, size) if is_long else range(len(cut))
+    sources, cuts = (
+        [cut[index] for index in chosen],
+        Cuts([n for index in chosen for n in numbers[index]], numbers * is_long),
+    )
+    duration = max(member.stop for member in series.members) - min(member.first for member in series.members)
+    scope = (
+        Scope(batches.sample_rows(size), max_lag, layout.power_of_two(duration))
+        if is_long
+        else Scope(None, max_lag, duration)
+    )
+
+    asked, spans = graph.constant(question, question.key), [span for batch in sources for span in batch.spans]
+    fitted = fit_preprocessor(reader, question.steps, spans)
+    survey = graph.task(
+        "survey",
+        partial(take_survey, sources, scope),
+        *(reader.series_node, asked, fitted, reader.rows(*spans)),
+        settings=graph.store and ([_timing(series, batch) for batch in sources], scope),
+        keep=Keep(Survey, "survey"),
+    )
+    sample = sample_of(graph, survey, cuts)
+    screens = graph.task("screen", Screens.of, sample, settings=())
+    proposals = [
+        graph.task(
+            "propose",
+            partial(_propose, group),
+            survey,
+            sample,
+            screens,
+            asked,
+            settings=group,
+            keep=Keep(Proposal, f"terms/{index}"),
+        )
+        for index, group in enumerate(target_groups(size))
+    ]
+    design = graph.task("design", partial(Design.of, is_long), survey, *proposals, settings=is_long)
+    graph.stage([fitted, survey, design])
+
+    # Reads wait for the design, or they would fill the memory while it is being made.
+    later, moments, pieces = Reader(graph, series, after=design), {}, []
+    for index, batch in enumerate(cut if is_long else ()):
+        inputs = later.series_node, fitted, design, later.rows(*batch.spans)
+        cleaned = graph.task(
+            "clean", partial(_clean, batch), *inputs, settings=graph.store and _timing(series, batch)
+        )
+        keep = Keep(BatchMoments, f"moments/{index}")
+        moments[index] = graph.task("moments", BatchMoments.measure, design, cleaned, settings=(), keep=keep)
+        pieces += [(cleaned, piece, number) for piece, number in enumerate(numbers[index]) if number >= 0]
+    if not is_long:
+        whole = graph.task("clean", _surveyed, survey, settings=())
+        pieces = (
+            [(whole, piece, n) for piece, n in enumerate(cuts.surveyed) if n >= 0]
+            if apart
+            else [(whole, None, None)]
+        )
+    testimonies = {
+        name: _hear(graph, name, learner, pieces, asked, design) for name, learner in outside.items()
+    }
+
+    cleanings = [graph.task("account", _cleaning, node, settings=()) for node in moments.values() or [survey]]
+    account = graph.task(
+        "account",
+        _account,
+        reader.series_node,
+        fitted,
+        *cleanings,
+        settings=(),
+        keep=Keep(Account, "account"),
+    )
+    # A kept task hides the entries behind it, and the run must list the preprocessor too.
+    account = graph.task("account", lambda lines, _: lines, account, fitted)
+    cuts = replace(cuts, heard=[number for *_, number in pieces] if outside else [])
+    return Statistics(survey, sample, design, account, moments, testimonies), cuts
+
+
+def recall(graph: Graph, entries: dict[str, str], cuts: Cuts, outside: Sequence[str]) -> Statistics:
+    """The same from a finished run's entries."""
+    survey, count = (
+        graph.recall(entries, Keep(Survey, "survey")),
+        sum(label.startswith("terms/") for label in entries),
+    )
+    proposals = [graph.recall(entries, Keep(Proposal, f"terms/{index}")) for index in range(count)]
+    heard = [index for index, number in enumerate(cuts.heard) if number != -1]
+    return Statistics(
+        survey,
+        sample_of(graph, survey, cuts),
+        graph.task("design", partial(Design.of, bool(cuts.batches)), survey, *proposals),
+        graph.recall(entries, Keep(Account, "account")),
+        {
+            i: graph.recall(entries, Keep(BatchMoments, f"moments/{i}"))
+            for i, own in enumerate(cuts.batches)
+            if max(own) >= 0
+        },
+        {
+            name: [graph.recall(entries, Keep(Testimony, f"testimony/{name}/{i}")) for i in heard]
+            for name in outside
+        },
+    )
+
+
+def sample_of(graph: Graph, survey: Node, cuts: Cuts) -> Node:
+    return graph.task(
+        "lag", partial(_sample, cuts.surveyed), survey, settings=[number < 0 for number in cuts.surveyed]
+    )
+
+
+def _hear(
+    graph: Graph, name: str, learner: Learner, pieces: Sequence[tuple], asked: Node, design: Node
+) -> list[Node]:
+    return [
+        graph.task(
+            f"learn-{name}",
+            partial(
+                _testify,
+                learner,
+                f"learner {name}" + (f" on partition {number + 1}" if number is not None else ""),
+                piece,
+            ),
+            *(asked, design, cleaned),
+            settings=graph.store and (identity(learner), piece),
+            keep=Keep(Testimony, f"testimony/{name}/{index}"),
+        )
+        for index, (cleaned, piece, number) in enumerate(pieces)
+    ]
+
+
+def _timing(series: Series, batch: Batch) -> object:
+    return batch, [series.clock(span) for span in batch.spans]
+
+
+def _sample(numbers: list[int], survey: Survey) -> Sample:
+    partition = np.array([*numbers, -1])[survey.stretch.partition]
+    return Sample.of(replace(survey.stretch, partition=partition), survey.terms)
+
+
+def _propose(group: range, survey: Survey, sample: Sample, screens: Screens, question: Question) -> Proposal:
+    targets = [target for target in group if target < sample.terms.variables]
+    return Proposal.of(propose(sample, screens, question.assumptions.among(survey.used), targets))
+
+
+def _clean(
+    batch: Batch, series: Series, fitted: Preprocessor, design: Design, raw: np.ndarray
+) -> tuple[Stretch, Cleaning]:
+    return clean_stretch(batch, design.used, design.terms.depth, series, fitted, raw)
+
+
+def _surveyed(survey: Survey) -> tuple[Stretch, Cleaning]:
+    return survey.stretch, survey.cleaning
+
+
+def _testify(
+    learner: Learner,
+    job: str,
+    piece: int | None,
+    question: Question,
+    design: Design,
+    cleaned: tuple[Stretch, Cleaning],
+) -> Testimony:
+    return testify(learner, job, piece, design.used, design.terms.max_lag, question, cleaned[0])
+
+
+def _cleaning(source: Survey | BatchMoments) -> Cleaning:
+    return source.cleaning
+
+
+def _account(series: Series, fitted: Preprocessor, *cleanings: Cleaning) -> Account:
+    return Account("\n".join(fitted.account(series, merge(*cleanings))))

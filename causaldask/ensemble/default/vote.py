@@ -1,0 +1,130 @@
+"""From the learners' opinions, and the checks on them, to the links of the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from causaldask.ensemble.default.audit import Audit
+from causaldask.ensemble.default.inflation import dickey_fuller, wandering
+from causaldask.ensemble.default.rule import Combined, combine
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.directions import Directions
+from causaldask.learners.pooled.opinion import Opinion
+from causaldask.learners.pooled.record import Record
+
+
+def same_step_candidates(record: Record, opinions: Sequence[Opinion]) -> np.ndarray:
+    """By pair: some learner finds a link within the step."""
+    found = np.zeros_like(record.assumptions.same_step)
+    for p_value in (opinion.same_step_p_value for opinion in opinions):
+        found |= p_value is not None and np.maximum(p_value, p_value.T) <= record.assumptions.level
+    known = record.assumptions.required_at[..., 0]
+    return (found & record.assumptions.same_step) | known | known.T
+
+
+@dataclass(frozen=True)
+class Electorate:
+    """The learners, their opinions in the same order, and the checks on those."""
+
+    record: Record
+    baseline: Baseline
+    sees_curves: Sequence[bool]
+    opinions: Sequence[Opinion]
+    audits: Mapping[int, Audit]
+    directions: Directions
+    silent_periods: Mapping[int, int]
+
+    @cached_property
+    def testable(self) -> np.ndarray:
+        fitted = np.isin(np.arange(self.record.terms.variables), list(self.audits))
+        return self.record.testable() & fitted & fitted[:, None]
+
+    @cached_property
+    def unit_root(self) -> np.ndarray:
+        return dickey_fuller(self.record.gram.linear, self.record.terms.variables, self.record.gram.count)
+
+    @cached_property
+    def inflation(self) -> np.ndarray:
+        """By pair, of the variance of a lagged effect's estimate."""
+        walks = wandering(self.unit_root).astype(np.float32)
+        inflation = 1 + (constants.RANDOM_WALK_INFLATION - 1) * np.outer(walks, walks)
+        np.fill_diagonal(inflation, 1)
+        for audit in self.audits.values():
+            inflation[list(audit.causes), audit.target] *= [
+                cause.inflation for cause in audit.causes.values()
+            ]
+        return inflation
+
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """By (learner, effect), the log Bayes factor of what only that learner's model allows for."""
+        evidence = np.zeros((len(self.opinions), self.record.terms.variables))
+        for row, opinion in zip(evidence, self.opinions, strict=True):
+            row[list(opinion.evidence)] = list(opinion.evidence.values())
+        return evidence
+
+    @cached_property
+    def log_weights(self) -> np.ndarray:
+        """By (learner, effect): its skill there, times that Bayes factor."""
+        log_weights = self.evidence.copy()
+        for target, audit in self.audits.items():
+            log_weights[:, target] += np.log(audit.skill)
+        return log_weights
+
+    @cached_property
+    def directed_p_values(self) -> list[np.ndarray]:
+        """By learner, after the checks. One that cannot see a link of its kind abstains on it."""
+        shares, refuted = (
+            np.full(self.testable.shape, constants.LINEAR_SHARE, np.float32),
+            np.zeros_like(self.testable),
+        )
+        for audit in self.audits.values():
+            shares[list(audit.causes), audit.target] = [
+                max(cause.share, 1e-30) for cause in audit.causes.values()
+            ]
+            refuted[list(audit.causes), audit.target] = [cause.refuted for cause in audit.causes.values()]
+        beyond = np.array(sorted(frozenset().union(*(o.beyond_linear for o in self.opinions))), int).reshape(
+            -1, 2
+        )
+        tested, checked = self.testable & self.record.assumptions.possible, []
+        for opinion, sees_curves in zip(self.opinions, self.sees_curves, strict=True):
+            p_value = _deflated(opinion.p_value, self.inflation, shares)
+            p_value[refuted & ~np.isnan(p_value)], p_value[~tested] = 1, np.nan
+            if not sees_curves:
+                p_value[tuple(beyond.T)] = np.nan
+            checked.append(p_value)
+        return checked
+
+    @cached_property
+    def same_step_p_values(self) -> list[np.ndarray]:
+        tested, one = (
+            self.testable & self.record.assumptions.same_step,
+            np.broadcast_to(1.0, self.testable.shape),
+        )
+        return [
+            np.broadcast_to(np.nan, tested.shape)
+            if own is None
+            else np.where(tested, _deflated(np.maximum(own, own.T), self.directions.inflation, one), np.nan)
+            for own in (opinion.same_step_p_value for opinion in self.opinions)
+        ]
+
+    def directed(self) -> Combined:
+        return combine(self.directed_p_values, list(self.log_weights), self.record.assumptions.alpha)
+
+    def same_step(self) -> Combined:
+        by_pair = [np.minimum.outer(own, own) if own.any() else own for own in self.evidence]
+        return combine(self.same_step_p_values, by_pair, self.record.assumptions.alpha)
+
+
+def _deflated(p_value: np.ndarray, inflation: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Divide the chi-square behind each p-value, which has paid for a search with its share."""
+    p_value, at = p_value.copy(), (inflation > 1) & (p_value < 1)
+    z_scores = ndtri((p_value[at] * shares[at] / 2).clip(1e-300))
+    p_value[at] = np.minimum(2 * ndtr(z_scores / np.sqrt(inflation[at])) / shares[at], 1)
+    return p_value

@@ -1,0 +1,181 @@
+"""The learner that allows for hidden drivers, measurement error and averaging over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.opinion import Opinion, blank
+from causaldask.learners.pooled.record import Record
+from causaldask.learners.pooled.sample import centred
+from causaldask.learners.pooled.screens import unit_variance
+from causaldask.learners.pooled.sparse import causes_in, curvature
+from causaldask.learners.pooled.state_space import SystemSearch, reach
+from causaldask.learners.pooled.terms import BACKGROUND
+from causaldask.stats.least_squares import invert, partial_correlation
+from causaldask.stats.whittle import COEFFICIENT, NOISE, Spectrum, System
+
+MOST_VARIABLES, MOST_LAGS = 36, 12  # of one system: its cost grows with the cube of its parameters
+BANDS = 32
+
+
+@dataclass(frozen=True)
+class HiddenDrivers:
+    """Fits a sparse linear system, with and without hidden drivers and measurement error, by Whittle's likelihood.
+
+    Either closes loops in the graph that a search finds, so only parts of the graph with a loop are fitted.
+    It speaks only where they improve the fit.
+    """
+
+    name: ClassVar[str] = "hidden"
+    by_target: ClassVar[bool] = False
+    nonlinear: ClassVar[bool] = False
+
+    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
+        size = record.terms.variables
+        small = [blank(size, targets, np.float32) for _ in range(3)]
+        opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), *small[1:])
+        for variables in _looped_parts(record, baseline):
+            search = _search(record, baseline, variables)
+            system, gain = search.best(_links(record, baseline, variables, search.prices))
+            if gain > 0:
+                opinion = _with_system(opinion, record, variables, system, gain)
+        return opinion
+
+
+def _looped_parts(record: Record, baseline: Baseline) -> Iterator[np.ndarray]:
+    """Connected sets of nearly linear, well observed variables that have more links than a tree."""
+    from scipy.sparse.csgraph import connected_components
+
+    links = np.triu(baseline.neighbours).astype(np.float32)
+    for target, model in baseline.models.items():
+        links[causes_in(record.terms, model), target] += 1
+    known = np.count_nonzero([model.errors for model in baseline.models.values()], axis=1)
+    unfit = np.array(list(baseline.models))[known < max(known.max() / 2, 4 * constants.FEWEST_ROWS)].tolist()
+    unfit += [t for t, model in baseline.models.items() if curvature(record, model) > constants.NEARLY_LINEAR]
+    links[unfit], links[:, unfit] = 0, 0
+    count, labels = connected_components(links, directed=False)
+    for part in (np.flatnonzero(labels == label) for label in range(count)):
+        if links[np.ix_(part, part)].sum() >= len(part) > 1 and len(part) <= MOST_VARIABLES:
+            yield part
+
+
+def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
+    """Whitened by the baseline's own models, so that averaging over a band costs nothing where those are right."""
+    sample, terms = record.sample, record.terms
+    filters, whitened = np.zeros((terms.depth + 1, len(variables), terms.variables)), []
+    for index, variable in enumerate(variables.tolist()):
+        model = baseline.models[variable]
+        columns, weights = model.with_target, np.append(1, -model.slopes)
+        weights[terms.rows[columns, 2] == BACKGROUND] = 0
+        lag, source = np.divmod(columns[columns < terms.linear], terms.variables)
+        filters[lag, index, source] = weights[columns < terms.linear]
+        whitened.append(centred((weights @ sample.columns(columns))[None], sample.affordable(columns))[0])
+    spectrum = Spectrum.of(
+        np.array(whitened), filters[:, :, variables], BANDS + 4 * max(lags - constants.USUAL_LAG, 0)
+    )
+    # Errors that are large together leave fewer independent values than there are rows.
+    unit, pairs = np.array([unit_variance(errors) for errors in whitened]), np.triu_indices(len(variables), 1)
+    known = (unit != 0).astype(np.float32)
+    overlap = (known @ known.T).clip(1)
+    clustering = (np.square(unit) @ np.square(unit).T / overlap) / (
+        1 + 2 * np.square(unit @ unit.T / overlap)
+    )
+    return replace(spectrum, counts=spectrum.counts / max(np.median(clustering[pairs]), 1))
+
+
+def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> SystemSearch:
+    terms, lags = record.terms, min(record.terms.max_lag, MOST_LAGS)
+    prices = np.full((len(variables), len(variables), max(lags, constants.USUAL_LAG) + 1), np.inf)
+    for index, target in enumerate(variables):
+        by_lag = record.assumptions.penalties(terms, target)[: terms.linear].reshape(-1, terms.variables)
+        prices[:, index, 1 : lags + 1] = by_lag[1 : lags + 1, variables].T
+        prices[index, index, 1:] = constants.NOTABLE
+    within = record.assumptions.allowed[..., 0] & record.assumptions.same_step
+    prices[..., 0] = np.where(
+        within[np.ix_(variables, variables)], ndtri(record.assumptions.level / 8) ** 2, np.inf
+    )
+    return SystemSearch(_spectrum(record, baseline, variables, lags), prices)
+
+
+def _links(record: Record, baseline: Baseline, variables: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """The baseline's linear terms, as parameters."""
+    place, links = {int(variable): index for index, variable in enumerate(variables)}, []
+    for variable, effect in place.items():
+        for lag, cause in zip(
+            *np.divmod(baseline.models[variable].columns, record.terms.variables), strict=True
+        ):
+            fixed = cause == variable and lag == 1
+            if cause in place and lag < min(prices.shape[2], record.terms.depth) and not fixed:
+                links.append((COEFFICIENT, effect, place[cause], lag))
+    return np.array(links, int).reshape(-1, 4)
+
+
+def _with_system(
+    opinion: Opinion, record: Record, variables: np.ndarray, system: System, gain: float
+) -> Opinion:
+    """It votes on the pairs that the system relates: only those can be its drivers' or its errors' work."""
+    assert (
+        opinion.same_step_p_value is not None
+        and opinion.same_step_size is not None
+        and opinion.direction is not None
+    )
+    size, count, among = len(variables), 2 * system.spectrum.counts.sum(), np.ix_(variables, variables)
+    related = np.abs(system.covariance).max(axis=0) > 1e-9
+    opinion.p_value[among] = opinion.same_step_p_value[among] = np.where(related, 1, np.nan)
+    opinion.size[among] = opinion.same_step_size[among] = np.where(related, 0, np.nan)
+    covariance = invert(system.information(system.parameters))
+    kind, effects, causes, lags = system.parameters.T
+    linked = (kind == COEFFICIENT) & (effects != causes) & (causes < size)
+    for cause, effect, lagged in set(zip(causes[linked], effects[linked], lags[linked] > 0, strict=True)):
+        group = np.flatnonzero(linked & (causes == cause) & (effects == effect) & ((lags > 0) == lagged))
+        chi_square = system.values[group] @ invert(covariance[np.ix_(group, group)]) @ system.values[group]
+        pair, strength = (
+            (variables[cause], variables[effect]),
+            partial_correlation(np.sqrt(chi_square), count),
+        )
+        if lagged:
+            share = record.terms.shares[lags[group] * record.terms.variables].prod()
+            opinion.p_value[pair], opinion.size[pair] = (
+                min(chdtrc(len(group), chi_square) / share, 1),
+                strength,
+            )
+        else:
+            both = pair, pair[::-1]
+            opinion.same_step_p_value[both] = np.minimum(
+                opinion.same_step_p_value[both], min(2 * chdtrc(1, chi_square), 1)
+            )
+            opinion.same_step_size[both] = np.maximum(opinion.same_step_size[both], strength)
+            opinion.direction[both] = (
+                np.nan_to_num(opinion.direction[both]) + np.array([1, -1]) * constants.RULE_LOG_ODDS
+            )
+    for effect, variable in enumerate(variables.tolist()):
+        own = linked & (effects == effect) & (lags > 0)
+        opinion.columns[variable] = lags[own] * record.terms.variables + variables[causes[own]]
+        opinion.evidence[variable] = gain / 2
+    noisy = opinion.noisy | set(variables[effects[kind == NOISE]].tolist())
+    return replace(opinion, drivers=opinion.drivers + tuple(_drivers(system, variables)), noisy=noisy)
+
+
+def _drivers(system: System, variables: np.ndarray) -> Iterator[dict[int, tuple[int, float]]]:
+    """Each driver's strongest lag at each variable, and its partial correlation there. Most are positive."""
+    _, effects, causes, lags = system.parameters.T
+    size = len(variables)
+    for driver, reached in enumerate(reach(system, size), size):
+        found = {}
+        for effect in reached:
+            own = np.flatnonzero((causes == driver) & (effects == effect))
+            best = own[np.argmax(np.abs(system.values[own]))]
+            noise = system.values[(system.parameters[:, 0] != COEFFICIENT) & (effects == effect)].sum()
+            found[int(variables[effect])] = (
+                int(lags[best]),
+                system.values[best] / np.sqrt(system.values[best] ** 2 + max(noise, 0)),
+            )
+        first, sign = min(lag for lag, _ in found.values()), np.sign(sum(s for _, s in found.values())) or 1
+        yield {variable: (lag - first, float(sign * strength)) for variable, (lag, strength) in found.items()}

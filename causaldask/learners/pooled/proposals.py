@@ -1,0 +1,145 @@
+"""Propose terms beyond the lagged values: those that line up with what a target's model leaves unexplained."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.assumptions import LinkAssumptions
+from causaldask.learners.pooled.delays import DelayScanner
+from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.screens import Screens, scores, unit_variance
+from causaldask.learners.pooled.search import search
+from causaldask.learners.pooled.stretch import against_lags
+from causaldask.learners.pooled.terms import BACKGROUND, CURVES, NO_TERMS, PRODUCT, plain_curves
+from causaldask.stats.stepwise import Selection
+
+ROUNDS = 4
+PER_ROUND = 6
+# The lagged values whose curves and products are scored for one target, fewer as the values to scan grow.
+SHORTLIST, SHORTEST_LIST, SCANNED_VALUES = 36, 8, 2**25
+
+
+def propose(
+    sample: Sample, screens: Screens, assumptions: LinkAssumptions, targets: Sequence[int]
+) -> dict[int, np.ndarray]:
+    """Each target's terms on the sample, found round by round for as long as its model takes new ones."""
+    sample = sample.extended(_background(sample, screens, targets))
+    models = {target: search(sample.gram_for, sample.terms, assumptions, target)[0] for target in targets}
+    changed = {target: model for target, model in models.items() if assumptions.wanted[target]}
+    scanner = _Scanner(sample, screens, assumptions)
+    for _ in range(ROUNDS):
+        if not changed or sample.gram.count < constants.FEWEST_ROWS:
+            break
+        offers = scanner.offers(sample, changed)
+        fresh = {tuple(row) for offer in offers.values() for row in offer} - set(
+            map(tuple, sample.terms.extras)
+        )
+        sample = sample.extended(np.array(sorted(fresh), int).reshape(-1, 3))
+        refits = {
+            t: search(sample.gram_for, sample.terms, assumptions, t)[0] for t in offers if len(offers[t])
+        }
+        changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
+        models |= changed
+    return {target: sample.terms.rows[model.columns] for target, model in models.items()}
+
+
+def _background(sample: Sample, screens: Screens, targets: Sequence[int]) -> np.ndarray:
+    size, shared = sample.terms.variables, screens.background & ~np.eye(sample.terms.variables, dtype=bool)
+    # Chance makes one pair in 400 mutual, and a driver reaches many.
+    if shared.sum() < 2 + size**2 / 50:
+        return NO_TERMS
+    slow = np.flatnonzero(
+        shared[:, targets].any(axis=1) | (np.isin(np.arange(size), targets) & shared.any(axis=1))
+    )
+    rows = [(size + v, steps * size + v, BACKGROUND) for v in slow for steps in constants.BACKGROUND_STEPS]
+    return np.array(rows, int).reshape(-1, 3)
+
+
+class _Scanner:
+    """Scores candidate terms against errors."""
+
+    def __init__(self, sample: Sample, screens: Screens, assumptions: LinkAssumptions) -> None:
+        terms, values = sample.terms, sample.stretch.values
+        self.terms, self.screens, self.assumptions = terms, screens, assumptions
+        self.delays = (
+            DelayScanner(terms, screens.innovations) if terms.longest_lag > constants.USUAL_LAG else None
+        )
+        time = sample.stretch.time[terms.depth :]
+        self.waves = np.array([terms.wave(k, time) for k in range(len(terms.waves))], np.float32).reshape(
+            -1, len(time)
+        )
+        self.listed = int(np.clip(SCANNED_VALUES // values.size, SHORTEST_LIST, SHORTLIST))
+        self.curves = cache(
+            lambda v: terms.curves[v].astype(np.float32) @ plain_curves(values[v].astype(np.float32))
+        )
+
+    def offers(self, sample: Sample, models: dict[int, Selection]) -> dict[int, np.ndarray]:
+        errors = np.array([unit_variance(sample.errors(t, m.columns, m.slopes)) for t, m in models.items()])
+        merits, offers = self._merits(sample, errors), {}
+        for (target, model), own, merit in zip(models.items(), errors, merits, strict=True):
+            columns = self._shortlist(target, sample.terms.rows[model.columns, :2], merit)
+            scans = [self._curves(target, columns, own), *self._products(sample, columns, own)]
+            scans += [self.delays.offers(own)] if self.delays else []
+            rows, chi_squares = (np.concatenate(part) for part in zip(*scans, strict=True))
+            rows, chi_squares = rows[notable := chi_squares > constants.NOTABLE], chi_squares[notable]
+            margin = chi_squares - constants.LENIENCY * self.assumptions.penalties(self.terms, target, rows)
+            best = np.argsort(-margin, kind="stable")[:PER_ROUND]
+            offers[target] = rows[best[margin[best] > 0]]
+        return offers
+
+    def _merits(self, sample: Sample, errors: np.ndarray) -> np.ndarray:
+        """By (target, lagged value): how far the errors, or their size, follow the size of that value.
+
+        The size of the errors gives away a missed product, or a link that varies.
+        """
+        terms = self.terms
+        if terms.variables * terms.max_lag <= self.listed:
+            return np.zeros((len(errors), terms.variables * terms.max_lag))
+        sizes = np.abs(errors)
+        sizes -= (errors != 0) * (sizes.sum(axis=1) / np.count_nonzero(errors, axis=1).clip(1))[
+            :, None
+        ].astype(np.float32)
+        both = np.vstack([errors, [unit_variance(size) for size in sizes]])
+        products = against_lags(both, self.screens.even, range(1, terms.depth)).reshape(2, len(errors), -1)
+        return np.maximum(np.abs(products[0]), products[1])
+
+    def _shortlist(self, target: int, parents: np.ndarray, merit: np.ndarray) -> np.ndarray:
+        columns = self.terms.variables + np.arange(len(merit))
+        lags, causes = np.divmod(columns, self.terms.variables)
+        merit = np.where(np.isin(columns, parents), np.inf, merit)
+        possible = np.flatnonzero(self.assumptions.allows(causes, target, lags) | (causes == target))
+        return np.sort(columns[possible[np.argsort(-merit[possible], kind="stable")[: self.listed]]])
+
+    def _curves(self, target: int, columns: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns = np.append(np.flatnonzero(self.screens.same_step_curve[:, target]), columns)
+        chi_squares, squares = np.empty((len(columns), CURVES)), np.square(errors)
+        for index, (lag, cause) in enumerate(zip(*np.divmod(columns, self.terms.variables), strict=True)):
+            curves = self.curves(cause)[:, self.terms.depth - lag :][:, : len(errors)]
+            chi_squares[index] = (curves @ errors) ** 2 / np.maximum(np.square(curves) @ squares, 1e-20)
+        repeated = np.repeat(columns, CURVES)
+        return np.column_stack(
+            [repeated, repeated, np.tile(np.arange(CURVES), len(columns))]
+        ), chi_squares.ravel()
+
+    def _products(
+        self, sample: Sample, columns: np.ndarray, errors: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Of two lagged values, and of one with a wave."""
+        values = sample.columns(columns).astype(np.float32)
+        chi_squares = scores(values * errors, np.vstack([values, self.waves]))
+        first, second = np.triu_indices(len(columns), 1)
+        value, wave = np.indices((len(columns), len(self.waves))).reshape(2, -1)
+        return [
+            (
+                np.column_stack([columns[first], columns[second], np.full(len(first), PRODUCT)]),
+                chi_squares[first, second],
+            ),
+            (
+                np.column_stack([columns[value], columns[value], CURVES + wave]),
+                chi_squares[value, len(columns) + wave],
+            ),
+        ]

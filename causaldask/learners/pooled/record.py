@@ -1,0 +1,97 @@
+"""All that the learners know of a series: a sample of its rows and, if they are not all of them, the pool."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from causaldask.learners.pooled.assumptions import LinkAssumptions
+from causaldask.learners.pooled.grams import SharedGram, SubsetGram
+from causaldask.learners.pooled.pool import Layer, Pool
+from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.terms import Terms
+from causaldask.stats.lagged import SPARE_SAMPLES
+from causaldask.stats.stepwise import Gram
+
+Scatter = tuple[np.ndarray, int]  # centred cross-products, and their number of samples
+
+
+@dataclass(frozen=True)
+class Record:
+    """The steps of the sample, and the layers of the pool, are numbered by period: a run of partitions."""
+
+    sample: Sample
+    pool: Pool | None
+    whole: Layer
+    periods: int
+    assumptions: LinkAssumptions
+
+    @classmethod
+    def of(cls, sample: Sample, pool: Pool | None, periods: int, assumptions: LinkAssumptions) -> Record:
+        if pool is None or not pool.layers:
+            return cls(sample, None, Layer(sample.gram, sample.overlap(), {}, {}), periods, assumptions)
+        return cls(sample, pool, pool.total(), periods, assumptions)
+
+    @property
+    def terms(self) -> Terms:
+        return self.sample.terms
+
+    @property
+    def gram(self) -> SharedGram:
+        return self.whole.gram
+
+    def testable(self) -> np.ndarray:
+        """By pair: both vary, and they were observed together."""
+        varies = self.gram.band(0)[: self.terms.variables] > 1e-12 * self.gram.count
+        return np.outer(varies, varies) & (self.whole.overlap >= min(2 * SPARE_SAMPLES, self.gram.count))
+
+    def overlap_inflation(self) -> np.ndarray:
+        """By pair: how far the shared Gram overstates a chi-square, since stand-ins hardly vary."""
+        known = self.whole.overlap.diagonal().clip(1)
+        return self.whole.overlap.clip(1) * self.gram.count / np.outer(known, known)
+
+    def gram_for(self, target: int, columns: np.ndarray) -> Gram:
+        """On the samples at which the target is known. A cause's stand-in only dilutes its effect."""
+        if self.pool is None:
+            return self.sample.gram_for(target, columns)
+        subset = self.whole.observed.get(target)
+        return self.gram if subset is None else SubsetGram(subset, self.gram)
+
+    def where_known(self, columns: np.ndarray) -> Iterator[Scatter]:
+        """The columns, target first and then by falling strength, on samples at which parents are known."""
+        sample, target = self.sample, int(columns[0])
+        if self.pool is not None and target in self.whole.complete:
+            gram = SubsetGram(self.whole.complete[target], self.gram)
+            yield gram.rows(columns)[:, columns], gram.count
+        if self.pool is None and sample.patchy.any():
+            observed, sources = sample.observed(target), self.terms.sources[columns, 0]
+            choices = [sample.affordable(columns[: count + 1]) for count in range(1, len(columns))]
+            choices += [observed & sample.complete(columns[sources == cause]) for cause in np.unique(sources)]
+            for chosen in {
+                choice.tobytes(): choice for choice in choices if (choice != observed).any()
+            }.values():
+                moments = sample.moments(columns, chosen)
+                yield moments.scatter, moments.count
+
+    def by_period(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Scatters and counts by period, on the samples of the first column."""
+        scatters, counts = np.zeros((self.periods, len(columns), len(columns))), np.zeros(self.periods, int)
+        if self.pool is not None:
+            for period, layer in self.pool.layers.items():
+                subset = layer.observed.get(int(columns[0]))
+                gram = layer.gram if subset is None else SubsetGram(subset, layer.gram)
+                scatters[period], counts[period] = gram.rows(columns)[:, columns], gram.count
+            return scatters, counts
+        observed = self.sample.observed(int(columns[0]))
+        values, numbers = self.sample.columns(columns), self.sample.stretch.partition[self.terms.depth :]
+        if not observed.all():
+            values, numbers = values.compress(observed, axis=1), numbers[observed]
+        for period, block in enumerate(
+            np.split(values, np.searchsorted(numbers, range(1, self.periods)), axis=1)
+        ):
+            if count := block.shape[1]:
+                block = block - block.sum(axis=1, keepdims=True) / count
+                scatters[period], counts[period] = block @ block.T, count
+        return scatters, counts

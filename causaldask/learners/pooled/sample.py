@@ -1,0 +1,147 @@
+"""Rows that are held in memory, and the cross-products of their terms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.grams import SharedGram, Subset, SubsetGram
+from causaldask.learners.pooled.stretch import Stretch, against_lags
+from causaldask.learners.pooled.terms import WINDOW, Terms
+from causaldask.stats.lagged import LaggedSeries
+from causaldask.stats.moments import Moments
+from causaldask.stats.products import lagged_scatter
+from causaldask.stats.stepwise import Gram
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`sampled` and the `extra` columns, centred and zero elsewhere, run from step `depth` of the stretch."""
+
+    terms: Terms
+    stretch: Stretch
+    sampled: np.ndarray
+    extra: np.ndarray
+    gram: SharedGram
+
+    @classmethod
+    def of(cls, stretch: Stretch, terms: Terms) -> Sample:
+        sampled = stretch.sampled(terms.depth)
+        series = LaggedSeries(
+            stretch.values.T, terms.depth, np.append(np.zeros(terms.depth), sampled)[: len(stretch.time)]
+        )
+        gram = SharedGram(lagged_scatter(series), np.empty((0, terms.linear)), series.count)
+        plain = cls(
+            replace(terms, extras=terms.extras[:0]), stretch, sampled, np.empty((0, len(sampled))), gram
+        )
+        return plain.extended(terms.extras)
+
+    def extended(self, extras: np.ndarray) -> Sample:
+        if not len(extras):
+            return self
+        fresh = centred(self.terms.columns(self.stretch, extras), self.sampled)
+        extra = np.vstack([self.extra, fresh]) if len(self.extra) else fresh
+        rows = self._against_all(fresh, extra)
+        earlier = np.hstack([self.gram.extra, rows[:, self.terms.linear :][:, : len(self.extra)].T])
+        gram = replace(self.gram, extra=np.vstack([earlier, rows]))
+        return replace(self, terms=self.terms.extended(extras), extra=extra, gram=gram)
+
+    def _against_all(
+        self, rows: np.ndarray, extra: np.ndarray, values: np.ndarray | None = None
+    ) -> np.ndarray:
+        lags = range(self.terms.depth + 1)
+        linear = against_lags(rows, self.stretch.values if values is None else values, lags)
+        return np.hstack([linear.reshape(len(rows), -1), rows @ extra.T])
+
+    def columns(self, columns: np.ndarray) -> np.ndarray:
+        """As (column, step), not centred."""
+        terms, values, steps = self.terms, self.stretch.values, len(self.sampled)
+        lags, variables = np.divmod(columns, terms.variables)
+        return np.array(
+            [
+                values[v, terms.depth - lag :][:steps] if c < terms.linear else self.extra[c - terms.linear]
+                for c, lag, v in zip(columns.tolist(), lags.tolist(), variables.tolist(), strict=True)
+            ]
+        ).reshape(len(columns), steps)
+
+    @cached_property
+    def patchy(self) -> np.ndarray:
+        """By variable: whether it lacks a value."""
+        return self.stretch.missing.any(axis=1)
+
+    def complete(self, columns: np.ndarray) -> np.ndarray:
+        """The samples with a true value in all of these columns. Windows and far lags always count as true."""
+        terms, complete = self.terms, self.sampled.copy()
+        rows = terms.rows[columns]
+        for column in set(rows[rows[:, 2] > WINDOW, :2].ravel().tolist()):
+            lag, variable = divmod(column, terms.variables)
+            if lag <= terms.depth and self.patchy[variable]:
+                complete &= ~self.stretch.missing[variable, terms.depth - lag :][: len(complete)]
+        return complete
+
+    def observed(self, target: int) -> np.ndarray:
+        """The samples of a target: those at which it, and its value before, are known."""
+        return self.complete(np.array([target, target + self.terms.variables]))
+
+    def affordable(self, columns: np.ndarray) -> np.ndarray:
+        """The target's samples at which the columns are known: as many of them as leave enough, in order.
+
+        The target is the first column.
+        """
+        chosen = self.observed(columns[0])
+        enough = max(
+            np.count_nonzero(chosen) * constants.COMPLETE_SHARE, constants.ROWS_PER_TERM * len(columns)
+        )
+        for column in columns[1:, None] if self.patchy.any() else ():
+            if np.count_nonzero(fewer := chosen & self.complete(column)) >= enough:
+                chosen = fewer
+        return chosen
+
+    def overlap(self) -> np.ndarray:
+        """By pair, the samples at which both variables are known."""
+        if not self.patchy.any():
+            return np.full((self.terms.variables,) * 2, self.gram.count, np.float32)
+        known = (~self.stretch.missing[:, self.terms.depth :] & self.sampled).astype(np.float32)
+        return known @ known.T
+
+    def moments(self, columns: np.ndarray, chosen: np.ndarray) -> Moments:
+        return Moments.of(self.columns(columns).compress(chosen, axis=1).T)
+
+    def subset(self, anchors: np.ndarray, chosen: np.ndarray) -> Subset:
+        count = int(np.count_nonzero(chosen))
+        if count == self.gram.count:
+            return Subset(anchors, self.gram.rows(anchors), self.gram.band(0), count)
+        weights = chosen[None].astype(float)
+        rows = self._against_all(np.vstack([centred(self.columns(anchors), chosen), weights]), self.extra)
+        squares = self._against_all(weights, self._squares[1], self._squares[0])[0]
+        diagonal = squares - rows[-1] ** 2 / max(count, 1)
+        return Subset(anchors, rows[:-1], np.where(diagonal > 1e-9 * squares, diagonal, 0), count)
+
+    @cached_property
+    def _squares(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.stretch.values**2, self.extra**2
+
+    def gram_for(self, target: int, columns: np.ndarray) -> Gram:
+        """On the target's own samples; exact for `columns` and any one more."""
+        observed = self.observed(target)
+        if np.count_nonzero(observed) == self.gram.count:
+            return self.gram
+        return SubsetGram(self.subset(np.append(target, columns), observed), self.gram)
+
+    def errors(self, target: int, columns: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """By step; zero outside the target's samples."""
+        errors = np.append(1, -slopes) @ self.columns(np.append(target, columns))
+        return centred(errors[None], self.observed(target))[0]
+
+
+def centred(columns: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """In place: less their mean on the chosen steps, and zero on the others."""
+    if chosen.all():
+        columns -= columns.sum(axis=1, keepdims=True) / max(len(chosen), 1)
+        return columns
+    columns -= (columns @ chosen.astype(columns.dtype))[:, None] / max(np.count_nonzero(chosen), 1)
+    columns *= chosen
+    return columns

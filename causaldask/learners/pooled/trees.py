@@ -1,0 +1,151 @@
+"""The nonparametric learner: boosted trees, for what the terms cannot express."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import ClassVar
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.opinion import Claim, Opinion, blank
+from causaldask.learners.pooled.record import Record
+from causaldask.learners.pooled.sample import Sample, centred
+from causaldask.learners.pooled.stretch import against_lags
+from causaldask.stats.least_squares import Regression
+
+FEATURES, MOST_ROWS = 16, 8192
+MOST_VALUES = 2**21  # of a sample on which every target is looked at; in a larger one, only those with curves
+FINE, COARSE = 24, 3  # bins of one value, and of each of three
+ROWS_PER_CELL = 16
+
+
+@dataclass(frozen=True)
+class BoostedTrees:
+    """Fits trees to the errors of the sparse model, where binning shows that something is left in them.
+
+    A cause is tested on held-out rows: how much worse do the trees predict once the part of its values that
+    the other values do not explain is shuffled (Tansey et al. 2022)? It abstains on the pairs that it does
+    not find, since the sparse model has already taken their effect out.
+    """
+
+    seed: int = 0
+    name: ClassVar[str] = "trees"
+    by_target: ClassVar[bool] = True
+    nonlinear: ClassVar[bool] = True
+
+    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
+        sample, size = record.sample, record.terms.variables
+        opinion = Opinion(targets, blank(size, targets), blank(size, targets, np.float32), {})
+        models = [
+            baseline.models[t] for t in targets if t in baseline.models and record.assumptions.wanted[t]
+        ]
+        if sample.stretch.values.size > MOST_VALUES:
+            models = [model for model in models if (model.columns >= record.terms.linear).any()]
+        if not models or not record.terms.max_lag or sample.gram.count < ROWS_PER_CELL * COARSE**3:
+            return opinion
+        for model, columns in zip(models, _features(record, models), strict=True):
+            rows = np.flatnonzero(model.errors)[:MOST_ROWS]
+            values, errors = sample.columns(columns)[:, rows], model.errors[rows].astype(float)
+            if (
+                len(rows) >= ROWS_PER_CELL * COARSE**3
+                and _leftover(values, errors) < constants.LEFTOVER_LEVEL / size
+            ):
+                self._add(opinion, sample, model.target, columns, values.T, errors)
+        return Opinion(**vars(opinion) | {"beyond_linear": frozenset(opinion.claims)})
+
+    def _add(
+        self,
+        opinion: Opinion,
+        sample: Sample,
+        target: int,
+        columns: np.ndarray,
+        values: np.ndarray,
+        errors: np.ndarray,
+    ) -> None:
+        from sklearn.ensemble import HistGradientBoostingRegressor
+        from threadpoolctl import threadpool_limits
+
+        lags, causes = np.divmod(columns, sample.terms.variables)
+        folds, rng = np.array_split(np.arange(len(errors)), 2), np.random.default_rng(self.seed)
+        with threadpool_limits(1, "openmp"):
+            settings = {
+                "max_iter": 40,
+                "learning_rate": 0.25,
+                "max_leaf_nodes": 12,
+                "max_bins": 63,
+                "early_stopping": False,
+            }
+            fits = [
+                HistGradientBoostingRegressor(**settings).fit(values[rows], errors[rows])
+                for rows in folds[::-1]
+            ]
+
+            def losses(x: np.ndarray) -> np.ndarray:
+                return (
+                    errors - np.concatenate([f.predict(x[rows]) for f, rows in zip(fits, folds, strict=True)])
+                ) ** 2
+
+            held_out = losses(values)
+            if (gain := _t_value(errors**2 - held_out)) ** 2 < constants.PLAINLY or gain < 0:
+                return
+            opinion.evidence[target] = gain**2 / 2
+            for cause in np.setdiff1d(causes, target).tolist():
+                rise = losses(_shuffled(values, causes == cause, rng)) - held_out
+                if (t_value := _t_value(rise)) > 0 and t_value**2 > constants.PLAINLY:
+                    own = np.flatnonzero(causes == cause)
+                    by_lag = [losses(_shuffled(values, np.arange(len(causes)) == k, rng)).sum() for k in own]
+                    strength, at = (
+                        np.sqrt(rise.mean() / (rise + held_out).mean()),
+                        (cause, target - opinion.targets.start),
+                    )
+                    opinion.p_value[at], opinion.size[at] = ndtr(-t_value), strength
+                    opinion.claims[cause, target] = Claim(
+                        int(lags[own[np.argmax(by_lag)]]), strength, on_variance=False
+                    )
+
+
+def _features(record: Record, models: list[Model]) -> list[np.ndarray]:
+    """For each model, the lagged values with whose size that of its errors moves most; and its own."""
+    sample, terms, chosen = record.sample, record.terms, []
+    sizes = np.vstack([centred(np.abs(model.errors)[None], model.errors != 0) for model in models])
+    merits = against_lags(sizes, np.abs(sample.stretch.values, dtype=np.float32), range(1, terms.depth))
+    columns = terms.variables + np.arange(terms.variables * terms.max_lag)
+    lags, causes = np.divmod(columns, terms.variables)
+    for model, merit in zip(models, merits.reshape(len(models), -1), strict=True):
+        possible = np.flatnonzero(
+            record.assumptions.allows(causes, model.target, lags) | (causes == model.target)
+        )
+        ranked = columns[possible[np.argsort(-merit[possible], kind="stable")]]
+        parents = ranked[np.isin(ranked, terms.rows[model.columns, :2])]
+        chosen.append(np.array(list(dict.fromkeys([*ranked[:4], *parents, *ranked]))[:FEATURES]))
+    return chosen
+
+
+def _leftover(values: np.ndarray, errors: np.ndarray) -> float:
+    """The p-value that the errors have one mean in fine bins of each value, and in cells of the first few."""
+    ranks = np.empty(values.shape, int)
+    np.put_along_axis(ranks, np.argsort(values, axis=1), np.arange(len(errors)), axis=1)
+    cells = [
+        COARSE ** np.arange(3) @ (three * COARSE // len(errors))
+        for three in map(np.array, combinations(ranks[:4], 3))
+    ]
+    chances, squares = [], errors**2
+    for bins in (*(ranks * FINE // len(errors)), *cells):
+        sums, power = np.bincount(bins, errors), np.bincount(bins, squares)
+        chances.append(chdtrc(np.count_nonzero(power), np.sum(sums**2 / power.clip(1e-300))))
+    return min(chances) * len(chances)
+
+
+def _shuffled(values: np.ndarray, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    others, shuffled = np.column_stack([np.ones(len(values)), values[:, ~chosen]]), values.copy()
+    expected = others @ Regression.of_rows(others, values[:, chosen]).coefficients
+    shuffled[:, chosen] = expected + rng.permutation(values[:, chosen] - expected)
+    return shuffled
+
+
+def _t_value(differences: np.ndarray) -> float:
+    return float(differences.sum() / np.sqrt(max(differences @ differences, 1e-300)))
