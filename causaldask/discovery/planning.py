@@ -88,10 +88,10 @@ def plan(data: Any, **options: Any) -> Plan:
     method = choose_method(series, settings)
     tasks = tasks_by_kind(*build(data, series, method, Graph()))
     serial = time.perf_counter() - start + SECONDS_PER_TASK * tasks.total()
-    at_rest, cores = psutil.Process().memory_info().rss, settings.workers or CPU_COUNT
-    reads = ReadSample(series, tasks["read"])
-    seconds = trials.predict(series, method, reads) | {"read": reads.seconds}
+    cores, reads = settings.workers or CPU_COUNT, ReadSample(series, tasks["read"])
+    seconds = trials.predict(series, method, tasks, reads) | {"read": reads.seconds}
     shared = sum(total / min(tasks[kind] or 1, cores) ** THREAD_GAIN for kind, total in seconds.items())
+    at_rest = psutil.Process().memory_info().rss - reads.held  # with every library that the trials loaded
     peak, largest = _memory(method, len(series.names), cores)
     return Plan(
         method=method.name,

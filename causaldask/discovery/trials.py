@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -28,10 +29,14 @@ from causaldask.execution.running import compute
 from causaldask.io import Series, Span
 
 Seconds = dict[str, float]
-GROWTH = 3  # of the lagged columns' product, from one trial to the next
+GROWTH = 4  # of the lagged columns' product, from one trial to the next
+JUMP = 1.5 * GROWTH
 SHARE = 0.12  # of the predicted time that the trials may take, within the limits below
 LEAST_SECONDS, MOST_SECONDS = 0.4, 60
 MOST_VALUES = 2**25  # that a trial holds
+MINOR = 0.1  # of a trial's time
+MOST_STEPS = 3  # from the last trial to the real job, time allowing
+FEW = 4  # tasks of a kind
 START_UP = "start-up"
 KEPT_OPTIONS = ("learners", "heuristic", "anomalies", "alpha", "same_step")
 
@@ -46,25 +51,29 @@ class Shape(NamedTuple):
     partitions: float
 
     @property
+    def values(self) -> float:
+        return self.variables * self.rows * self.members
+
+    @property
     def size(self) -> float:
         return (self.variables * (self.max_lag + 1)) ** 2 * self.rows * self.members
 
 
-def predict(series: Series, method: Method, reads: ReadSample) -> Seconds:
-    """All but the time that reading takes."""
-    shapes, trials, spent = list(_ladder(series, method)), list[Seconds](), 0.0
-    predicted, start_up = Seconds(), 0.0
+def predict(series: Series, method: Method, tasks: Counter[str], reads: ReadSample) -> Seconds:
+    """All but the time that reading takes. `tasks` are the real job's, by kind."""
+    shapes, trials = list(_ladder(series, method)), list[Seconds]()
+    predicted, start_up, spent = Seconds(), 0.0, 0.0
+    repeated = {kind for kind, count in tasks.items() if count > FEW and kind not in READING}
     for number, shape in enumerate(shapes):
-        budget = min(max(SHARE * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS), MOST_SECONDS)
-        if len(trials) >= 3 and (
-            spent + sum(_extrapolated(trials, 1).values()) > budget
-            or shape.variables * shape.rows * shape.members > MOST_VALUES
-        ):
-            break
-        spans = [
-            Span(m, 0, min(round(shape.rows), n))
-            for m, n in enumerate(series.lengths[: round(shape.members)])
-        ]
+        budget = max(SHARE * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS)
+        if len(trials) >= 3:
+            # A method may treat a long series in another way, which the trials must reach.
+            is_alike = repeated <= trials[-2].keys() and len(shapes) - number <= MOST_STEPS
+            cost = spent + sum(_extrapolated(trials, 1).values())
+            if cost > (min(budget, MOST_SECONDS) if is_alike else MOST_SECONDS) or shape.values > MOST_VALUES:
+                break
+        lengths = series.lengths[: round(shape.members)]
+        spans = [Span(member, 0, min(round(shape.rows), rows)) for member, rows in enumerate(lengths)]
         trials.append(_trial(series, method, shape, spans, reads.within(spans, budget)))
         start_up += trials[-1].pop(START_UP, 0)
         spent += sum(trials[-1].values())
@@ -77,7 +86,7 @@ def _ladder(series: Series, method: Method) -> Iterator[Shape]:
     members = len(series.members)
     rows = sum(map(layout.length, method.parts)) / members
     real = Shape(len(series.names), method.options.max_lag or 1, rows, members, len(method.parts))
-    first = Shape(*map(min, real, Shape(variables=8, max_lag=4, rows=1000, members=1, partitions=1)))
+    first = Shape(*map(min, real, Shape(variables=64, max_lag=4, rows=1000, members=1, partitions=1)))
     steps = max(math.ceil(math.log(real.size / first.size, GROWTH)), 0)
     for step in range(steps):
         yield Shape(
@@ -87,15 +96,28 @@ def _ladder(series: Series, method: Method) -> Iterator[Shape]:
 
 
 def _extrapolated(trials: list[Seconds], steps: int) -> Seconds:
-    """A kind's time is a fixed part, and a part that grows by a factor at each step."""
-    predicted = {}
-    for kind, last in trials[-1].items():
-        first, second = (trial.get(kind, 0.0) for trial in [{}, {}, *trials][-3:-1])
-        least = min(max(last / second, 1), GROWTH) if second else GROWTH
-        factor = min(max((last - second) / (second - first), least), GROWTH) if second > first > 0 else least
-        rise = min(max(last - second, 0), last * (1 - 1 / GROWTH))
-        predicted[kind] = last + rise * sum(factor**step for step in range(1, steps + 1))
+    """Minor kinds go together, as the noise in each one's few milliseconds would be multiplied."""
+    latest = [{}, {}, *trials][-3:]
+    last, predicted = latest[-1], Seconds()
+    minor = [kind for kind in last if last[kind] < MINOR * sum(last.values()) and kind in latest[0]]
+    for kinds in (minor, *([kind] for kind in last if kind not in minor)):
+        times = [sum(trial.get(kind, 0.0) for kind in kinds) for trial in latest]
+        predicted |= {kind: last[kind] * _growth(*times, steps=steps) for kind in kinds}
     return predicted
+
+
+def _growth(first: float, second: float, third: float, steps: int) -> float:
+    """Of a time that has a fixed part, and a part that grows by a factor at each step."""
+    if third <= second:
+        return 1.0
+    rise, factor = min(third - second, third * (1 - 1 / GROWTH)), third / second if second else GROWTH
+    if first and factor > JUMP:
+        # Some new work set in, which says nothing of how the time grows.
+        factor = max(second / first, 1)
+        rise = second * (min(factor, GROWTH) - 1)
+    elif second > first > 0:
+        factor = max(factor, (third - second) / (second - first))
+    return 1 + rise / third * sum(min(factor, GROWTH) ** step for step in range(1, steps + 1))
 
 
 def _trial(

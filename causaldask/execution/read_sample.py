@@ -37,6 +37,11 @@ class ReadSample:
                 break
         self.seconds = median(times[1:] or times) * count
 
+    @property
+    def held(self) -> int:
+        """The bytes of the values that were read for `within`."""
+        return sum(chunk.nbytes for chunk in self._chunks.values())
+
     def within(self, spans: list[Span], seconds: float) -> list[np.ndarray] | None:
         """The values of spans that start at row 0, or None if reading them would take longer than that."""
         stops = {span.member: span.stop for span in spans}
