@@ -11,7 +11,7 @@ import psutil
 from dask.system import CPU_COUNT
 
 from causaldask.discovery import trials
-from causaldask.discovery.methods import PAPER_LAG, Method, choose_method, task_bytes
+from causaldask.discovery.methods import choose_method
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.study import build
 from causaldask.execution import layout
@@ -92,7 +92,7 @@ def plan(data: Any, **options: Any) -> Plan:
     seconds = trials.predict(series, method, tasks, reads) | {"read": reads.seconds}
     shared = sum(total / min(tasks[kind] or 1, cores) ** THREAD_GAIN for kind, total in seconds.items())
     at_rest = psutil.Process().memory_info().rss - reads.held  # with every library that the trials loaded
-    peak, largest = _memory(method, len(series.names), cores)
+    peak, largest = method.memory(cores)
     return Plan(
         method=method.name,
         partitions=len(method.parts),
@@ -104,13 +104,6 @@ def plan(data: Any, **options: Any) -> Plan:
         memory=at_rest + peak + 2 * min(cores, tasks["read"]) * reads.bytes,
         task_memory=largest + 2 * reads.bytes,
     )
-
-
-def _memory(method: Method, variables: int, cores: int) -> tuple[float, float]:
-    lengths, paper = list(map(layout.length, method.parts)), method.name == "paper"
-    rows = max(lengths) if paper else sum(lengths)
-    largest = task_bytes(method.name, variables, method.options.max_lag or PAPER_LAG, rows)
-    return largest * (min(cores, len(lengths)) if paper else 1), largest
 
 
 def _duration(seconds: float) -> str:
