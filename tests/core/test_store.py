@@ -149,7 +149,10 @@ def test_an_edited_learner_votes_afresh(tmp_path, monkeypatch):
             "class Mine:\n"
             f"    def learn(self, partition): return cd.Evidence(np.full((4, 4, 4), {verdict}))\n"
         )
-        assert len(pairs(cd.discover(chain(100), learners="edited.Mine", store="store"))) == count
+        assert (
+            len(pairs(cd.discover(chain(100), method="paper", learners="edited.Mine", store="store")))
+            == count
+        )
         del sys.modules["edited"]
 
 
