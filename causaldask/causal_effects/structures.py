@@ -10,15 +10,15 @@ import pandas as pd
 from causaldask.causal_effects.given_graph import GivenGraph
 from causaldask.causal_effects.model.structure import Loading, Structure, closure
 from causaldask.causal_effects.options import EffectsOptions
+from causaldask.discovery.knowledge import link_assumptions
 from causaldask.discovery.result import Result
-from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution import limits
 from causaldask.io import Series
 from causaldask.wording import listed
 
 FURTHER_LAGS = 2  # beyond a longest lag that the user did not set, at which a link may have been missed
-ROWS_PER_LAG = 50  # in a member, for it to spare the rows that those lags cost
+ROWS_PER_LAG = 20  # in a member, for it to spare the rows that those lags cost
 
 
 def discovered_structure(result: Result, series: Series, options: EffectsOptions) -> Structure:
@@ -32,6 +32,7 @@ def discovered_structure(result: Result, series: Series, options: EffectsOptions
     links[names.get_indexer(table["cause"]), names.get_indexer(table["effect"]), table["lag"]] = True
     first, second = names.get_indexer(undirected["first"]), names.get_indexer(undirected["second"])
     links[first, second, 0] = links[second, first, 0] = True
+    _check_lags(links, options)
     at = names.get_indexer(edges["cause"]), names.get_indexer(edges["effect"])
     curved, forward = np.zeros(links.shape[:2], bool), _directions(links)
     curved[at] = edges["kind"] == "curve"
@@ -50,6 +51,7 @@ def given_structure(graph: GivenGraph, series: Series, options: EffectsOptions) 
     links = _no_links(series, _reach(longest, series, options) if options.doubt or own_past else longest)
     for link in graph.links:
         links[link] = True
+    _check_lags(links, options)
     forward = _directions(links)
     if (circular := closure(forward == 1).diagonal() | links[..., 0].diagonal()).any():
         names = listed(np.array(series.names)[circular])
@@ -68,7 +70,7 @@ def given_structure(graph: GivenGraph, series: Series, options: EffectsOptions) 
 
 
 def _reach(longest: int, series: Series, options: EffectsOptions) -> int:
-    room = options.max_lag is None and max(series.lengths) >= ROWS_PER_LAG * FURTHER_LAGS
+    room = options.max_lag is None and max(series.lengths) >= ROWS_PER_LAG * (longest + FURTHER_LAGS)
     return longest + FURTHER_LAGS * room
 
 
@@ -76,6 +78,12 @@ def _no_links(series: Series, max_lag: int) -> np.ndarray:
     size = len(series.names)
     limits.check_shape(size, series.lengths, max_lag)
     return np.zeros((size, size, max_lag + 1), bool)
+
+
+def _check_lags(links: np.ndarray, options: EffectsOptions) -> None:
+    longest = np.nonzero(links[~np.eye(len(links), dtype=bool)])[1].max(initial=0)
+    if options.max_lag is not None and longest > options.max_lag:
+        raise InputError(f"the graph has a link at lag {longest}, but max_lag is {options.max_lag}")
 
 
 def _directions(links: np.ndarray) -> np.ndarray:
@@ -98,12 +106,19 @@ def _with_assumptions(
     series: Series,
     options: EffectsOptions,
 ) -> Structure:
-    """A link that the options rule out is never added, and one that they require is never dropped."""
-    question = Question.of(series.names, options)
-    allowed = question.allowed(links.shape[2] - 1)
+    """A link that the options rule out is in no model, and one that they require is in all."""
+    assumptions, lags = link_assumptions(series.names, options), np.arange(links.shape[2])
+    allowed, required = (
+        by_lag.take(lags, axis=2, mode="clip") for by_lag in (assumptions.allowed, assumptions.required_at)
+    )
+    allowed |= np.eye(len(links), dtype=bool)[..., None] & (lags > 0)
     # A same-step link that may point only one way does so.
-    one_way = allowed[..., 0] & ~allowed[..., 0].T & (forward > 0)
-    forward[one_way], forward.T[one_way] = 1, 0
+    allowed[..., 0] &= required[..., 0] | ~required[..., 0].T
+    forward = np.where(required[..., 0], 1, forward) * allowed[..., 0]
+    forward = np.divide(forward, forward + forward.T, where=forward > 0, out=np.zeros(forward.shape))
+    links = (links & allowed) | required
     links[..., 0] = forward > 0
-    certain = links & (~doubtful | question.required[..., None])
+    # Of a pair that is required at no stated lag, the links that were found stay.
+    unstated = assumptions.required & ~required.any(axis=2)
+    certain = required | (links & (~doubtful | unstated[..., None]))
     return Structure(links, forward, certain, links | (doubtful & allowed), curved, tuple(hidden))

@@ -17,10 +17,10 @@ from causaldask.causal_effects.model.structure import Structure
 from causaldask.causal_effects.options import EffectsOptions
 from causaldask.causal_effects.result import Effects
 from causaldask.causal_effects.structures import discovered_structure, given_structure
+from causaldask.discovery.knowledge import position
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.result import Result
 from causaldask.discovery.study import discover
-from causaldask.ensemble.question import position
 from causaldask.errors import InputError
 from causaldask.execution import limits
 from causaldask.execution.runs import Run
@@ -31,7 +31,7 @@ from causaldask.output.loading import load
 from causaldask.wording import counted, listed
 
 USUAL_HORIZON = 12
-ASSUMPTIONS = ("forbidden", "required", "same_step")
+ASSUMPTIONS = ("forbidden", "required", "min_lag", "same_step")
 MOST_EFFECTS = 20_000_000  # causes x effects x lags
 MOST_DRAWN = 100_000_000  # draws x variables x lags, which the push of one cause fills
 

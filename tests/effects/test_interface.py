@@ -79,6 +79,7 @@ def test_constant_and_repeated_variables_spoil_nothing(graph):
         ({"graph": np.zeros((2, 2, 2))}, "3 variables need"),
         ({"graph": np.full((3, 3, 1), "=>")}, "the mark '=>'"),
         ({"graph": {0: [(1, 1)]}}, "-lag"),
+        ({"graph": [("x", "y", 3)], "max_lag": 2}, "but max_lag is 2"),
         ({"graph": "absent.csv"}, "cannot read"),
     ],
 )

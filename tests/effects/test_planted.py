@@ -166,3 +166,18 @@ def test_short_members_with_their_own_means_keep_their_memory():
     )
     found = cd.effects(data, graph=[("x", "x", 1), ("x", "y", 1)], horizon=3)
     np.testing.assert_allclose(pair(found)["total"], [0, 0.5, 0.3, 0.18], atol=0.02)
+
+
+def test_assumptions_by_lag_bind_every_model():
+    frame = chain()
+    links = cd.effects(frame, required="y->m@2", forbidden="x->y@1", max_lag=2).links
+    probability = links.set_index(["cause", "effect", "lag"])["probability"]
+    assert probability["y", "m", 2] == 1 and ("x", "y", 1) not in probability
+    late = cd.effects(frame, min_lag=2, horizon=1).table
+    assert not late[["low", "high"]].any(axis=None)
+
+
+def test_seasonal_means_have_effects_within_the_step():
+    frame = simulate({"x": lambda past: 0, "y": lambda past: 0.8 * past("x", 0)}, rows=70)
+    found = pair(cd.effects(frame, max_lag=0, forbidden="y->x"))
+    assert holds(found.loc[[0]], 0.8) and found["low"][0] > 0.4 and not found["total"][1:].any()
