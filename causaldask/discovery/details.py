@@ -21,8 +21,10 @@ def with_details(dataset: xr.Dataset, details: Details | None) -> xr.Dataset:
     if details is None:
         # There, a positive strength of a nonlinear edge is only a size.
         details, signed = _from_votes(dataset), (strength < 0) | ~dataset["nonlinear"].values
-    elif (signed := getattr(details, "signed", None)) is None:
-        signed = np.isin(details.kind, (Kind.LINEAR, Kind.CURVE, Kind.SPREAD))
+    elif details.signed is None:
+        signed = np.isin(details.kind, (Kind.LINEAR, Kind.SPREAD))
+    else:
+        signed = details.signed
     by_driver, names = ("driver", "effect"), dataset["cause"].values
     described: dict[str, tuple[Any, ...]] = {
         "edge_kind": (PAIR, details.kind, np.int8, "edge: what sort of effect it is"),

@@ -106,7 +106,9 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     shares = np.stack(
         [share_in_favour(ballots[:, group].reshape(-1, *ballots.shape[2:])) for group in groups]
     )
-    shown = (_values(dataset, "edge") | (shares > 0.5).any(axis=0)) & ~np.eye(len(names), dtype=bool)
+    # The ballots on a same-step link are cast for both of its directions.
+    carried = (shares > 0.5).any(axis=0) & (_values(dataset, "reason") != Reason.POINTS_THE_OTHER_WAY)
+    shown = (_values(dataset, "edge") | carried) & ~np.eye(len(names), dtype=bool)
     causes, effects = np.nonzero(shown)
     return pd.DataFrame(
         shares[:, causes, effects].T,

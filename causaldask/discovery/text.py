@@ -55,7 +55,7 @@ def shown_edges(dataset: xr.Dataset, edges: pd.DataFrame) -> pd.DataFrame:
     telling = {
         "kind": edges["kind"] != "linear",
         "when": edges["when"] != "",
-        "direction": edges["direction"] < 1,
+        "direction": edges["direction"].round(2) < 1,
     }
     further = [name for name, unusual in telling.items() if unusual.any()] + ["frequency"] * (
         "frequency" in edges

@@ -70,6 +70,8 @@ def read_named_table(path: PathLike, titles: set[str]) -> pd.DataFrame:
     """From the first row that has any of `titles`: a spreadsheet may have put a heading above it."""
     from causaldask.io.tables.opening import read_cells
 
+    if not os.path.isfile(os.path.expanduser(path)):
+        raise InputError(f"there is no file '{path}'")
     rows = read_cells(os.path.expanduser(path)) or [[]]
     header = next((at for at, row in enumerate(rows) if titles & {*map(str.lower, row)}), 0)
     columns = [name.lower() for name in rows[header]]

@@ -137,7 +137,9 @@ def test_agreement_and_diverse_learners():
             links[0, self.effects, 1] = True
             return cd.Evidence(links)
 
-    result = discovered(learners=[Keeps("all", 1, 2, 3), Keeps("most", 1, 2), Keeps("one", 3)])
+    result = discovered(
+        learners=[Keeps("all", 1, 2, 3), Keeps("most", 1, 2), Keeps("one", 3)], method="paper"
+    )
     np.testing.assert_allclose(result.agreement, [[1, 2 / 3, 1 / 3], [2 / 3, 1, 0], [1 / 3, 0, 1]])
     assert result.diverse_learners(2) == ["all", "one"] and len(result.diverse_learners(9)) == 3
     for refused in (result.diverse_learners, result.history):

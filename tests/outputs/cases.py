@@ -104,7 +104,7 @@ def detailed(edge, kinds=(), hidden=(), reasons=(), frequency=np.nan):
         "say": np.outer([2, 1, 1], np.ones(len(edge))),
         "detectable": np.full(len(edge), 0.12),
     }
-    return Details(**{name: values[name] for name in Details.__annotations__})
+    return Details(**values)
 
 
 def of_every_kind(names=("sst", "rain", "wind", "ice", "snow", "flow")):
