@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import xarray as xr
+from dask.delayed import Delayed
 
 from causaldask.causal_effects.result import Effects
 from causaldask.comparison.result import Comparison
-from causaldask.discovery.assembling import assemble
 from causaldask.discovery.planning import Plan
 from causaldask.discovery.result import Result
-from causaldask.discovery.study import delayed, discover
 from causaldask.errors import CausalDaskWarning, ClusterError, InputError
 from causaldask.execution.clusters.entry import cluster, job_script
 from causaldask.files import PathLike
@@ -86,6 +85,7 @@ class _VoteKeywords(TypedDict, total=False):
     threshold: float | None
     order: Any
     alpha: float | None
+    bootstrap: int | None
 
 class _PreprocessKeywords(TypedDict, total=False):
     season: Any
@@ -129,6 +129,7 @@ class _ClusterKeywords(TypedDict, total=False):
 
 class _DiscoverKeywords(_VoteKeywords, _InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
     max_lag: int | None
+    min_lag: int | None
     method: Any
     partitions: int | None
     block_size: Any
@@ -137,6 +138,11 @@ class _DiscoverKeywords(_VoteKeywords, _InputKeywords, _RunKeywords, _ClusterKey
     forbidden: Any
     required: Any
     same_step: bool | None
+
+class _AssembleKeywords(_VoteKeywords, total=False):
+    run: Any
+    start: Any
+    end: Any
 
 class _EffectsKeywords(_DiscoverKeywords, total=False):
     cause: Any
@@ -204,6 +210,35 @@ class _SimulateKeywords(TypedDict, total=False):
 
 class _CleanKeywords(_InputKeywords, _RunKeywords, _ClusterKeywords, total=False):
     standardise: bool | None
+
+def discover(data: Any, **options: Unpack[_DiscoverKeywords]) -> Result:
+    """Find the causal graph of a set of time series.
+
+    The work runs on the current Dask client if there is one, else on local threads.
+
+    Parameters
+    ----------
+    data : a path, a glob, a list of paths, an xarray Dataset or DataArray, a DataFrame, or a 2-D array with
+        time first.
+    """
+
+def delayed(data: Any, **options: Unpack[_DiscoverKeywords]) -> Delayed:
+    """The task graph of `discover`, to visualize, or to compute later for the Result.
+
+    Parameters
+    ----------
+    data : as for `discover`.
+    """
+
+def assemble(store: PathLike, **options: Unpack[_AssembleKeywords]) -> Result:
+    """Vote again on what `discover(..., store=store)` kept, with other voters, weights, limits or times.
+
+    An option that is not given stays as it was in that run.
+
+    Parameters
+    ----------
+    store : the folder of a run store.
+    """
 
 def plan(data: Any, **options: Unpack[_DiscoverKeywords]) -> Plan:
     """The partitions, tasks, memory and time that `discover` would take with these arguments.
