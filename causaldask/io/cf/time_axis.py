@@ -14,7 +14,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.io.cf.roles import Roles, reference
 from causaldask.io.source import BLOCK_VALUES
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import Opened, Storage
 from causaldask.io.time import calendars
 from causaldask.io.time.calendars import DAY
 from causaldask.io.time.numbers import NumberReader, has_epoch, ticks_in
@@ -143,14 +143,31 @@ class TimeAxis:
     def _without_bounds(self, stamps: Stamps, notes: list[str]) -> Stamps:
         """`dataset.x` leaves the bounds of its time behind, and so do files that were written from it."""
         own = self.opened.dataset.variables[self.name]
-        if self._bounds or not reference(own, "bounds") or len(stamps) < 2:
+        if self._bounds or len(stamps) < 2:
             return stamps
-        if shift := _shift_in_source(own.encoding.get("source"), self, stamps):
+        if shift := self._shift_in_source(stamps):
             notes.append(f"placed '{self.opened.origin}' by the time bounds in the file that it came from")
-        elif _runs_from_february_to_january(stamps):
+        elif reference(own, "bounds") and _runs_from_february_to_january(stamps):
             shift = -15 * DAY
             notes.append(f"'{self.opened.origin}' has lost its time bounds: took each stamp to end its month")
         return stamps.scaled(1, shift)
+
+    def _shift_in_source(self, stamps: Stamps) -> int:
+        """From stamps at an end of their bounds to the middle, in the NetCDF file behind an xarray object."""
+        name, first = str(self.name), {self.dim: slice(100)}
+        path = self.opened.dataset.variables[name].encoding.get("source")
+        if type(self.opened.storage) is not Storage or not path or not Path(path).is_file():
+            return 0
+        from causaldask.io.formats.netcdf import open_netcdf
+
+        with suppress(InputError, KeyError):
+            source = replace(self, opened=open_netcdf(path, path)[0])
+            numbers = NumberReader(name, source.opened.dataset.variables[name].attrs)
+            stored = self._decode(source.opened.values(name, **first).reshape(-1), numbers)
+            shift = int(np.median(source._block_reader(name)(first).ticks - stored.ticks))
+            # Half a step, unless the object has been resampled since.
+            return shift if 0.4 * abs(stamps.pace) < abs(shift) < 0.6 * abs(stamps.pace) else 0
+        return 0
 
 
 def _middles(stamps: Stamps, low: np.ndarray, high: np.ndarray) -> Stamps:
@@ -160,22 +177,6 @@ def _middles(stamps: Stamps, low: np.ndarray, high: np.ndarray) -> Stamps:
     inside = ((low - usual // 100 <= ticks) & (ticks <= high + usual // 100)).all()
     apart = len(ticks) < 2 or usual < 1.2 * np.median(np.abs(np.diff(ticks)))
     return Stamps.of(low + (high - low) // 2, "date", stamps.calendar) if inside and apart else stamps
-
-
-def _shift_in_source(path: str | None, axis: TimeAxis, stamps: Stamps) -> int:
-    """How far the middles of the bounds lie from the stamps, in the NetCDF file that a coordinate is from."""
-    from causaldask.io.formats.netcdf import open_netcdf
-
-    if not path or not Path(path).is_file() or axis.opened.storage.identity("", ()):
-        return 0
-    with suppress(InputError, KeyError):
-        source, first = replace(axis, opened=open_netcdf(path, path)[0]), {axis.dim: slice(BLOCK_VALUES)}
-        name = str(axis.name)
-        numbers = NumberReader(name, source.opened.dataset.variables[name].attrs)
-        stored = numbers(source.opened.values(name, **first).reshape(-1))
-        if stored.unit == stamps.unit:
-            return int(np.median(source._block_reader(name)(first).ticks - stored.ticks))
-    return 0
 
 
 def _runs_from_february_to_january(stamps: Stamps) -> bool:
