@@ -4,12 +4,8 @@ from causaldask.io.field import Field, open_field, open_fields
 from causaldask.io.labelled import GriddedInput
 from causaldask.io.opening import open_series
 from causaldask.io.series import Series, Span, align
-from causaldask.preprocessing.cleaning import Cleaning
-from causaldask.preprocessing.climatology import Climatology
 
 __all__ = [
-    "Cleaning",
-    "Climatology",
     "Field",
     "GriddedInput",
     "Series",

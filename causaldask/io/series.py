@@ -18,9 +18,6 @@ from causaldask.io.reading.columns import Columns
 from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined, rebuilt
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Runs
-from causaldask.io.values.flags import mask_flags
-from causaldask.preprocessing.cleaning import Cleaning
-from causaldask.preprocessing.climatology import Climatology, remove_climatology
 from causaldask.wording import counted, listed
 
 
@@ -135,31 +132,6 @@ class Series:
     def detached(self) -> Series:
         """Without the graphs of lazy inputs, to be sent to tasks that are supplied with their blocks."""
         return self.with_sources(lambda source: source.detached()) if self.lazy else self
-
-    def clean(
-        self, values: np.ndarray, span: Span, anomalies: bool, jointly: bool = False
-    ) -> tuple[np.ndarray, Cleaning]:
-        """Turn flags into NaN, in place. With `anomalies`, remove the mean, and any cycle or trend.
-
-        `jointly` is for variables that go into one model: if one has a trend, all lose theirs.
-        """
-        values = np.require(values, np.float64, ["C", "W"])
-        masking = mask_flags(values, self.missing)
-        fitted = (
-            remove_climatology(values, self._positions(span)[0], self.timing, masking, jointly)
-            if anomalies
-            else None
-        )
-        return values, Cleaning.of(len(values), masking, fitted)
-
-    def climatology(self, values: np.ndarray, span: Span) -> Climatology:
-        """The mean, cycles and trend that `clean` would remove. `values` is left as it is."""
-        copy = np.array(values, np.float64, order="C")
-        return remove_climatology(copy, self._positions(span)[0], self.timing, mask_flags(copy, self.missing))
-
-    def expected(self, climatology: Climatology, span: Span) -> np.ndarray:
-        """A climatology's values on any span. Beyond the rows that it was fitted on, the trend is held."""
-        return climatology.at(*self._positions(span))
 
     def in_season(self, span: Span) -> np.ndarray | None:
         if self.season is None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 
@@ -172,9 +172,9 @@ def rebuilt(source: Any, change: Callable[[Any], Source]) -> Source:
     """The same arrangement in time, with a change to each stored source within it."""
     if isinstance(source, Chain):
         return replace(source, links=tuple(rebuilt(link, change) for link in source.links))
-    return (
-        replace(source, source=rebuilt(source.source, change)) if isinstance(source, View) else change(source)
-    )
+    if isinstance(source, View):
+        return cast(Source, replace(source, source=rebuilt(source.source, change)))
+    return change(source)
 
 
 def take(source: Source, rows: np.ndarray) -> np.ndarray:

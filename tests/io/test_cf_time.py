@@ -136,3 +136,11 @@ def test_stations_with_times_of_their_own_are_refused():
     )
     dims = "station", "obs"
     assert_refused(xr.Dataset({"x": (dims, X.reshape(2, 60)), "time": (dims, *days)}), "times of its own")
+
+
+def test_the_bounds_of_days_do_not_move_the_months_made_from_them(tmp_path):
+    ends = np.arange(120) + 1
+    stamped(ends, "days since 1999-12-31", (ends - 1, ends)).to_netcdf(tmp_path / "in.nc")
+    with xr.open_dataset(tmp_path / "in.nc") as daily:
+        monthly = daily.x.isel(time=[0, 31, 60, 91])
+        assert (opened(daily.x).label(0, 0), opened(monthly).label(0, 0)) == ("1999-12-31", "2000-01")

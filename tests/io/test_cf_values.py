@@ -42,7 +42,10 @@ STORED = {
     "default fill of a scaled float": (holed("f4", 9.969209968386869e36), {"scale_factor": 1e-33}),
     "two fills": (holed("i2", 3, 4), PACKED | {"_FillValue": 3, "missing_value": np.int16(4)}),
     "unsigned": (holed("i1", -6, -5, -1), {"_Unsigned": "true", "_FillValue": -1}),
-    "unsigned range": (holed("i1", -6, -5), {"_Unsigned": "true", "valid_range": np.array([0, -6], "i1")}),
+    "unsigned range": (
+        holed("i1", -6, -5),
+        {"_Unsigned": "true", "_FillValue": -1, "valid_range": np.array([0, -6], "i1")},
+    ),
 }
 
 

@@ -49,7 +49,7 @@ class GridReader:
         key = (
             dims,
             names,
-            *(hashlib.sha1(np.ascontiguousarray(a), usedforsecurity=False).digest() for a in arrays),
+            *(hashlib.sha1(a.tobytes(), usedforsecurity=False).digest() for a in arrays),
         )
         if key not in self._known:
             area = _area_from_bounds(opened, location, time) if area is None else area

@@ -31,13 +31,14 @@ def _name_of(array: xr.DataArray) -> str:
 
 def files_behind(dataset: xr.Dataset) -> list[str]:
     """The files that a Dataset is known to read from."""
-    sources = {str(holder.encoding.get("source", "")) for holder in (dataset, *dataset.variables.values())}
+    encodings = [dataset.encoding, *(variable.encoding for variable in dataset.variables.values())]
+    sources = {str(encoding.get("source", "")) for encoding in encodings}
     return [str(Path(source).resolve()) for source in sorted(sources) if source and Path(source).exists()]
 
 
 def open_array(data: Any, origin: str) -> Part:
     try:
-        values = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else data
+        values = np.ma.filled(data.astype(float), np.nan) if np.ma.isMaskedArray(data) else data
         values = values if (lazy := hasattr(data, "dask") and hasattr(data, "chunks")) else np.asarray(values)
         values = values.astype(float) if values.dtype.kind == "O" else values
     except (TypeError, ValueError):

@@ -34,7 +34,7 @@ class Tile(NamedTuple):
 
 def tiles_of(slab: Slab, axes: Sequence[int], weights: np.ndarray) -> tuple[Tile, ...]:
     """Cover the cells that have weight. `weights` is by the grid's axes, which are `axes`, and by region."""
-    used, edges = weights.any(-1), [slab.array.edges[axis] for axis in axes]
+    used, edges = np.asarray(weights.any(-1)), [slab.array.edges[axis] for axis in axes]
     most = TILE_VALUES // (longest(slab.time_edges) * longest(slab.member_edges))
 
     def cover(box: list[slice]) -> Iterator[list[slice]]:
