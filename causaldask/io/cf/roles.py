@@ -8,7 +8,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-import cf_xarray  # noqa: F401  (gives Datasets the accessor `cf`)
 import xarray as xr
 
 from causaldask.io.cache import cached
@@ -66,6 +65,8 @@ def _telling(name: Hashable, variable: xr.Variable) -> tuple[Any, ...]:
 
 
 def _find(dataset: xr.Dataset, candidates: list[Hashable]) -> Roles:
+    import cf_xarray  # noqa: F401  (gives Datasets the accessor `cf`)
+
     only = dataset.drop_vars(dataset.variables.keys() - candidates).set_coords(candidates)
     with warnings.catch_warnings(action="ignore"):  # about the variables that were just dropped
         coordinates, axes, standard = only.cf.coordinates, only.cf.axes, only.cf.standard_names
