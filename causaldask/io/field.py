@@ -22,7 +22,6 @@ from causaldask.io.reading.arrays import longest
 from causaldask.io.reading.columns import Columns
 from causaldask.io.reading.slabs import Slab
 from causaldask.io.series import Series, Span, align
-from causaldask.io.source import BLOCK_VALUES
 from causaldask.io.values.quantities import conversions
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
@@ -64,16 +63,6 @@ class Field:
     @property
     def account(self) -> tuple[str, ...]:
         return (f"{self.name} on {' x '.join(map(str, self.grid.shape))} cells", *self.whole.account[1:])
-
-    def cell_bounds(self, values: int = 4 * BLOCK_VALUES) -> list[int]:
-        """Cuts of the cells, with about `values` values between them over all time.
-
-        They follow stored chunks where a chunk's cells hold at most four times that.
-        """
-        cells, line = len(self.latitude), len(self.latitude) // self.grid.shape[0]
-        size = max(values // sum(self.lengths), 1)
-        unit = next(unit for unit in (line * self.chunk_lines, line, 1) if unit <= 4 * size)
-        return [*range(0, cells, unit * max(size // unit, 1)), cells]
 
     def series(self, cells: slice) -> Series:
         """The series whose variables are these cells, named by their numbers."""

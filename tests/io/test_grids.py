@@ -91,12 +91,12 @@ def test_a_point_and_stations_need_no_region():
 
 
 @pytest.mark.parametrize("grid", GRIDS)
-@pytest.mark.parametrize("size", [24 * 5, 24 * 100])
+@pytest.mark.parametrize("size", [5, 72])
 def test_a_field_is_read_in_blocks_of_cells(grid, size, tmp_path):
     for half in (slice(12), slice(12, None)):
         GRIDS[grid].isel(time=half).to_netcdf(tmp_path / f"{half.start}.nc")
     field = open_field(tmp_path, InputOptions())
-    cells = np.hstack([values(field.series(slice(*pair))) for pair in pairwise(field.cell_bounds(size))][:30])
+    cells = np.hstack([values(field.series(slice(*pair))) for pair in pairwise(range(0, 649, size)[:20])])
     places = {"lat": xr.DataArray(field.latitude), "lon": xr.DataArray(field.longitude % 360)}
     np.testing.assert_allclose(cells, SST.sel(places)[:, : cells.shape[1]], rtol=1e-6)
     written = xr.DataArray(field.weights.reshape(field.grid.shape), field.grid.coords, field.grid.dims)
