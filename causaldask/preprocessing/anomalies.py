@@ -31,9 +31,9 @@ def remove_baseline(
 ) -> tuple[Baseline, Trends]:
     """In place, from rows that begin at the position `start`, with `year` steps in a year.
 
-    All variables lose the same terms. A lagged wave or polynomial is again one, so every linear link holds
-    among the anomalies exactly as it did. But a variable that is `spared` keeps its trend unless that
-    shows, and its cycles unless it is `cyclic`.
+    The variables lose the same terms. A lagged wave or polynomial is again one, so every linear link holds
+    among the anomalies as it did. But only those that are `cyclic` lose the cycles, and one that is `spared`
+    keeps its trend unless that shows.
     """
     cycles = replace(cycles, degree=0)
     low, high = down_columns(np.fmin, values), down_columns(np.fmax, values)
@@ -41,7 +41,7 @@ def remove_baseline(
         waves = np.zeros((cycles.size - 1, values.shape[1]))
         if len(waves):
             first = Baseline.fit(values, start, replace(cycles, degree=1))
-            waves = first.coefficients[2:] * (cyclic | ~spared)
+            waves = first.coefficients[2:] * cyclic
             Baseline(start, len(values), cycles, np.pad(waves, ((1, 0), (0, 0)))).subtract(values, start)
         trends = find_trends(
             values, max(len(values) // _ROWS_PER_CHANCE, 1), 0 < year * _WARMING_YEARS <= len(values)
@@ -52,9 +52,9 @@ def remove_baseline(
         terms = replace(cycles, degree=trends.degree)
         allowed = np.ones((terms.size, values.shape[1]), bool)
         allowed[1 : trends.degree + 1, spared & ~trends.shows] = False
-        allowed[trends.degree + 1 :, spared & ~cyclic] = False
+        allowed[trends.degree + 1 :, ~cyclic] = False
         # The waves were fitted beside a line, so they need no second fit unless the trend bends.
-        settled = trends.degree <= 1 and allowed.all()
+        settled = trends.degree <= 1 and allowed[: trends.degree + 1].all()
         baseline = Baseline.fit(
             values, start, Terms(trends.degree) if settled else terms, None if settled else allowed
         )

@@ -6,16 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
+from causaldask.io import Series
 from causaldask.io.values.flags import Masking, mask_flags
-from causaldask.preprocessing.climatology import Climatology
 from causaldask.wording import listed
-
-if TYPE_CHECKING:
-    from causaldask.io import Series
 
 Mergeable = TypeVar("Mergeable", bound=Any)
 # The rows of `Cleaning.removed`. New kinds go at the end, so that stored records stay readable.
@@ -50,13 +47,13 @@ class Cleaning:
     missing: np.ndarray  # flags and absent steps included
     flags: np.ndarray  # the values taken for flags
     flagged: np.ndarray  # a row per flag
-    removed: np.ndarray  # for the first few of KINDS, the rows that each applies to
+    removed: np.ndarray  # the rows under each of KINDS; a stored record may have the first three only
 
     @classmethod
-    def of(cls, rows: int, masking: Masking, fitted: Climatology | None = None) -> Cleaning:
+    def of(cls, rows: int, masking: Masking) -> Cleaning:
         width, flags = len(masking.missing), sorted(masking.flags)
         flagged = np.array([masking.flags[flag] for flag in flags], np.int64).reshape(-1, width)
-        removed = fitted.found * rows if fitted else np.zeros((3, width), np.int64)
+        removed = np.zeros((len(KINDS), width), np.int64)
         return cls(np.full(width, rows), masking.missing, np.array(flags), flagged, removed)
 
     def count(self, kind: str) -> np.ndarray:

@@ -25,17 +25,21 @@ _MOST_LINES, _MOST_ROUNDS, _PEAKS_PER_ROUND, _TUNED_VALUES = 160, 16, 12, 1 << 1
 
 
 class Cycles(NamedTuple):
-    """The lines as `terms`; by (line, column) where each `shows`; and the `periods` behind them."""
+    """The lines as `terms`, and the `periods` behind them.
+
+    By (line, column), each line `shows` or not. A column is `free` if it has no trace of any.
+    """
 
     terms: Terms
-    shows: np.ndarray
     periods: np.ndarray
+    shows: np.ndarray
+    free: np.ndarray
 
 
 def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[float, ...] = ()) -> Cycles:
     """In (time, column) values with NaN in gaps. `known` are periods to expect beside the calendar's."""
     rows, width = values.shape
-    none = Cycles(Terms(), np.zeros((0, width), bool), np.zeros(0))
+    none = Cycles(Terms(), np.zeros(0), np.zeros((0, width), bool), np.ones(width, bool))
     if rows < 2 * ROWS_PER_WAVE:
         return none
     search = _Search(rows, width, calendar, list(dict.fromkeys([*calendar.within(rows), *known])))
@@ -52,9 +56,12 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
         periods = fundamentals(lines.terms.frequencies, power.sum(1), search.expected, calendar, rows)
     if lines is first:
         return none
-    shows = -np.log(FALSE_CYCLE) < first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T
-    shows[:, columns] = minus_log_p(power, NEIGHBOURS) > -np.log(FALSE_CYCLE)
-    return Cycles(replace(lines.terms, degree=0), shows, np.array(periods, float))
+    evidence = first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T
+    evidence[:, columns] = minus_log_p(power, NEIGHBOURS)
+    shows, count = evidence > -np.log(FALSE_CYCLE), len(evidence)
+    # For noise, each line's evidence has a mean and a variance of 1.
+    free = ~shows.any(0) & (evidence.sum(0) < count + 2 * count**0.5)
+    return Cycles(replace(lines.terms, degree=0), np.array(periods, float), shows, free)
 
 
 def _most_cyclic(spectrum: Spectrum, lines: np.ndarray) -> np.ndarray:

@@ -31,7 +31,8 @@ class Normals:
     show: by (kind of cycle, variable), where each of CYCLE_KINDS shows.
 
     The rest say which variables are `trending`, and `curved`; which are `spared` the terms that do not show
-    in them; which are `centred` on each member's mean; and which `rest` on holidays.
+    in them; which are `cyclic`, and so lose the cycles; which are `centred` on each member's mean; and
+    which `rest` on holidays.
     """
 
     baseline: Baseline
@@ -42,6 +43,7 @@ class Normals:
     trending: np.ndarray
     curved: np.ndarray
     spared: np.ndarray
+    cyclic: np.ndarray
     centred: np.ndarray
     rest: np.ndarray
 
@@ -49,7 +51,7 @@ class Normals:
     def none(cls, width: int) -> Normals:
         level, no = Baseline(0, 1, Terms(), np.zeros((1, width))), np.zeros(width, bool)
         show = np.zeros((len(CYCLE_KINDS), width), bool)
-        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), show, no, no, no, no, no)
+        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), show, no, no, no, no, no, no)
 
     @classmethod
     def fit(cls, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
@@ -123,13 +125,17 @@ class Normals:
         cycles = cycles_of(values, rows, self.refits)
         kinds = CalendarPeriods.of(rows.series.timing).kinds(cycles.terms.frequencies)
         show = np.array([cycles.shows[kinds == kind].any(0) for kind in CYCLE_KINDS])
+        spared = _heaped(glance(values, rows.lengths)) | steps.extrapolate
         has_weekends = steps.spikes and not steps.extrapolate and rows.series.timing.steps_per_day >= 1
         return replace(
             self,
             baseline=Baseline(0, 1, cycles.terms, np.zeros((cycles.terms.size, values.shape[1]))),
             periods=cycles.periods,
             show=show,
-            spared=_heaped(glance(values, rows.lengths)) | steps.extrapolate,
+            spared=spared,
+            # A wave fitted to noise would stamp its phase on a series that has little noise. But what a
+            # sample lacks, another stretch may have.
+            cyclic=np.where(spared, show.any(0), ~cycles.free | self.refits),
             rest=show[CYCLE_KINDS.index("weekly")] & has_weekends,
         )
 
@@ -139,7 +145,7 @@ class Normals:
             start,
             self.baseline.terms,
             self.spared,
-            self.show.sum(0) > 0,
+            self.cyclic,
             clock.steps_per_year,
             extrapolate,
         )

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from causaldask.io.time.clock import Clock
+from causaldask.io.time.clock import Clock
 
 CYCLE_KINDS = ("annual", "daily", "weekly", "other")
 FEWEST_TURNS = 1.9  # of a cycle in the record: with fewer it cannot be told from a trend

@@ -11,13 +11,13 @@ from causaldask.io import Series, Span
 from causaldask.io.values.flags import down_columns
 from causaldask.preprocessing.cleaning import Cleaning, without_flags
 from causaldask.preprocessing.conditions import Condition, check_names
+from causaldask.preprocessing.logarithms import Logarithms
 from causaldask.preprocessing.normals import Normals
 from causaldask.preprocessing.periods import CalendarPeriods
 from causaldask.preprocessing.records import record_of
 from causaldask.preprocessing.rows import Rows, apart, glance, joined
 from causaldask.preprocessing.running_means import RunningMeans
 from causaldask.preprocessing.scaler import Scaler
-from causaldask.preprocessing.scales import Logarithms
 from causaldask.preprocessing.steps import Steps
 from causaldask.preprocessing.times import by_time, describe_count, is_condition
 from causaldask.preprocessing.variance import VarianceCycles

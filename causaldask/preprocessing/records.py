@@ -38,4 +38,5 @@ def cycles_of(values: np.ndarray, rows: Rows, separate: bool, known: tuple[float
     columns = np.hstack([record, *padded])
     with spikes_pulled_in(columns, down_columns(np.fmin, columns), down_columns(np.fmax, columns)):
         cycles = find_cycles(columns, CalendarPeriods.of(rows.series.timing), known)
-    return cycles._replace(shows=cycles.shows.reshape(-1, columns.shape[1] // width, width).sum(1) > 0)
+    shows = cycles.shows.reshape(-1, columns.shape[1] // width, width).sum(1) > 0
+    return cycles._replace(shows=shows, free=(~cycles.free).reshape(-1, width).sum(0) == 0)

@@ -90,7 +90,8 @@ def _autoregressions(means: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarr
     tiny = NEGLIGIBLE * (now**2 + before**2).sum(0) + np.finfo(float).tiny
     yy, xx = (np.maximum((side**2).sum(0) - (z**2).cumsum(0), tiny) for side, z in ((now, y), (before, x)))
     xy = (now * before).sum(0) - (x * y).cumsum(0)
-    return np.maximum(yy - xy / xx * xy, tiny), xy[0] / xx[0], count
+    # A pure polynomial is also predicted exactly by its last value and a lower degree: prefer the former.
+    return np.where(yy > tiny, np.maximum(yy - xy / xx * xy, tiny), tiny / 1000), xy[0] / xx[0], count
 
 
 def _repeats(means: np.ndarray) -> np.ndarray:

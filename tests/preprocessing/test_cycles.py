@@ -65,6 +65,11 @@ def test_lorenz_96_has_no_cycle():
     assert not len(cleaned(np.array(record[5000::10]))[0].periods)
 
 
+def test_a_variable_without_the_cycle_is_not_stamped_with_it():
+    data = noise(1000, 2) + wave(1000, 9) * [3, 0]
+    assert np.ptp(cleaned(data)[1] - data, axis=0) == pytest.approx([6, 0], abs=1e-9, rel=0.1)
+
+
 def test_a_daily_cycle_that_changes_with_the_season():
     forced, weather = wave(8000, 24) * (4 + 3 * wave(8000, 8765.82)), noise(8000, 3, 0.6)
     assert (cleaned(weather + forced, "h")[1] - weather).std() < 0.15

@@ -58,6 +58,18 @@ def test_with_a_season_both_must_hold():
     assert np.array_equal(selected("v0 > 0", season="DJF"), MASK & DATA.index.month.isin([12, 1, 2]))
 
 
+@pytest.mark.parametrize("method", ["auto", "paper"])
+def test_discovery_sees_a_link_only_where_it_holds(method):
+    x, y, state = noise(6000, 3).T
+    data = pd.DataFrame({"x": x, "y": y + np.roll(x, 1) * (state > 0), "state": state})
+    on, off = (cd.discover(data, max_lag=2, method=method, where=f"state {sign} 0") for sign in "><")
+    assert on.edges[["cause", "effect"]].to_numpy().tolist() == [["x", "y"]]
+    assert off.edges.empty
+    assert any(f"{(state > 0).sum():,} of 6,000 steps" in line for line in on.account)
+    with pytest.raises(cd.InputError, match="no step is selected"):
+        cd.discover(data, max_lag=2, method=method, where="state > 9")
+
+
 def test_a_condition_that_is_always_true_is_reported():
     assert "every step is selected" in cd.clean(DATA, where="raw(nino34) > 0.5").account
 

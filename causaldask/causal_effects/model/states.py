@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from causaldask.causal_effects.model.equations import Stretch
-from causaldask.preprocessing.scales import Logarithms
+from causaldask.preprocessing.logarithms import Logarithms
 
 
 @dataclass(frozen=True)
