@@ -12,6 +12,7 @@ import numpy as np
 
 from causaldask.io import Series
 from causaldask.io.values.flags import Masking, mask_flags
+from causaldask.preprocessing.times import describe_count
 from causaldask.wording import listed
 
 Mergeable = TypeVar("Mergeable", bound=Any)
@@ -105,6 +106,11 @@ class Cleaning:
         if self.count("spikes").any():
             lines.append(f"isolated spikes, left out like gaps: {counts(self.count('spikes'))}")
         return lines
+
+    def describe_selection(self, where: str, seasonal: bool = False, reading: str = "") -> list[str]:
+        """The account's line on `where`. Raises InputError if it selected no row."""
+        rows = int(self.rows[0])
+        return describe_count(where, rows - int(self.count("unselected")[0]), rows, seasonal, reading)
 
 
 def without_flags(series: Series, raw: np.ndarray) -> tuple[np.ndarray, Cleaning]:

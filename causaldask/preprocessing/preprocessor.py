@@ -19,7 +19,7 @@ from causaldask.preprocessing.rows import Rows, apart, glance, joined
 from causaldask.preprocessing.running_means import RunningMeans
 from causaldask.preprocessing.scaler import Scaler
 from causaldask.preprocessing.steps import Steps
-from causaldask.preprocessing.times import by_time, describe_count, is_condition
+from causaldask.preprocessing.times import by_time, is_condition
 from causaldask.preprocessing.variance import VarianceCycles
 from causaldask.wording import listed
 
@@ -183,9 +183,7 @@ class Preprocessor:
         lines += self.running_means.describe(series.names)
         if skewed := [series.names[v] for v in np.flatnonzero(self.logarithms.side)]:
             lines.append(f"put {listed(skewed)} on a logarithmic scale")
-        rows = int(cleaning.rows[0])
-        chosen = rows - int(cleaning.count("unselected")[0])
-        return lines + describe_count(series, self.steps.where, chosen, rows, self.reading)
+        return lines + cleaning.describe_selection(self.steps.where, series.season is not None, self.reading)
 
     def _condition(self, series: Series, recorded: np.ndarray, anomalies: np.ndarray) -> Condition:
         def anomaly(variable: int) -> np.ndarray:

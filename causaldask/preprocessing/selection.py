@@ -31,4 +31,8 @@ def sampled_rows(
 
 def describe_selection(series: Series, where: str | None, sampled: np.ndarray | None) -> list[str]:
     """The account's line. Raises InputError if no row is selected."""
-    return [] if sampled is None else describe_count(series, where, int(sampled.sum()), len(sampled))
+    return (
+        []
+        if sampled is None
+        else describe_count(where, int(sampled.sum()), len(sampled), series.season is not None)
+    )

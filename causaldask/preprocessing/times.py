@@ -75,12 +75,12 @@ def _periods(where: str, clock: Clock) -> tuple[bool, np.ndarray, int, np.ndarra
     return bool(monthly), (stamps - stamps % step * whole)[order], step, mask["values"][order]
 
 
-def describe_count(series: Series, where: str | None, chosen: int, rows: int, reading: str = "") -> list[str]:
+def describe_count(where: str | None, chosen: int, rows: int, seasonal: bool, reading: str = "") -> list[str]:
     """The account's line on `where`. A selection of no step is refused."""
     if not where:
         return []
     what = f"where {where}" if is_condition(where) else "the boolean series in where"
-    what += " and the season" * (series.season is not None) + f" ({reading})" * bool(reading)
+    what += " and the season" * seasonal + f" ({reading})" * bool(reading)
     if not chosen:
         hint = "; raw(name) and anomaly(name) say which is meant" if is_condition(where) else ""
         raise InputError(f"no step is selected by {what}{hint}")
