@@ -102,7 +102,7 @@ class Cleaning:
             if where:
                 lines.append(f"removed {what} from {listed(where)}")
         if self.count("holidays").any():
-            lines.append(f"values on holidays, left out like gaps: {counts(self.count('holidays'))}")
+            lines.append(f"holidays and special days, left out like gaps: {counts(self.count('holidays'))}")
         if self.count("spikes").any():
             lines.append(f"isolated spikes, left out like gaps: {counts(self.count('spikes'))}")
         return lines

@@ -12,6 +12,7 @@ from causaldask.preprocessing.anomalies import remove_baseline
 from causaldask.preprocessing.baseline import Baseline
 from causaldask.preprocessing.holidays import find_holidays
 from causaldask.preprocessing.members import have_offsets, member_means, stand_alone
+from causaldask.preprocessing.month_days import CLASSES, find_month_days, month_day
 from causaldask.preprocessing.periods import CYCLE_KINDS, CalendarPeriods
 from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows, glance
@@ -27,7 +28,7 @@ class Normals:
 
     refits: each stretch gets coefficients of its own, as long members and the batches of a long series do.
     periods: in steps, of the cycles that were found.
-    holidays: in days since 1970.
+    holidays: in days since 1970. month_days: by (day of the month, variable), the days left out too.
     show: by (kind of cycle, variable), where each of CYCLE_KINDS shows.
 
     The rest say which variables are `trending`, and `curved`; which are `spared` the terms that do not show
@@ -39,6 +40,7 @@ class Normals:
     refits: bool
     periods: np.ndarray
     holidays: np.ndarray
+    month_days: np.ndarray
     show: np.ndarray
     trending: np.ndarray
     curved: np.ndarray
@@ -50,8 +52,8 @@ class Normals:
     @classmethod
     def none(cls, width: int) -> Normals:
         level, no = Baseline(0, 1, Terms(), np.zeros((1, width))), np.zeros(width, bool)
-        show = np.zeros((len(CYCLE_KINDS), width), bool)
-        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), show, no, no, no, no, no, no)
+        days, show = np.zeros((CLASSES, width), bool), np.zeros((len(CYCLE_KINDS), width), bool)
+        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), days, show, no, no, no, no, no, no)
 
     @classmethod
     def fit(cls, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
@@ -74,6 +76,7 @@ class Normals:
     def remove(self, values: np.ndarray, rows: Rows) -> dict[str, np.ndarray]:
         """Leave anomalies in place of the values. Returns, by kind of cleaning, the rows that it touched."""
         clock, trending, holidays = rows.series.timing, self.trending * len(values), 0
+        special = _blank_month_days(values, rows, self.month_days)
         if self.refits:
             for start, part in rows.stretches(values):
                 own = self._fitted_to(part, start, clock)
@@ -91,13 +94,19 @@ class Normals:
             holidays += self._blank_holidays(values, rows.positions, clock) if len(self.holidays) else 0
         if self.centred.any():
             values -= member_means(values, rows.lengths) * self.centred
-        counts = {"trend": trending, "offsets": self.centred * len(values), "holidays": self.rest * holidays}
+        counts = {
+            "trend": trending,
+            "offsets": self.centred * len(values),
+            "holidays": self.rest * holidays + special,
+        }
         return counts | dict(zip(CYCLE_KINDS, self.show * len(values), strict=True))
 
-    def fixed_on(self, values: np.ndarray, start: int, clock: Clock) -> Normals:
+    def fixed_on(self, values: np.ndarray, rows: Rows) -> Normals:
         """With the coefficients that one stretch gets. Leaves the anomalies in place of the `values`."""
+        start = int(rows.starts[0])
+        _blank_month_days(values, rows, self.month_days)
         if self.refits:
-            return self._fitted_to(values, start, clock)
+            return self._fitted_to(values, start, rows.series.timing)
         self.baseline.subtract(values, start)
         coefficients, offsets = self.baseline.coefficients.copy(), column_means(values) * self.centred
         coefficients[0] += offsets
@@ -122,21 +131,30 @@ class Normals:
         return lines
 
     def _with_cycles(self, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
+        clock = rows.series.timing
+        has_days, month_days = (
+            steps.spikes and not steps.extrapolate and clock.steps_per_day >= 1,
+            self.month_days,
+        )
+        if has_days:
+            start, record = record_of(values, rows, self.refits)
+            month_days = find_month_days(record, start, clock)
+            _blank_month_days(values, rows, month_days)
         cycles = cycles_of(values, rows, self.refits)
-        kinds = CalendarPeriods.of(rows.series.timing).kinds(cycles.terms.frequencies)
+        kinds = CalendarPeriods.of(clock).kinds(cycles.terms.frequencies)
         show = np.array([cycles.shows[kinds == kind].any(0) for kind in CYCLE_KINDS])
         spared = _heaped(glance(values, rows.lengths)) | steps.extrapolate
-        has_weekends = steps.spikes and not steps.extrapolate and rows.series.timing.steps_per_day >= 1
         return replace(
             self,
             baseline=Baseline(0, 1, cycles.terms, np.zeros((cycles.terms.size, values.shape[1]))),
             periods=cycles.periods,
+            month_days=month_days,
             show=show,
             spared=spared,
             # A wave fitted to noise would stamp its phase on a series that has little noise. But what a
             # sample lacks, another stretch may have.
             cyclic=np.where(spared, show.any(0), ~cycles.free | self.refits),
-            rest=show[CYCLE_KINDS.index("weekly")] & has_weekends,
+            rest=show[CYCLE_KINDS.index("weekly")] & has_days,
         )
 
     def _fitted_to(self, values: np.ndarray, start: int, clock: Clock, extrapolate: bool = False) -> Normals:
@@ -167,6 +185,14 @@ class Normals:
         on_holiday = np.isin(clock.dates(positions) // DAY, self.holidays)
         values[np.ix_(on_holiday, self.rest)] = np.nan
         return int(on_holiday.sum())
+
+
+def _blank_month_days(values: np.ndarray, rows: Rows, month_days: np.ndarray) -> np.ndarray | int:
+    if not month_days.any():
+        return 0
+    chosen = month_days[month_day(rows.series.timing, rows.positions)]
+    values[chosen] = np.nan
+    return chosen.sum(0)
 
 
 def _heaped(values: np.ndarray) -> np.ndarray:

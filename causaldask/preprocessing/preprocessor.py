@@ -155,7 +155,7 @@ class Preprocessor:
         values = without_flags(series, raw.copy())[0]
         self.logarithms.apply(values)
         rows = Rows.of(series, [span])
-        normals = self.normals.fixed_on(values, int(rows.starts[0]), series.timing)
+        normals = self.normals.fixed_on(values, rows)
         self.running_means.undo(values, rows)
         return replace(self, normals=normals, variance=self.variance.fixed_on(values, int(rows.starts[0])))
 

@@ -140,3 +140,14 @@ def test_holidays_are_left_out_of_the_variables_that_have_a_week(step, per_day, 
 def test_a_week_without_holidays_loses_no_day():
     weekend = np.arange(3000)[:, None] % 7 > 4
     assert not np.isnan(cleaned(noise(3000, 5, 0.5) + 2 * weekend, "D", Steps())[1]).any()
+
+
+@pytest.mark.parametrize("step", ["D", "6h"])
+def test_pay_days_are_left_out_where_they_show(step):
+    data = frame(weather := noise(6000, 4, 0.5), step)
+    first, last = data.index.day == 1, data.index.is_month_end
+    jumps = np.c_[3 * first, -2 * last, 3 * (first | last), 0 * first]
+    fitted, values = cleaned(weather + jumps, step, Steps())
+    assert np.isnan(values[jumps != 0]).all()
+    assert np.isnan(values).mean(0) == pytest.approx([1 / 30, 1 / 30, 2 / 30, 0], rel=1.1)
+    assert not len(fitted.normals.periods)
