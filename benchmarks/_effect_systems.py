@@ -113,7 +113,7 @@ def case(family: Family, seed: int) -> tuple[xr.Dataset, np.ndarray]:
 
 
 TUNED = Family(size=8, rows=600, links=12, weights=(0.08, 0.45), decades=1)
-FRESH = {
+FAMILIES = {
     "same-step links": Family(same_step=3),
     "many weak links": Family(links=14, weights=(0.04, 0.2)),
     "a hidden driver": Family(hidden=True, rows=1500),

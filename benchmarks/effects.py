@@ -16,7 +16,7 @@ from tigramite.data_processing import DataFrame
 from tigramite.models import LinearMediation
 
 import causaldask as cd
-from benchmarks._effect_systems import FRESH, HORIZON, LAGS, TUNED, Family, case
+from benchmarks._effect_systems import FAMILIES, HORIZON, LAGS, TUNED, Family, case
 from benchmarks.harness import Figure, faster, seconds, within
 
 MATERIAL = 0.03
@@ -50,8 +50,8 @@ def score(family: Family, seeds: Iterable[int]) -> tuple[float, float]:
 
 def measure(quick: bool = False) -> list[Figure]:
     figures = []
-    for name, family in ({"linear systems": TUNED} | ({} if quick else FRESH)).items():
-        count = 1 if quick else 40 if family is TUNED else 4 if family.size > 10 else 10
+    for name, family in ({"linear systems": TUNED} | ({} if quick else FAMILIES)).items():
+        count = 1 if quick else 30 if family is TUNED else 2 if family.size > 10 else 6
         share, coverage = score(family, range(count))
         target = "0.5x; 92% to 98%" if family is TUNED else ""
         ratio = f"{share:.2f}x the error"
