@@ -106,7 +106,8 @@ def paths(dataset: xr.Dataset) -> pd.DataFrame:
     starts, ends = (names.get_indexer(dataset[role].values) for role in ("cause", "effect"))
     steps = np.zeros((len(names), len(names)), bool)
     steps[causes, effects] = True
-    if list(starts) != list(ends):
+    # A mediator may lie on a loop of feedback.
+    if list(starts) != list(ends) and "mediated" not in dataset:
         steps[:, starts] &= len(starts) > 1
         steps[ends] &= len(ends) > 1
     np.fill_diagonal(steps, True)
