@@ -10,7 +10,6 @@ from __future__ import annotations
 import math
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,16 +28,16 @@ from causaldask.execution.running import compute
 from causaldask.io import Series, Span
 
 Seconds = dict[str, float]
-GROWTH = 4  # of the lagged columns' product, from one trial to the next
-JUMP = 1.5 * GROWTH
-SHARE = 0.12  # of the predicted time that the trials may take, within the limits below
-LEAST_SECONDS, MOST_SECONDS = 0.4, 60
+GROWTH = 4  # at most, of the lagged columns' product, from one trial to the next
+NEAR_STEPS = 3  # the most that should be left from the last trial to the real job
+SHARE, MOST_SHARE = 0.12, 0.35  # of the predicted time that the trials may take, once near and before
+LEAST_SECONDS, MOST_SECONDS = 1, 60  # that they may take
 MOST_VALUES = 2**25  # that a trial holds
+JUMP = 1.5  # times the job's own growth
 MINOR = 0.1  # of a trial's time
-MOST_STEPS = 3  # from the last trial to the real job, time allowing
 FEW = 4  # tasks of a kind
 START_UP = "start-up"
-KEPT_OPTIONS = ("learners", "heuristic", "anomalies", "alpha", "same_step")
+KEPT_OPTIONS = ("learners", "heuristic", "anomalies", "alpha", "same_step", "bootstrap")
 
 
 class Shape(NamedTuple):
@@ -59,65 +58,79 @@ class Shape(NamedTuple):
         return (self.variables * (self.max_lag + 1)) ** 2 * self.rows * self.members
 
 
+# Leaving out variables makes hidden drivers of them, so a narrow series keeps them all.
+SMALL = Shape(variables=64, max_lag=4, rows=1000, members=1, partitions=1)
+
+
 def predict(series: Series, method: Method, tasks: Counter[str], reads: ReadSample) -> Seconds:
     """All but the time that reading takes. `tasks` are the real job's, by kind."""
-    shapes, trials = list(_ladder(series, method)), list[Seconds]()
+    shapes, trials = _ladder(series, method), list[Seconds]()
+    growth = (shapes[-1].size / shapes[0].size) ** (1 / max(len(shapes) - 1, 1))
     predicted, start_up, spent = Seconds(), 0.0, 0.0
     repeated = {kind for kind, count in tasks.items() if count > FEW and kind not in READING}
-    for number, shape in enumerate(shapes):
-        budget = max(SHARE * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS)
-        if len(trials) >= 3:
-            # A method may treat a long series in another way, which the trials must reach.
-            is_alike = repeated <= trials[-2].keys() and len(shapes) - number <= MOST_STEPS
-            cost = spent + sum(_extrapolated(trials, 1).values())
-            if cost > (min(budget, MOST_SECONDS) if is_alike else MOST_SECONDS) or shape.values > MOST_VALUES:
-                break
+    for left, shape in zip(reversed(range(len(shapes))), shapes, strict=True):
+        # A method may treat a long series in another way, which the trials should reach.
+        is_near = len(trials) > 1 and repeated <= trials[-2].keys() and left < NEAR_STEPS
+        share = SHARE if is_near else MOST_SHARE
+        budget = min(max(share * (sum(predicted.values()) + reads.seconds), LEAST_SECONDS), MOST_SECONDS)
+        if len(trials) >= 3 and (
+            spent + sum(_extrapolated(trials, growth, 1).values()) > budget or shape.values > MOST_VALUES
+        ):
+            break
         lengths = series.lengths[: round(shape.members)]
-        spans = [Span(member, 0, min(round(shape.rows), rows)) for member, rows in enumerate(lengths)]
+        spans = [Span(member, 0, min(_rounded(shape.rows), rows)) for member, rows in enumerate(lengths)]
         trials.append(_trial(series, method, shape, spans, reads.within(spans, budget)))
         start_up += trials[-1].pop(START_UP, 0)
         spent += sum(trials[-1].values())
-        predicted = _extrapolated(trials, len(shapes) - 1 - number)
+        predicted = _extrapolated(trials, growth, left)
     return predicted | {START_UP: start_up}
 
 
-def _ladder(series: Series, method: Method) -> Iterator[Shape]:
+def _ladder(series: Series, method: Method) -> list[Shape]:
     """The last is the real job."""
     members = len(series.members)
     rows = sum(map(layout.length, method.parts)) / members
     real = Shape(len(series.names), method.options.max_lag or 1, rows, members, len(method.parts))
-    first = Shape(*map(min, real, Shape(variables=64, max_lag=4, rows=1000, members=1, partitions=1)))
-    steps = max(math.ceil(math.log(real.size / first.size, GROWTH)), 0)
-    for step in range(steps):
-        yield Shape(
-            *(start * (end / start) ** (step / steps) for start, end in zip(first, real, strict=True))
-        )
-    yield real
+    first = Shape(*map(min, real, SMALL))
+    steps = math.ceil(math.log(real.size / first.size, GROWTH))
+    shapes = [
+        Shape(*(start * (end / start) ** (step / steps) for start, end in zip(first, real, strict=True)))
+        for step in range(steps)
+    ]
+    # Far from the real job, the smallest trials would show only its fixed costs.
+    far = len(shapes) - NEAR_STEPS - 2
+    return [*(shape for step, shape in enumerate(shapes) if step >= far or shape.size >= SMALL.size), real]
 
 
-def _extrapolated(trials: list[Seconds], steps: int) -> Seconds:
+def _rounded(rows: float) -> int:
+    """To four binary digits: a Fourier transform is slow on a length with a large prime factor."""
+    unit = 1 << max(int(rows).bit_length() - 4, 0)
+    return round(rows / unit) * unit
+
+
+def _extrapolated(trials: list[Seconds], growth: float, steps: int) -> Seconds:
     """Minor kinds go together, as the noise in each one's few milliseconds would be multiplied."""
     latest = [{}, {}, *trials][-3:]
     last, predicted = latest[-1], Seconds()
     minor = [kind for kind in last if last[kind] < MINOR * sum(last.values()) and kind in latest[0]]
     for kinds in (minor, *([kind] for kind in last if kind not in minor)):
-        times = [sum(trial.get(kind, 0.0) for kind in kinds) for trial in latest]
-        predicted |= {kind: last[kind] * _growth(*times, steps=steps) for kind in kinds}
+        first, second, third = (sum(trial.get(kind, 0.0) for kind in kinds) for trial in latest)
+        rise, factor = _trend(first, second, third, growth)
+        more = rise * sum(min(factor, growth) ** step for step in range(1, steps + 1))
+        predicted |= {kind: last[kind] * (1 + more / third if more else 1) for kind in kinds}
     return predicted
 
 
-def _growth(first: float, second: float, third: float, steps: int) -> float:
-    """Of a time that has a fixed part, and a part that grows by a factor at each step."""
+def _trend(first: float, second: float, third: float, growth: float) -> tuple[float, float]:
+    """The latest rise of a time with a fixed part, and the factor by which each rise exceeds the last."""
     if third <= second:
-        return 1.0
-    rise, factor = min(third - second, third * (1 - 1 / GROWTH)), third / second if second else GROWTH
-    if first and factor > JUMP:
+        return 0.0, 1.0
+    rise, factor = min(third - second, third * (1 - 1 / growth)), third / second if second else growth
+    if first and second and factor > JUMP * growth:
         # Some new work set in, which says nothing of how the time grows.
-        factor = max(second / first, 1)
-        rise = second * (min(factor, GROWTH) - 1)
-    elif second > first > 0:
-        factor = max(factor, (third - second) / (second - first))
-    return 1 + rise / third * sum(min(factor, GROWTH) ** step for step in range(1, steps + 1))
+        factor = min(max(second / first, 1), growth)
+        return second * (factor - 1), factor
+    return rise, max(factor, (third - second) / (second - first)) if second > first > 0 else factor
 
 
 def _trial(
