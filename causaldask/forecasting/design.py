@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from causaldask.execution.store import as_arrays, digest
-from causaldask.forecasting.models.examples import Roles
+from causaldask.forecasting.models.examples import ColumnRoles
 from causaldask.forecasting.models.scoring import as_prediction
 from causaldask.io import Series, Span
 from causaldask.preprocessing.baseline import Baseline
@@ -75,10 +75,10 @@ class Design:
         return len(self.columns)
 
     @property
-    def roles(self) -> Roles:
+    def roles(self) -> ColumnRoles:
         """A minor feature is expected to matter less the older it is, as in the Minnesota prior."""
         minor, latest = set(self.minor), None if self.classes else (self.target, self.horizon)
-        return Roles(
+        return ColumnRoles(
             np.flatnonzero([column is not None and column == latest for column in self.columns]),
             np.flatnonzero([column is None or column[0] == self.target for column in self.columns]),
             np.flatnonzero([column not in minor for column in self.columns]),
@@ -115,13 +115,13 @@ class Design:
         values -= normal
         selected = series.in_season(padded)
         selected = np.ones(len(values), bool) if selected is None else selected
-        by_lead = (
+        y, observed, taken, selected = (
             sliding_window_view(column[back + 1 - len(self.leads) :], len(self.leads))
             for column in (np.where(selected, values[:, 0], np.nan), observed, normal[:, 0], selected)
         )
         positions = np.arange(first + span.start, first + span.stop)
         latest = self._lagged(values[:, 0], self.horizon) if self.horizon else np.full(len(positions), np.nan)
-        return Samples(positions, self._x(values), *by_lead, latest)  # type: ignore[call-arg]
+        return Samples(positions, self._x(values), y, observed, taken, selected, latest)
 
     def class_numbers(self, values: np.ndarray) -> np.ndarray:
         """-1 stands for a class that training never met."""

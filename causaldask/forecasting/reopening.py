@@ -6,7 +6,7 @@ from typing import Any
 
 from causaldask.errors import InputError
 from causaldask.forecasting.design import Design
-from causaldask.forecasting.tasks.inputs import Opened, open_for
+from causaldask.forecasting.tasks.inputs import LabelledSeries, open_for
 from causaldask.io import Series
 from causaldask.io.time.clock import Clock
 from causaldask.options.base import suggest
@@ -15,7 +15,7 @@ from causaldask.options.inputs import InputOptions
 
 def reopen(
     data: Any, design: Design, clock: Clock, reading: dict[str, Any], options: dict[str, Any]
-) -> Opened:
+) -> LabelledSeries:
     """`clock` and `reading` are the time axis and the input options of training. `options` override those."""
     needed = dict.fromkeys(name for name, _ in design.features)
     if "variables" in reading:

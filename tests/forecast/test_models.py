@@ -12,7 +12,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from causaldask import InputError
-from causaldask.forecasting.models.examples import Examples, Roles
+from causaldask.forecasting.models.examples import ColumnRoles, Examples
 from causaldask.forecasting.models.layers import Layers
 from causaldask.forecasting.models.linear import PENALTIES, choose_penalties, fit_logistic, fit_ridge
 from causaldask.forecasting.models.training import deal, train
@@ -29,7 +29,7 @@ def trained(kind, x, y):
     return train(
         kind,
         Examples(x, y, np.zeros(y.shape), np.full(len(y), np.nan), np.arange(len(y))),
-        Roles.plain(x.shape[1]),
+        ColumnRoles.plain(x.shape[1]),
         0,
         0,
     )

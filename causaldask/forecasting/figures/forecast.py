@@ -34,9 +34,8 @@ def draw_forecast(title: str, steps: pd.DataFrame, skill: pd.DataFrame, units: s
     measures = [name for name in _MEASURES if name in skill and skill[name].notna().any()]
     figure = style.NotebookFigure((7.2, 5.4 if measures else 3.2), layout="constrained")
     figure.suptitle(textwrap.shorten(title, 80), size=style.NAME_SIZE + 2, weight="bold", **style.LITERAL)
-    top, *bottom = np.atleast_1d(
-        figure.subfigures(1 + bool(measures), height_ratios=[6, 5][: 1 + bool(measures)])
-    )
+    ratios = [6, 5] if measures else [1]
+    top, *bottom = figure.subfigures(len(ratios), height_ratios=ratios, squeeze=False)[:, 0]
     _draw_plume(top.subplots(), steps, units)
     for part in bottom:
         panels = part.subplots(1, len(measures), squeeze=False)[0]

@@ -33,7 +33,7 @@ class Examples(NamedTuple):
     positions: np.ndarray
 
 
-class Roles(NamedTuple):
+class ColumnRoles(NamedTuple):
     """What is known beforehand of the columns of `x`."""
 
     anchors: np.ndarray  # the one that holds the target's latest value, if any does
@@ -42,7 +42,7 @@ class Roles(NamedTuple):
     scales: np.ndarray  # the size to expect of each one's coefficient
 
     @classmethod
-    def plain(cls, width: int) -> Roles:
+    def plain(cls, width: int) -> ColumnRoles:
         return cls(np.arange(0), np.arange(0), np.arange(width), np.ones(width))
 
 
@@ -58,7 +58,7 @@ class Standardised:
     relative: np.ndarray
 
     @classmethod
-    def of(cls, examples: Examples, roles: Roles, classes: int) -> Standardised:
+    def of(cls, examples: Examples, roles: ColumnRoles, classes: int) -> Standardised:
         """A target that may drift to new levels is modelled by its changes, unless that predicts worse."""
         x, y, none = examples.x, examples.y, np.arange(0)
         if classes:
@@ -78,12 +78,12 @@ class Standardised:
         changes = measured(roles.own)
         return changes if changes._error(roles) <= _WORTH_OF_ANY_LEVEL * levels._error(roles) else levels
 
-    def linear_trainer(self, roles: Roles) -> Trainer:
+    def linear_trainer(self, roles: ColumnRoles) -> Trainer:
         if (classes := self.outputs.centre.size // self.y.shape[1]) > 1:
             return partial(fit_logistic, classes)
         return partial(fit_ridge, choose_penalties(self.x, self.y, roles.scales)[0], roles.scales)
 
-    def _error(self, roles: Roles) -> float:
+    def _error(self, roles: ColumnRoles) -> float:
         predicted = cross_validate(self.linear_trainer(roles), self.x, self.y)
         return float(np.nansum(np.square((predicted - self.y[-len(predicted) :]) * self.outputs.spread)))
 

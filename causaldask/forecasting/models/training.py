@@ -13,8 +13,8 @@ import numpy as np
 from causaldask.forecasting.models.examples import (
     FEWEST_ROWS,
     FOLDS,
+    ColumnRoles,
     Examples,
-    Roles,
     Standardised,
     Trainer,
     cross_validate,
@@ -48,7 +48,7 @@ def deal(shares: Mapping[str, float], count: int) -> list[str]:
 
 
 def train(
-    kind: str, examples: Examples, roles: Roles, classes: int, seed: int, validate: bool = True
+    kind: str, examples: Examples, roles: ColumnRoles, classes: int, seed: int, validate: bool = True
 ) -> BlockModel:
     """`classes` is 0 for numbers. Without `validate`, the model has neither an error nor intervals."""
     if (rows := int((~np.isnan(examples.y)).sum(axis=0).min())) < FEWEST_ROWS:
@@ -75,7 +75,7 @@ def train(
 
 
 def _fit(
-    kind: str, data: Standardised, wanted: np.ndarray, roles: Roles, seed: int, validate: bool
+    kind: str, data: Standardised, wanted: np.ndarray, roles: ColumnRoles, seed: int, validate: bool
 ) -> tuple[str, dict[str, Any], np.ndarray | None]:
     """The kind that it turned out to be, the fields of its model, and its cross-validated predictions."""
     leads, outputs = wanted.shape[1:]

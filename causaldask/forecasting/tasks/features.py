@@ -20,7 +20,7 @@ from causaldask.forecasting.options import TrainingOptions
 from causaldask.forecasting.tasks.normal import normal_of
 from causaldask.forecasting.tasks.parents import discover_parents
 from causaldask.forecasting.tasks.training import examples_task, joined
-from causaldask.io import Series
+from causaldask.io import Series, Span
 from causaldask.preprocessing.preprocessor import Preprocessor
 from causaldask.wording import listed
 
@@ -128,7 +128,7 @@ def _best_design_task(reader: Reader, designs: Sequence[Design]) -> Node:
     """
     widest, lengths = designs[-1], reader.series.lengths
     rows = _TRIAL_VALUES // max(widest.width, len(widest.leads))
-    spans, held = [], 0
+    spans, held = list[Span](), 0
     for span in reversed(layout.blocks(lengths, max(rows // 4, 1024))):
         spans, held = [span, *spans], held + span.stop - span.start
         if held >= rows:

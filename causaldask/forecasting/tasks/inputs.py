@@ -16,12 +16,12 @@ MOST_CLASSES = 100
 _ORDER_ROWS = 100_000
 
 
-class Opened(NamedTuple):
+class LabelledSeries(NamedTuple):
     series: Series
     labels: dict[float, str]  # the text behind each value of the target, if it is text
 
 
-def open_for(target: str | None, data: Any, options: InputOptions, timeless: bool) -> Opened:
+def open_for(target: str | None, data: Any, options: InputOptions, timeless: bool) -> LabelledSeries:
     """With `timeless`, a table whose dates make no time axis is taken in row order."""
     try:
         return _open(target, data, options)
@@ -34,25 +34,25 @@ def open_for(target: str | None, data: Any, options: InputOptions, timeless: boo
             raise error from None
 
 
-def _open(target: str | None, data: Any, options: InputOptions) -> Opened:
+def _open(target: str | None, data: Any, options: InputOptions) -> LabelledSeries:
     try:
         series = open_series(data, options)
     except InputError:
         if target in (options.variables or ()) and (labelled := _open_labelled(target, data, options)):
             return labelled
         raise
-    return (target not in (None, *series.names) and _open_labelled(target, data, options)) or Opened(
+    return (target not in (None, *series.names) and _open_labelled(target, data, options)) or LabelledSeries(
         series, {}
     )
 
 
-def _open_labelled(target: Any, data: Any, options: InputOptions) -> Opened | None:
+def _open_labelled(target: Any, data: Any, options: InputOptions) -> LabelledSeries | None:
     """None unless some table has the target as a column of text."""
     from causaldask.io.tables.labels import LabelRequest
 
     request = LabelRequest.beside(options, target)
     series = open_series(data, request)
-    return Opened(series, request.texts) if target in series.names else None
+    return LabelledSeries(series, request.texts) if target in series.names else None
 
 
 def too_many_classes(target: str) -> InputError:

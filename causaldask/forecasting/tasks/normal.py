@@ -46,10 +46,10 @@ def normal_of(fitted: Preprocessor | None, columns: Sequence[int]) -> Baseline:
 
 def describe_normal(fitted: Preprocessor, names: Sequence[str], columns: Sequence[int]) -> list[str]:
     normals = fitted.normals
-    has_trend = normals.baseline.terms.split(normals.baseline.coefficients)[0][1:].any(axis=0)
+    trends = normals.baseline.terms.split(normals.baseline.coefficients)[0][1:]
     parts = zip(
         (*(f"{kind} cycle" for kind in CYCLE_KINDS), "straight trend"),
-        (*normals.show, has_trend),
+        np.vstack([normals.show, trends.any(axis=0)]),
         strict=True,
     )
     return [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any
 
@@ -40,9 +40,9 @@ class Hindcast:
 
     @classmethod
     def joined(cls, *pieces: Hindcast) -> Hindcast:
-        names = ("sums", "count", "squares", "seconds", "log_widening", "recent")
-        totals = {name: sum(getattr(piece, name) for piece in pieces) for name in names}
-        return cls(Predictions.joined([piece.predictions for piece in pieces]), **totals)  # type: ignore[arg-type]
+        added = (spec.name for spec in fields(cls)[1:])
+        totals: dict[str, Any] = {name: sum(getattr(piece, name) for piece in pieces) for name in added}
+        return cls(Predictions.joined([piece.predictions for piece in pieces]), **totals)
 
     @property
     def widening(self) -> np.ndarray:

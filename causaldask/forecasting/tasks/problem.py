@@ -37,7 +37,7 @@ class Problem:
     notes: list[str]
 
 
-def open_problem(data: Any, options: TrainingOptions) -> tuple[inputs.Opened, str]:
+def open_problem(data: Any, options: TrainingOptions) -> tuple[inputs.LabelledSeries, str]:
     """The input, and the name of the target."""
     if options.target and options.variables:
         options = replace(options, variables=(*options.variables, options.target))
@@ -69,7 +69,7 @@ def _check_size(series: Series, options: TrainingOptions) -> None:
         raise InputError(f"that makes {columns:,} features, over the limit of {MOST_COLUMNS:,}: choose fewer")
 
 
-def pose(opened: inputs.Opened, target: str, options: TrainingOptions, run: Run) -> Problem:
+def pose(opened: inputs.LabelledSeries, target: str, options: TrainingOptions, run: Run) -> Problem:
     series, order, timeless = opened.series, None, options.features == "columns"
     if timeless and inputs.is_sorted_by(without_latest(series, options.holdout), target):
         series, order = inputs.shuffled(series, options.seed)

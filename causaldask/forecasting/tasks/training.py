@@ -15,7 +15,7 @@ from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
 from causaldask.forecasting.design import Design
-from causaldask.forecasting.models.examples import FEWEST_ROWS, Examples, Roles
+from causaldask.forecasting.models.examples import FEWEST_ROWS, ColumnRoles, Examples
 from causaldask.forecasting.models.model import BlockModel
 from causaldask.forecasting.models.training import train
 from causaldask.io import Series, Span
@@ -76,7 +76,7 @@ def train_baseline(reader: Reader, design: Design, share: float, seed: int) -> N
     spans = layout.blocks(reader.series.lengths, usual_rows(reader.series, design))
     return reader.graph.task(
         "train-baseline",
-        partial(_train, "forest", Roles.plain(design.width), len(design.classes), seed % 2**32, False),
+        partial(_train, "forest", ColumnRoles.plain(design.width), len(design.classes), seed % 2**32, False),
         *(examples_task(reader, design, span, share, seed, gaps=True) for span in spans),
         settings=(seed, version("scikit-learn")),
         keep=Keep(BlockModel, "baseline"),
@@ -121,7 +121,7 @@ def _examples(
     y = np.where(samples.y >= 0, samples.y, np.nan) if design.classes else samples.y
     chosen = ~np.isnan(y).all(axis=1)
     if share < 1:
-        chosen &= np.random.default_rng(seed).random(len(chosen)) < share
+        chosen &= np.random.default_rng(seed).random(len(y)) < share
     if not gaps:
         chosen &= samples.complete
     return Examples(
@@ -133,5 +133,7 @@ def _examples(
     )
 
 
-def _train(kind: str, roles: Roles, classes: int, seed: int, validate: bool, *pieces: Examples) -> BlockModel:
+def _train(
+    kind: str, roles: ColumnRoles, classes: int, seed: int, validate: bool, *pieces: Examples
+) -> BlockModel:
     return train(kind, joined(pieces), roles, classes, seed, validate)

@@ -1,131 +1,17 @@
-"""The compiled loop of `CellTest`: one small regression and score test for each cell.
-
-A cell's regression has about a dozen columns, and there are very many cells, so the products, the solve and
-the residuals are fused here while the cell is in the processor's cache.
-"""
+"""The compiled loop of `CellTest`: one small regression and score test for each cell."""
 
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from causaldask.spatial.maps.cell_algebra import compiled, diagonal, dot, eliminate, partial_out, products_of
 
 MEMORIES = (4.0, 16.0)  # time scales, in steps, of the two running means of the effect's past
 CHECKED_LAGS = 13  # of the residual's autocorrelation: a year of months, and one more
 # What `score_cells` says of all lags together, and of each lag.
 SAMPLES, GROUPS, CONDITIONS, TESTED, JOINT_SHARE, PORTMANTEAU, MEMORY, ECHO, LEAST_PIVOT = range(9)
 STRENGTH, COEFFICIENT, REGRESSION, SHARE = range(4)
-_COLLINEAR = 1e-10  # a row that keeps less of its sum of squares is determined by those before it
-_TILE = 16  # series that are transposed together, so that each line of the cache is loaded once
 _WALK_DECAY = 10.0  # without its trend, a random walk of n steps has an autocorrelation near 1 - 10 / n
-
-# Sums may be reordered, so that they vectorise. NaN keeps its meaning.
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-
-
-@compiled
-def standardise(columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """Copy (time, series) values into (series, time), with mean 0 and variance 1. Return the divisors."""
-    steps, width = columns.shape
-    scales, tile = np.ones(width), np.empty((_TILE, steps))
-    for start in range(0, width, _TILE):
-        size = min(_TILE, width - start)
-        for t in range(steps):
-            line = columns[t, start:]
-            for j in range(size):
-                tile[j, t] = line[j]
-        for j in range(size):
-            scales[start + j] = _standardise_one(tile[j], rows[start + j])
-    return scales
-
-
-@compiled
-def _standardise_one(values: np.ndarray, out: np.ndarray) -> float:
-    count = total = squares = 0.0
-    for t in range(len(values)):
-        count += 0.0 if np.isnan(values[t]) else 1.0
-        total += 0.0 if np.isnan(values[t]) else values[t]
-    mean = total / count
-    for t in range(len(values)):
-        squares += 0.0 if np.isnan(values[t]) else (values[t] - mean) ** 2
-    factor = np.sqrt(count / squares) if squares > 0 else 1.0
-    for t in range(len(values)):
-        out[t] = (values[t] - mean) * factor
-    return 1 / factor
-
-
-@compiled
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
-    total = a.dtype.type(0)
-    for t in range(len(a)):
-        total += a[t] * b[t]
-    return total
-
-
-@compiled
-def _gram(rows: np.ndarray) -> np.ndarray:
-    """Two rows by two at a time, which halves the loads."""
-    size = len(rows)
-    gram = np.empty((size, size))
-    for i in range(0, size, 2):
-        for j in range(i, size, 2):
-            k, m = min(i + 1, size - 1), min(j + 1, size - 1)
-            a, b, c, d = rows[i], rows[k], rows[j], rows[m]
-            ac = ad = bc = bd = rows.dtype.type(0)
-            for t in range(len(a)):
-                ac += a[t] * c[t]
-                ad += a[t] * d[t]
-                bc += b[t] * c[t]
-                bd += b[t] * d[t]
-            gram[i, j] = gram[j, i] = ac
-            gram[i, m] = gram[m, i] = ad
-            gram[k, j] = gram[j, k] = bc
-            gram[k, m] = gram[m, k] = bd
-    return gram
-
-
-@compiled
-def _diagonal(gram: np.ndarray) -> np.ndarray:
-    return np.array([gram[k, k] for k in range(len(gram))])
-
-
-@compiled
-def _eliminate(gram: np.ndarray, squares: np.ndarray, start: int, stop: int) -> int:
-    """Regress the later rows on rows `start` to `stop`, and return the rank of those.
-
-    It leaves the coefficients in gram[start:stop, stop:] and the residuals' products in gram[stop:, stop:].
-    A row that keeps next to nothing of its first sum of `squares` becomes zero.
-    """
-    size, rank = len(gram), 0
-    for k in range(start, size):
-        if gram[k, k] <= _COLLINEAR * squares[k]:
-            for j in range(size):
-                gram[k, j] = 0.0
-        elif k < stop:
-            rank += 1
-            for j in range(k + 1, size):
-                ratio = gram[k, j] / gram[k, k]
-                for i in range(start, size):
-                    gram[i, j] -= gram[i, k] * ratio
-                gram[k, j] = ratio
-    return rank
-
-
-@compiled
-def _partial_out(design: np.ndarray, gram: np.ndarray, squares: np.ndarray, start: int, stop: int) -> int:
-    """As `_eliminate`, and the later rows of the design become their residuals."""
-    rank, real = _eliminate(gram, squares, start, stop), design.dtype.type
-    for row in range(stop, len(design)):
-        out = design[row]
-        if gram[row, row] == 0:
-            out[:] = 0
-            continue
-        for i in range(start, stop, 3):
-            j, k = min(i + 1, stop - 1), min(i + 2, stop - 1)
-            a, b, c = design[i], design[j], design[k]
-            u, v, w = real(gram[i, row]), real(gram[j, row] * (j > i)), real(gram[k, row] * (k > j))
-            for t in range(len(out)):
-                out[t] -= u * a[t] + v * b[t] + w * c[t]
-    return rank
 
 
 @compiled
@@ -166,7 +52,7 @@ def _put_means(
             quick, slow = quick * quick_decay + value, slow * slow_decay + value
             total += cause[t] * past
             past = decay * past + cause[t]
-    return 1 + 2 * persistence * total / _dot(cause, cause)
+    return 1 + 2 * persistence * total / dot(cause, cause)
 
 
 @compiled
@@ -239,7 +125,7 @@ def score_cells(
         found, each = joint[cell], by_lag[cell]
         for t in range(steps):
             design[0, t] = sampled[t]
-        if np.isnan(_dot(cells[cell], cells[cell])):
+        if np.isnan(dot(cells[cell], cells[cell])):
             _drop_gaps(design[0], cells[cell], depth if to_cells else lags)
         for other in range(given):
             _put_lags(design, 1 + other * lags, indices[1 + other], 1, lags)
@@ -248,35 +134,35 @@ def score_cells(
         _put_lags(design, count, cause, 1, lags)
         _put_lags(design, _put_lags(design, now, cause, 0, 0), effect, 0, 0)
         residual, before = design[-1], design[1 + given * lags]
-        persistence = _dot(residual, before) / np.sqrt(_dot(residual, residual) * _dot(before, before))
+        persistence = dot(residual, before) / np.sqrt(dot(residual, residual) * dot(before, before))
         persistence = min(max(persistence, 1 - 1 / MEMORIES[1]), max(1 - _WALK_DECAY / steps, 0.5))
         found[MEMORY] = _put_means(design, count - 2, effect, bounds, design[count], persistence)
 
-        gram = _gram(design)
-        squares = _diagonal(gram)
+        gram = products_of(design)
+        squares = diagonal(gram)
         for lag in range(lags + 1):
             each[lag, REGRESSION] = _slope(gram, count + lag - 1 if lag else now)
-        found[SAMPLES], found[CONDITIONS] = gram[0, 0], _partial_out(design, gram, squares, 0, count)
+        found[SAMPLES], found[CONDITIONS] = gram[0, 0], partial_out(design, gram, squares, 0, count)
         for lag in range(lags):
             _relate(design, gram, count + lag, scores[lag], each[lag + 1])
         for lag in range(1, min(CHECKED_LAGS + 1, steps)):
-            found[PORTMANTEAU] += found[SAMPLES] * (_dot(residual[lag:], residual) / gram[-1, -1]) ** 2
+            found[PORTMANTEAU] += found[SAMPLES] * (dot(residual[lag:], residual) / gram[-1, -1]) ** 2
 
-        _partial_out(design, gram, squares, count, now)
+        partial_out(design, gram, squares, count, now)
         _relate(design, gram, now, scores[lags], each[0])
         for lag in echoes:
-            products = _dot(residual[lag:], residual) * _dot(design[now][lag:], design[now])
+            products = dot(residual[lag:], residual) * dot(design[now][lag:], design[now])
             found[ECHO] += products / (gram[-1, -1] * gram[now, now])
         found[LEAST_PIVOT] = 1.0
         for row in range(len(gram)):
             found[LEAST_PIVOT] = min(found[LEAST_PIVOT], gram[row, row] / max(squares[row], 1e-300))
 
         _multiply(design[0], design[0], scores[-1])
-        spread = _gram(scores if group_count == steps else _pool(scores, groups, group_count))
+        spread = products_of(scores if group_count == steps else _pool(scores, groups, group_count))
         found[GROUPS] = spread[-1, -1]
         for lag in range(lags + 1):
             row = lag - 1 if lag else lags
             each[lag, SHARE] = spread[row, -1] ** 2 / (spread[row, row] * found[GROUPS])
-        found[TESTED] = _eliminate(spread, _diagonal(spread), 0, lags)
+        found[TESTED] = eliminate(spread, diagonal(spread), 0, lags)
         found[JOINT_SHARE] = 1 - spread[-1, -1] / found[GROUPS]
     return joint, by_lag

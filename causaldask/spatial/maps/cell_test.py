@@ -118,14 +118,15 @@ class CellTest:
         return _statistics(joint.T, by_lag.T, indices)
 
     def _score(
-        self, cells: np.ndarray, indices: Indices, depth: int, precision: type = np.float32
+        self, cells: np.ndarray, indices: Indices, depth: int, precision: str = "float32"
     ) -> tuple[np.ndarray, np.ndarray]:
         """Single precision is twice as fast. The cells for which it is too coarse are done again."""
         from causaldask.spatial.maps import cell_kernel as kernel
+        from causaldask.spatial.maps.cell_algebra import standardise
 
         rows, shared = np.empty(cells.shape[::-1], precision), np.empty(indices.values.shape, precision)
-        scales = kernel.standardise(np.ascontiguousarray(cells), rows)
-        scales /= kernel.standardise(np.ascontiguousarray(indices.values.T, cells.dtype), shared)[0]
+        scales = standardise(np.ascontiguousarray(cells), rows)
+        scales /= standardise(np.ascontiguousarray(indices.values.T, cells.dtype), shared)[0]
         bounds = np.append(np.flatnonzero(indices.age == 0), len(indices.age))
         steps = self.sampled(indices, depth), bounds, indices.groups, int(indices.groups.max()) + 1
         joint, by_lag = kernel.score_cells(
@@ -135,8 +136,8 @@ class CellTest:
             2 * self.to_cells - 1
         )
         coarse = np.flatnonzero(~(joint[:, kernel.LEAST_PIVOT] > _SAFE_PIVOT))
-        if precision is np.float32 and len(coarse):
-            joint[coarse], by_lag[coarse] = self._score(cells[:, coarse], indices, depth, np.float64)
+        if precision == "float32" and len(coarse):
+            joint[coarse], by_lag[coarse] = self._score(cells[:, coarse], indices, depth, "float64")
         return joint, by_lag
 
 

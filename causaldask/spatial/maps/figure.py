@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ class MapCaption(NamedTuple):
     alpha: float
 
 
-class Panel(NamedTuple):
+class MapPanel(NamedTuple):
     """`paint` draws on some axes, and returns the colours for a key with `label`."""
 
     heading: str
@@ -61,23 +61,23 @@ class _Painter:
     extent: Extent
     caption: MapCaption
 
-    def sizes(self, source: xr.Dataset, name: str, heading: str, limits: tuple[float, float]) -> Panel:
+    def sizes(self, source: xr.Dataset, name: str, heading: str, limits: tuple[float, float]) -> MapPanel:
         """A partial correlation or a regression coefficient."""
         units = source[name].attrs.get("units", "per unit of the cause")
         label = "Strength\n(partial correlation)" if name == "strength" else f"{name.capitalize()}\n({units})"
-        return Panel(
+        return MapPanel(
             heading, label, self._paint(source[name].values, source["link"].values == 1, limits=limits)
         )
 
-    def lags(self) -> Panel:
+    def lags(self) -> MapPanel:
         count, values = self.caption.max_lag, self.dataset["lag"].values
         colours = ListedColormap(colormaps["viridis"](np.linspace(0.95, 0.3, count)))
         paint = self._paint(
             values, self.dataset["link"].values == 1, limits=(0.5, count + 0.5), colours=colours
         )
-        return Panel("Strongest lag", f"Lag\n(steps of {self.caption.step})", paint, whole_numbers=True)
+        return MapPanel("Strongest lag", f"Lag\n(steps of {self.caption.step})", paint, whole_numbers=True)
 
-    def precursors(self, regions: pd.DataFrame, limits: tuple[float, float]) -> Panel:
+    def precursors(self, regions: pd.DataFrame, limits: tuple[float, float]) -> MapPanel:
         values = np.append(0, regions["strength"])[self.dataset["precursor"].values]
         values = np.where(self.dataset["p_value"].notnull(), values, np.nan)
 
@@ -89,14 +89,14 @@ class _Painter:
                 ax.annotate(str(number), place, (4, 4), textcoords="offset points", size=NOTE_SIZE, bbox=box)
             return painted
 
-        return Panel("Precursor regions, by number; zero outside them", "Region's mean\nstrength", paint)
+        return MapPanel("Precursor regions, by number; zero outside them", "Region's mean\nstrength", paint)
 
     def _paint(
-        self, values: np.ndarray, linked: np.ndarray, **colours: object
+        self, values: np.ndarray, linked: np.ndarray, **colours: Any
     ) -> Callable[[Axes], ScalarMappable]:
         return partial(
             paint_field, cells=self.cells, values=values, extent=self.extent, stippled=linked, **colours
-        )  # type: ignore[arg-type]
+        )
 
 
 def draw_teleconnections(
@@ -136,7 +136,7 @@ def _panels(
     regions: pd.DataFrame | None,
     options: MapFigureOptions,
     several: bool,
-) -> list[Panel]:
+) -> list[MapPanel]:
     name, dataset = options.kind or "strength", painter.dataset
     if name == "lag":
         return [painter.lags()]
@@ -164,7 +164,7 @@ def _limits(values: xr.DataArray) -> tuple[float, float]:
     return -largest, largest
 
 
-def _page(panels: list[Panel], extent: Extent, caption: MapCaption) -> Figure:
+def _page(panels: list[MapPanel], extent: Extent, caption: MapCaption) -> Figure:
     """Panels with one label share a key, and more than three stand in two columns."""
     columns, shared = 1 + (len(panels) > 3), len({panel.label for panel in panels}) == 1
     room = (MAP_WIDTH - 0.55 * (columns - 1)) / columns

@@ -56,8 +56,10 @@ def label_cells(
         "q_value_by_lag": variable(lag_q_value, "p-value adjusted over all cells and lags", float, units="1"),
     }
     for name, (values, text, more) in by_lag.items():
-        variables[name] = variable(found.at_strongest(values), f"{text}, at the strongest lag", **more)
-        variables[f"{name}_by_lag"] = variable(values, text, **more)
+        variables[name] = variable(
+            found.at_strongest(values), f"{text}, at the strongest lag", np.float32, **more
+        )
+        variables[f"{name}_by_lag"] = variable(values, text, np.float32, **more)
     lags = LAGS, np.arange(len(found.strength), dtype=np.int32), {"long_name": f"lag, in steps of {step}"}
     return grid_dataset(grid, variables).assign_coords({LAGS: lags})
 

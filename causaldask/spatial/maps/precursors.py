@@ -80,11 +80,6 @@ def describe_precursors(
         east, north = degrees_of(own[np.argmax(own @ (weights @ own))])
         lag = np.bincount(lags[cells], weights).argmax()
         rows.append((north, east, len(cells), lag, weights @ np.nan_to_num(statistics.strength[lag, cells])))
-    north, east, size, lag, strength = np.reshape(rows, (-1, 5)).T
-    return {
-        "lat": north,
-        "lon": east,
-        "cells": size.astype(int),
-        "lag": lag.astype(int),
-        "strength": strength,
-    }
+    table = np.array(rows, float).reshape(-1, 5)
+    columns = dict(zip(("lat", "lon", "cells", "lag", "strength"), table.T, strict=True))
+    return columns | {name: columns[name].astype(int) for name in ("cells", "lag")}
