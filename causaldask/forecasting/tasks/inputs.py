@@ -1,4 +1,4 @@
-"""Open a series for prediction: with its text labels, if the target has any, and cut in two."""
+"""Open a series for prediction: with its text labels, if the target has any."""
 
 from __future__ import annotations
 

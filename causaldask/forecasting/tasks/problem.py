@@ -87,9 +87,8 @@ def pose(opened: inputs.LabelledSeries, target: str, options: TrainingOptions, r
     leads = range(1) if timeless else range(1, options.horizon + 1)
 
     designer = Designer(series.names, target, leads, classes, preprocessor)
-    ours, everything = choose_features(
-        designer, training, usable, _current(series, target), options, run, notes
-    )
+    current = _current(series, target) if options.features == "parents" else set(usable)
+    ours, everything = choose_features(designer, training, usable, current, options, run, notes)
     if preprocessor:
         notes += describe_normal(preprocessor, series.names, designer.columns(ours.features))
     baseline = replace(everything if options.baseline_features == "lags" else ours, leads=leads[-1:])
