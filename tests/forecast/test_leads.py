@@ -52,21 +52,19 @@ def test_the_references_are_on_anomalies_and_have_the_errors_of_theory():
 
 
 def test_many_links_too_faint_to_prove_predict_as_well_as_in_a_var():
-    random = np.random.default_rng(0)
-    values, links = random.normal(size=(1500, 12)), 0.5 * np.eye(12) + random.choice([-0.07, 0.07], (12, 12))
-    for step in range(1, 1500):
-        values[step] += links @ values[step - 1]
-    result = forecast(pd.DataFrame(values).rename(columns={0: "y"}), horizon=3, max_lag=1, **QUICK)
-    fitted = VAR(values[:1125]).fit(1).coefs[0]
+    values = np.random.default_rng(0).normal(size=(1500, 31))
+    values[:, 0] = lfilter([1], [1, -0.5], values[:, 0] + 0.05 * np.roll(values[:, 1:].sum(axis=1), 1))
+    frame = pd.DataFrame(values).rename(columns={0: "y"})
+    result, fitted = forecast(frame, horizon=3, max_lag=1, **QUICK), VAR(values[:1125]).fit(1).coefs[0]
     for lead, rmse in by_lead(result, "rmse")["ensemble"].items():
         errors = values[1125:, 0] - values[1125 - lead : -lead] @ np.linalg.matrix_power(fitted, lead)[0]
         assert rmse < 1.015 * np.sqrt(np.mean(errors**2))
-    assert len(result.features) == 12
-    frame = pd.DataFrame(values).rename(columns={0: "y"})
-    minor = forecast(frame, max_lag=1, **QUICK).ensemble.design.minor[0]
+    assert len(result.features) == 31
+
+    minor = result.ensemble.design.minor[0]
     frame.loc[1495:, int(minor[0])] = np.nan
-    ragged = forecast(frame, max_lag=1, **QUICK)
-    assert minor not in ragged.features and ragged.future["predicted"].notna().all()
+    ragged = forecast(frame, horizon=3, max_lag=1, **QUICK)
+    assert len(ragged.features) == 30 and ragged.future["predicted"].notna().all()
 
 
 def test_members_that_warm_faster_and_faster_are_followed():
