@@ -26,7 +26,7 @@ from causaldask.forecasting.models.scaling import ColumnScales
 from causaldask.forecasting.models.scoring import as_prediction
 from causaldask.forecasting.models.trees import Trees, grow_forest, grow_tree
 
-_TRIAL_ROWS = 4096
+_TRIAL_ROWS, _TRIAL_VALUES = 4096, 2**16
 _BLENDED_LEADS = 12  # a network or forest costs more with each lead, and seldom helps at a long one
 _GAIN_BATCHES = 20  # runs of rows, whose mean gains are nearly independent
 
@@ -115,7 +115,7 @@ def _trainer(kind: str, seed: int) -> Trainer:
 def _candidates(x: np.ndarray, y: np.ndarray, seed: int) -> dict[str, Trainer]:
     """In a large block, a trial within the first fold leaves only one of the two costly kinds."""
     trainers = {kind: _trainer(kind, seed) for kind in ("network", "forest")}
-    if len(x) > 2 * _TRIAL_ROWS:
+    if len(x) > 2 * _TRIAL_ROWS or x.size > _TRIAL_VALUES:
         start = min(len(x) // (FOLDS + 1), _TRIAL_ROWS)
         later = slice(start, start + _TRIAL_ROWS)
         network, forest = (
