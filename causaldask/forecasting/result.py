@@ -14,8 +14,8 @@ from causaldask.execution.runs import Run
 from causaldask.files import PathLike
 from causaldask.forecasting import saving, text
 from causaldask.forecasting.ensemble import REFERENCES, BlockEnsemble, Predictions
+from causaldask.forecasting.forecaster import Forecaster
 from causaldask.forecasting.options import EnsembleOptions, ForecastOptions
-from causaldask.forecasting.predicting import Forecaster
 from causaldask.forecasting.reopening import reopen
 from causaldask.forecasting.tables import prediction_table
 from causaldask.forecasting.tasks.predicting import PredictionTasks
@@ -172,9 +172,8 @@ class Forecast(StudyResult):
         title = self.title + f", member {self.record.members[0]}" * (len(self.record.members) > 1)
         table = self._table(steps, ["climatology"])
         if self.ensemble.design.horizon and not self.ensemble.design.classes:
-            table.loc[
-                : len(self.recent.leads) - 1, table.columns.intersection(["predicted", "low", "high"])
-            ] = np.nan
+            plume = table.columns.intersection(["predicted", "low", "high"])
+            table.loc[table.index < len(self.recent.leads), plume] = np.nan
         return draw_forecast(title, table, self.skill_by_lead, self.record.units, str(self._clock))
 
     def text(self) -> str:

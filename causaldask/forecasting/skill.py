@@ -9,8 +9,8 @@ import numpy as np
 
 from causaldask.forecasting.design import Design
 from causaldask.forecasting.ensemble import Predictions
+from causaldask.forecasting.forecaster import Issued
 from causaldask.forecasting.models.scoring import squared_errors
-from causaldask.forecasting.predicting import Issued
 
 Skill = dict[str, dict[str, float]]
 

@@ -91,6 +91,7 @@ def test_a_map_goes_on_the_user_s_axes_with_the_user_s_limits():
     assert (
         mesh.get_clim() == (-0.2, 0.1) and "Lag 3" in ax.get_title("left") and not figure.axes[0].collections
     )
+    assert min(mesh.to_rgba(0.0)) > 0.95
     assert mesh.get_array().min() == result.by_lag["coefficient"].sel(lag=3).min()
 
 

@@ -13,8 +13,8 @@ from causaldask.execution import layout
 from causaldask.execution.graph import Node
 from causaldask.execution.reading import Reader
 from causaldask.forecasting.ensemble import Predictions
+from causaldask.forecasting.forecaster import Forecaster, Issued
 from causaldask.forecasting.models.intervals import adapt
-from causaldask.forecasting.predicting import Forecaster, Issued
 from causaldask.forecasting.skill import lead_sums
 from causaldask.io import Series, Span
 from causaldask.preprocessing.cleaning import without_flags

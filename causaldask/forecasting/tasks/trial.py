@@ -13,11 +13,11 @@ from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
 from causaldask.execution.runs import Run
 from causaldask.forecasting.ensemble import BlockEnsemble, Predictions
+from causaldask.forecasting.forecaster import BaselineForest, Forecaster
 from causaldask.forecasting.models.examples import FEWEST_ROWS
 from causaldask.forecasting.models.model import BlockModel
 from causaldask.forecasting.models.training import deal
 from causaldask.forecasting.options import TrainingOptions, shares
-from causaldask.forecasting.predicting import BaselineForest, Forecaster
 from causaldask.forecasting.tasks import training
 from causaldask.forecasting.tasks.predicting import Hindcast, Outlook, PredictionTasks
 from causaldask.forecasting.tasks.problem import Problem

@@ -17,7 +17,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from causaldask.errors import InputError
-from causaldask.output.style import LITERAL, MUTED, NAME_SIZE, NOTE_SIZE
+from causaldask.output.style import DIVERGING, LITERAL, MUTED, NAME_SIZE, NOTE_SIZE
 from causaldask.spatial.figures.cells import Cells
 from causaldask.spatial.figures.coasts import Extent
 from causaldask.spatial.figures.page import (
@@ -66,7 +66,7 @@ class _Painter:
         units = source[name].attrs.get("units", "per unit of the cause")
         label = "Strength\n(partial correlation)" if name == "strength" else f"{name.capitalize()}\n({units})"
         return MapPanel(
-            heading, label, self._paint(source[name].values, source["link"].values == 1, limits=limits)
+            heading, label, self._paint(source[name].values, source["link"].values == 1, **_scale(limits))
         )
 
     def lags(self) -> MapPanel:
@@ -82,7 +82,7 @@ class _Painter:
         values = np.where(self.dataset["p_value"].notnull(), values, np.nan)
 
         def paint(ax: Axes) -> ScalarMappable:
-            painted, west = paint_field(ax, self.cells, values, self.extent, limits=limits), self.extent[0]
+            painted, west = paint_field(ax, self.cells, values, self.extent, **_scale(limits)), self.extent[0]
             box = {"boxstyle": "round,pad=0.15", "fc": "white", "lw": 0.4, "alpha": 0.85}
             for number, (east, north) in enumerate(zip(regions["lon"], regions["lat"], strict=True), 1):
                 place = (east - west) % 360 + west, north
@@ -155,6 +155,12 @@ def _panels(
         return regional
     sizes = painter.sizes(dataset, name, "At each cell's strongest lag", limits)
     return [sizes, painter.lags(), *regional] if several and not options.kind else [sizes]
+
+
+def _scale(limits: tuple[float, float]) -> dict[str, Any]:
+    """The part of the colours that the limits span, so that zero stays white and each sign keeps its hue."""
+    shades = 0.5 + np.linspace(*limits, 256) / (2 * np.abs(limits).max())
+    return {"limits": limits, "colours": ListedColormap(DIVERGING(shades))}
 
 
 def _limits(values: xr.DataArray) -> tuple[float, float]:

@@ -35,10 +35,8 @@ def build_map(
     `series` are aligned with the field, the driver first.
     """
     graph, bands, field, spans = reader.graph, reader.bands, reader.field, whole_members(reader.bands.field)
-    test, anomalies = (
-        CellTest(options.max_lag, options.direction == "to-field"),
-        options.anomalies is not False,
-    )
+    test = CellTest(options.max_lag, options.direction == "to-field")
+    anomalies = options.anomalies is not False
     readers, names = [Reader(graph, own) for own in series], [name for own in series for name in own.names]
     settings = repr((test, anomalies, cleaning_settings(bands.field)))
     indices = graph.task(
