@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from causaldask.spatial.network.atlas import Atlas, PatchLink
+from causaldask.spatial.network.lattice import Layer
 from causaldask.spatial.network.patches import Patch, nearest
 from causaldask.spatial.network.scratch import without_gaps
 from causaldask.stats.least_squares import invert
@@ -16,7 +17,7 @@ from causaldask.stats.least_squares import invert
 FEWEST_SAMPLES = 30
 _RUNNING_MEANS = (12, 48)  # steps: they stand for the memory beyond the last few values
 _NEAREST_OF_A_SIZE = 48
-_SMALLEST = 0.15  # of a patch's radius: the smallest patches that are looked at around it
+_SMALLEST = 0.15  # of a patch's radius: the smallest patches that are looked at in its middle
 _SURROUNDED_SOURCES = 2  # of the other links, the strongest first
 _MOST_CHOSEN = 32
 
@@ -89,22 +90,28 @@ def conditions_of(
 
 
 def _screened_around(atlas: Atlas, patch: Patch, source: Patch) -> np.ndarray:
-    """The lattice's patches, of any field, that lie within reach of a patch and are not far smaller.
+    """The lattice's patches, of any field, at a patch's middle, and where it faces the source.
 
-    Those that lie nearer to the source under test are left out, since they would stand for it.
+    Those that lie nearer to the source are left out, since they would stand for it.
     """
-    sizes, centre = atlas.patches.sizes, atlas.patches.sites.points[patch.centre]
-    found, radius = [np.empty(0, int)], sizes[patch.size].radius
+    outlines, found = atlas.patches.outlines, [np.empty(0, int)]
+    here, there = outlines(patch), outlines(source)
+    edge = here.edge_facing(there.centre)
     for layer in atlas.lattice.layers:
-        own = sizes[layer.size]
+        size = atlas.patches.sizes[layer.size]
         # A coarser field's cell may be wider than the reach, and still be at this place.
-        room = radius + atlas.reach + (-own.radius if own.rank else own.radius)
-        if room > 0 and own.radius >= _SMALLEST * radius:
-            near = np.flatnonzero(layer.points @ centre >= np.cos(np.radians(min(room, 180))))
-            found.append(layer.first + near[nearest(layer.points[near], centre, _NEAREST_OF_A_SIZE)])
-    numbers, outlines = np.concatenate(found), atlas.patches.outlines
+        room = atlas.reach + (-size.radius if size.rank else size.radius)
+        if size.radius >= _SMALLEST * here.radius:
+            found.append(_nearest_within(layer, here.centre, here.radius + room))
+        found.append(_nearest_within(layer, edge, room))
+    numbers = np.concatenate(found)
     around = outlines(atlas.lattice.patches[numbers])
-    return numbers[around.gap(outlines(source)) >= np.minimum(around.gap(outlines(patch)), atlas.reach)]
+    return numbers[around.gap(there) >= np.minimum(around.gap(here), atlas.reach)]
+
+
+def _nearest_within(layer: Layer, place: np.ndarray, degrees: float) -> np.ndarray:
+    near = np.flatnonzero(layer.points @ place > np.cos(np.radians(np.clip(degrees, 0, 180))))
+    return layer.first + near[nearest(layer.points[near], place, _NEAREST_OF_A_SIZE)]
 
 
 def _forward_selection(candidates: np.ndarray, target: np.ndarray) -> list[int]:

@@ -26,7 +26,7 @@ def cell_flow(points: np.ndarray, cells: np.ndarray, stencils: Stencils) -> Cell
     """The share that comes from each neighbour, times the way from there to the cell."""
     here, there = (np.stack(degrees_of(points[own]), -1) for own in (cells[:, None], stencils.neighbours))
     ways = (here - there + 180) % 360 - 180
-    # A cell counts for little if its neighbours lie to one side, as on a coast, since it cannot show what comes
+    # A cell counts for little if its neighbours lie to one side, as on a coast: it cannot show what comes
     # from the other. So does one whose neighbours are many degrees away, as they are across a pole.
     lengths = np.hypot(*ways.T).T
     directions = ways / np.maximum(lengths, 1e-9)[..., None]

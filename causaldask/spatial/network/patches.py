@@ -66,6 +66,11 @@ class Outlines(NamedTuple):
         along = np.minimum(np.einsum("...i,...i", self.long_axis, points) ** 2 / aside, 1)
         return self.radius / np.sqrt(along / self.stretch**2 + (1 - along) * self.stretch**2)
 
+    def edge_facing(self, point: np.ndarray) -> np.ndarray:
+        """Of one ellipse."""
+        way, angle = point - (point @ self.centre) * self.centre, np.radians(self.towards(point))
+        return np.cos(angle) * self.centre + np.sin(angle) * way / max(np.linalg.norm(way), 1e-12)
+
     def gap(self, other: Outlines) -> np.ndarray:
         """The degrees from edge to edge, along the line between the centres. Negative where they overlap."""
         return separation(self.centre, other.centre) - self.towards(other.centre) - other.towards(self.centre)
@@ -145,14 +150,25 @@ class Patches:
         return near[used], inside[:, used] * self.sites.area[near[used]]
 
     def around(self, patch: Patch) -> Iterator[np.ndarray]:
-        """For this size and the two beside it: the patches of each shape at the nearest sites."""
-        for number in range(max(patch.size - 1, 0), min(patch.size + 2, len(self.sizes))):
+        """Patches to try in place of one, an array for each size.
+
+        They are those of each shape at the nearest sites, in this size and the two beside it, and the
+        screened circles of the next smaller size that lie within it.
+        """
+        own, place = self.sizes[patch.size], self.sites.points[patch.centre]
+        for number in range(patch.size - min(own.rank, 1), min(patch.size + 2, len(self.sizes))):
             size = self.sizes[number]
-            if size.level.field == self.field(patch):
-                centres = size.level.sites[nearest(size.level.points, self.sites.points[patch.centre])]
+            if size.level.field == own.level.field:
+                centres = size.level.sites[nearest(size.level.points, place)]
                 yield np.array(
                     [(number, centre, shape) for centre in centres for shape in range(size.shapes)]
                 )
+        if own.rank > 2:
+            number = patch.size - 3 + own.rank % 2
+            level, screened = self.sizes[number].level, self.sizes[number].screened
+            points = level.points[screened]
+            centres = level.sites[screened[separation(points, place) <= self.outlines(patch).towards(points)]]
+            yield np.column_stack(np.broadcast_arrays(number, centres, 0))
 
 
 def _screened(level: Level, radius: float, rank: int) -> np.ndarray:
