@@ -1,9 +1,9 @@
 """Fields that were written after the network's search was tuned, and are built in another way.
 
-Each draws its own grid, smoothness, persistence, wind, measurement noise and patches. Anomalies are carried by
-a jet and vortices, with interpolation, for up to a cell and a half in a step. The noise is a sum of plane waves
-through the sphere, whose variance changes from place to place and with the season. Patches are boxes or bells.
-The links are a chain, a common source and two single ones.
+Each draws its own grid, smoothness, persistence, wind, measurement noise and patches. Anomalies are carried
+by a jet and vortices, with interpolation, for up to a cell and a half in a step. The noise is a sum of plane
+waves through the sphere, whose variance changes from place to place and with the season. Patches are boxes or
+bells. The links are a chain, a common source and two single ones.
 """
 
 import numpy as np

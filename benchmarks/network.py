@@ -1,7 +1,7 @@
 """The cost of a field's network, and how its tasks spread over workers.
 
-The floor is one single-precision product of all cells with all cells at each of 3 lags, on all cores, scaled up
-from 4,000 cells. A third of the field is land. The SLURM row is left out where SLURM is not installed.
+The floor is one single-precision product of all cells with all cells at each of 3 lags, on all cores, scaled
+up from 4,000 cells. A third of the field is land. The SLURM row is left out where SLURM is not installed.
 """
 
 import shutil

@@ -1,8 +1,8 @@
 """How many planted teleconnections `network` finds, how many it invents, and how well it finds the wind.
 
 A link is found if both ends lie within 12 degrees of the true ones, and the lag and sign are right. Any other
-link that is reported is false, also a second one for the same patches. The search was tuned on other seeds of the
-first kinds of field, and never on the fresh ones.
+link that is reported is false, also a second one for the same patches. The search was tuned on other seeds of
+the first kinds of field. Other seeds of the fresh kind led to one change, the widening of targets.
 """
 
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from benchmarks._network_fields import CHAINS, COMMON_SOURCES, Planted, flow_cor
 from benchmarks._network_fresh import fresh
 from benchmarks.harness import Figure
 
-FIRST_SEED = 100
+FIRST_SEED = 200
 STRONG, SMALL = (0.6, 0.9), {"lats": 24, "steps": 300, "links": []}
 FEW_FALSE = "a false link in at most 5% of runs"
 # What makes the field from a seed, the runs, and the target.

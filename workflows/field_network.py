@@ -12,7 +12,7 @@ import causaldask as cd
 
 
 def example() -> str:
-    """Fifty years of anomalies that drift west, in which the Pacific warms the Indian Ocean two months later."""
+    """Anomalies that drift west for fifty years. The Pacific warms the Indian Ocean two months later."""
     time = xr.date_range("1971-01", periods=600, freq="MS")
     lat, lon = np.arange(-40, 41, 10), np.arange(0, 360, 10)
     pacific, indian = np.s_[3:6, 20:23], np.s_[3:6, 6:9]

@@ -1,29 +1,26 @@
-"""What `map` and `modes` do alike: choose a field's cells, find room to regroup it, and record the run."""
+"""What studies of a field do alike: choose its cells, find room to regroup it, and describe it."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
-from dask.base import get_scheduler
 
 from causaldask import files
 from causaldask.errors import InputError
-from causaldask.execution.graph import Graph
-from causaldask.execution.runs import Run, place
-from causaldask.execution.store import digest
+from causaldask.execution.clusters import may_run_elsewhere
+from causaldask.execution.runs import Run
 from causaldask.io import Field, Series
 from causaldask.io.regions import parse_regions
 from causaldask.options.preprocessing import MONTHS
 from causaldask.preprocessing.cleaning import Cleaning
-from causaldask.spatial.bands import BandReader, Bands
+from causaldask.spatial.bands import Bands
 from causaldask.spatial.options import FieldOptions
 
 
@@ -31,17 +28,6 @@ def plan_bands(field: Field, options: FieldOptions) -> Bands:
     boxes = [parse_regions((text,), [field.name])[0].cells(field.grid) for text in options.region]
     chosen = np.any(boxes, axis=0) if boxes else np.ones(len(field.latitude), bool)
     return Bands(field, chosen)
-
-
-@contextmanager
-def workplace(
-    options: FieldOptions, graph: Graph, bands: Bands, inputs: Sequence[str]
-) -> Iterator[BandReader]:
-    """As `common.place`, with a scratch folder that every worker sees, if the field needs one."""
-    with ExitStack() as stack:
-        folders = [stack.enter_context(_scratch(options, bands.scratch_values))] if bands.regrouped else []
-        stack.enter_context(place(options, graph, [*inputs, *map(str, folders)]))
-        yield BandReader(graph, bands, Path(folders[0]) if folders else None)
 
 
 @contextmanager
@@ -54,7 +40,7 @@ def scratch_folder(run: Run, values: int) -> Iterator[Path | None]:
 
 
 def _scratch(options: FieldOptions, values: int) -> AbstractContextManager[Path]:
-    remote = options.cluster or options.scheduler or hasattr(get_scheduler(), "__self__")
+    remote = may_run_elsewhere(options)
     parent = Path(options.scratch or ("." if remote else tempfile.gettempdir())).expanduser().resolve()
     try:
         free = shutil.disk_usage(parent).free
@@ -64,7 +50,7 @@ def _scratch(options: FieldOptions, values: int) -> AbstractContextManager[Path]
     except OSError as error:
         reason = str(error.strerror).lower()
     raise InputError(
-        f"regrouping the field by cell takes at least {4 * values / 1e9:.3g} GB, and cannot use '{parent}' "
+        f"regrouping the field by cell needs room for {4 * values / 1e9:.3g} GB, and cannot use '{parent}' "
         f"({reason}): name another folder with --scratch"
     )
 
@@ -90,12 +76,3 @@ def describe_period(series: Series) -> str:
     if len(months) > 1 and (months[-1] - start) % 12 == len(months) - 1:
         return f"{''.join(MONTHS[month - 1][0].upper() for month in months)}, {period}"
     return f"{'+'.join(MONTHS[month - 1].title() for month in months)}, {period}"
-
-
-def record_run(graph: Graph, kind: str, entries: dict[str, str], attributes: dict[str, Any]) -> None:
-    """List a finished run in its store, which keeps its entries from being pruned."""
-    if graph.store:
-        run = {"kind": kind, "finished": datetime.now(UTC).isoformat(), "entries": entries}
-        typed = attributes["command"].startswith(f"causaldask {kind}")
-        name = digest(attributes["inputs"], attributes["command"], typed or sorted(entries.values()))[:8]
-        graph.store.record_run(name, run | {"attributes": attributes})

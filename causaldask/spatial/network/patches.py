@@ -140,7 +140,7 @@ class Patches:
         """The sites in some patches that are of one size and near each other, and each patch's weights."""
         size, outlines = self.sizes[patches[0, 0]], self.outlines(patches)
         if size.rank == 0:
-            return patches[:, 1], np.eye(len(patches))
+            return patches[:, 1], np.diag(self.sites.area[patches[:, 1]])
         middle = outlines.centre[0]
         span = (separation(outlines.centre, middle) + outlines.radius * outlines.stretch).max()
         near = size.level.sites[size.level.points @ middle >= np.cos(np.radians(min(span, 180)))]

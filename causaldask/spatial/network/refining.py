@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,18 +18,31 @@ from causaldask.spatial.network.conditioning import (
 from causaldask.spatial.network.patches import Patch
 from causaldask.spatial.network.pooling import pooled
 from causaldask.spatial.network.scratch import without_gaps
-from causaldask.spatial.network.selection import ending_at
-from causaldask.spatial.network.significance import link_evidence
+from causaldask.spatial.network.selection import conditions_among, ending_at
+from causaldask.spatial.network.significance import LinkEvidence, link_evidence
 
 _MOST_MOVES = 6
 # A link is given up if its p-value, with the search allowed for, is this many times alpha after one move.
 _HOPELESS = 1000
+_SAFELY = 1000  # how far below alpha a rough p-value must lie for the exact test to pass as well
 
 
 @dataclass(frozen=True)
 class RefinedLinks:
     links: np.ndarray  # as `link_table` has them
     p_values: np.ndarray
+
+
+class _Fits(NamedTuple):
+    """Patches that might take the place of one end of a link."""
+
+    patches: np.ndarray
+    log_p: np.ndarray  # rough, with the search allowed for
+    effect: np.ndarray  # area times the sum of squares that the link explains
+
+    @property
+    def surest(self) -> Patch:
+        return Patch(*self.patches[self.log_p.argmin()].tolist())
 
 
 def refine(hits: np.ndarray, known: np.ndarray, atlas: Atlas) -> RefinedLinks:
@@ -43,6 +57,28 @@ def refine(hits: np.ndarray, known: np.ndarray, atlas: Atlas) -> RefinedLinks:
     return RefinedLinks(link_table(links), np.array(p_values))
 
 
+def widened(links: np.ndarray, number: int, atlas: Atlas) -> tuple[PatchLink, LinkEvidence] | None:
+    """One of the links, with the significant target that holds the most of its effect. None if it has that.
+
+    Where the noise is smooth, any cell of a true target shows the link about as well as the whole does. The
+    p-values hold for all patches at once, so any significant one may be reported.
+    """
+    others = list(map(PatchLink.of, links))
+    link = first = others.pop(number)
+    given = conditions_of(atlas, link, atlas.series(link.target), ending_at(atlas, link.target, others))
+    for _ in range(_MOST_MOVES):
+        fits = _fit_targets(atlas, link, given)
+        held = np.where(fits.log_p <= np.log(atlas.alpha / _SAFELY), fits.effect, 0)
+        best = Patch(*fits.patches[held.argmax()].tolist())
+        if not held.any() or best == link.target:
+            break
+        link = link._replace(target=best)
+    if link == first:
+        return None
+    evidence = link_evidence(atlas, link, *conditions_among(atlas, link, others))
+    return (link, evidence) if evidence.p_value <= atlas.alpha else None
+
+
 def _climb(atlas: Atlas, link: PatchLink, known: Sequence[PatchLink]) -> PatchLink | None:
     """Move, resize and reshape each end in turn, for as long as that lowers the p-value."""
     for move in range(_MOST_MOVES):
@@ -51,33 +87,31 @@ def _climb(atlas: Atlas, link: PatchLink, known: Sequence[PatchLink]) -> PatchLi
         given = conditions_of(atlas, link, target, others) if move else own_conditions(atlas, target, others)
         if len(given.steps) < FEWEST_SAMPLES:
             return None
-        link, _ = _move_source(atlas, link, given, given.residuals(target))
-        link, log_p = _move_target(atlas, link, given)
-        if log_p > np.log(_HOPELESS * atlas.alpha):
+        link = _move_source(atlas, link, given, given.residuals(target))
+        fits = _fit_targets(atlas, link, given)
+        if fits.log_p.min() > np.log(_HOPELESS * atlas.alpha):
             return None
+        link = link._replace(target=fits.surest)
         if move and link == before:
             break
     return link
 
 
-def _move_source(
-    atlas: Atlas, link: PatchLink, given: Conditioning, target: np.ndarray
-) -> tuple[PatchLink, float]:
-    def correlations(series: np.ndarray, lag: int) -> np.ndarray:
-        return _correlations(given.residuals(np.roll(series, lag, axis=1)), target)
+def _move_source(atlas: Atlas, link: PatchLink, given: Conditioning, target: np.ndarray) -> PatchLink:
+    def fit(series: np.ndarray, lag: int = link.lag) -> tuple[np.ndarray, np.ndarray]:
+        residuals = given.residuals(np.roll(series, lag, axis=1))
+        return _correlations(residuals, target), _dots(residuals, residuals)
 
-    source, log_p = _best_around(
-        atlas, link.source, link.target, given, lambda own: correlations(own, link.lag)
-    )
+    source = _fit_around(atlas, link.source, link.target, given, fit).surest
     series = atlas.series(source)[None]
-    lag = max(range(1, atlas.timeline.max_lag + 1), key=lambda lag: abs(correlations(series, lag)[0]))
-    return PatchLink(source, link.target, lag), log_p
+    lag = max(range(1, atlas.timeline.max_lag + 1), key=lambda lag: abs(fit(series, lag)[0][0]))
+    return PatchLink(source, link.target, lag)
 
 
-def _move_target(atlas: Atlas, link: PatchLink, given: Conditioning) -> tuple[PatchLink, float]:
+def _fit_targets(atlas: Atlas, link: PatchLink, given: Conditioning) -> _Fits:
     source = given.residuals(atlas.timeline.lagged(atlas.series(link.source), link.lag))
 
-    def correlations(series: np.ndarray) -> np.ndarray:
+    def fit(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each patch is given its own last value as well."""
         now, last = given.residuals(series), given.residuals(np.roll(series, 1, axis=1))
         # Where the conditions hold that value already, only rounding is left of it.
@@ -87,35 +121,38 @@ def _move_target(atlas: Atlas, link: PatchLink, given: Conditioning) -> tuple[Pa
             _correlations(now, last),
             _correlations(last, source),
         )
-        return (direct - past * shared) / np.sqrt(np.maximum((1 - past**2) * (1 - shared**2), 1e-6))
+        left = np.maximum(1 - past**2, 1e-6)
+        return (direct - past * shared) / np.sqrt(left * np.maximum(1 - shared**2, 1e-6)), left * _dots(
+            now, now
+        )
 
-    target, log_p = _best_around(atlas, link.target, link.source, given, correlations)
-    return link._replace(target=target), log_p
+    return _fit_around(atlas, link.target, link.source, given, fit)
 
 
-def _best_around(
+def _fit_around(
     atlas: Atlas,
     patch: Patch,
     other_end: Patch,
     given: Conditioning,
-    correlations: Callable[[np.ndarray], np.ndarray],
-) -> tuple[Patch, float]:
-    """The best patch that is still far from the other end, and the logarithm of its rough p-value."""
+    fit: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]],
+) -> _Fits:
+    """`fit` gives each of some series' partial correlation with the other end, and its sum of squares."""
     from scipy.special import log_ndtr
 
-    patches, best = atlas.patches, (patch, np.inf)
+    patches, parts = atlas.patches, [_Fits(np.array([patch]), np.array([np.inf]), np.zeros(1))]
     for options in patches.around(patch):
         options = options[~atlas.local(patches.outlines(options), patches.outlines(other_end))]
         if len(options):
             sites, weights = patches.members(options)
             series = without_gaps(pooled(weights, atlas.values.read(sites)))
-            series /= max(np.abs(series).max(), 1e-30)
-            unexplained = np.maximum(1 - correlations(series) ** 2, 1e-9)
-            z = np.sqrt(-(len(given.steps) - len(given.design)) * np.log(unexplained))
+            scale = max(float(np.abs(series).max()), 1e-30)
+            correlations, squares = fit(series / scale)
+            z = np.sqrt(
+                -(len(given.steps) - len(given.design)) * np.log(np.maximum(1 - correlations**2, 1e-9))
+            )
             log_p = np.log(2) + log_ndtr(-z) + atlas.cost(options, other_end)
-            if log_p.min() < best[1]:
-                best = Patch(*options[log_p.argmin()].tolist()), float(log_p.min())
-    return best
+            parts.append(_Fits(options, log_p, weights.sum(axis=1) * correlations**2 * squares * scale**2))
+    return _Fits(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _dots(one: np.ndarray, other: np.ndarray) -> np.ndarray:

@@ -19,11 +19,17 @@ def ending_at(atlas: Atlas, patch: Patch, links: Sequence[PatchLink]) -> list[Pa
     return [links[number] for number in np.flatnonzero(near)]
 
 
-def _driving(atlas: Atlas, patch: Patch, links: Sequence[PatchLink]) -> list[PatchLink]:
-    """The links that end at a patch and start elsewhere. One within a large patch is only its own past."""
-    ending = ending_at(atlas, patch, links)
-    within = atlas.same_place(np.array([patch]), link_table(ending)[SOURCE])[0]
-    return [ending[number] for number in np.flatnonzero(~within)]
+def conditions_among(
+    atlas: Atlas, link: PatchLink, others: Sequence[PatchLink]
+) -> tuple[list[PatchLink], list[PatchLink]]:
+    """The links into its target, and those into its source from elsewhere: one within it is its own past."""
+    into_source = ending_at(atlas, link.source, others)
+    within = atlas.same_place(np.array([link.source]), link_table(into_source)[SOURCE])[0]
+    return ending_at(atlas, link.target, others), [into_source[number] for number in np.flatnonzero(~within)]
+
+
+def surest_first(evidence: dict[PatchLink, LinkEvidence]) -> dict[PatchLink, LinkEvidence]:
+    return dict(sorted(evidence.items(), key=lambda item: (item[1].p_value, -abs(item[1].strength))))
 
 
 def distinct(atlas: Atlas, links: np.ndarray) -> np.ndarray:
@@ -57,11 +63,10 @@ def pruned(atlas: Atlas, links: list[PatchLink]) -> dict[PatchLink, LinkEvidence
     given: dict[PatchLink, set[PatchLink]] = {}
     while True:
         for link in (link for link in links if link not in evidence):
-            others = [other for other in links if other != link]
-            conditions = ending_at(atlas, link.target, others), _driving(atlas, link.source, others)
+            conditions = conditions_among(atlas, link, [other for other in links if other != link])
             evidence[link], given[link] = link_evidence(atlas, link, *conditions), set().union(*conditions)
-        ranked = sorted(links, key=lambda link: (evidence[link].p_value, -abs(evidence[link].strength)))
-        if not links or evidence[ranked[-1]].p_value <= atlas.alpha:
-            return {link: evidence[link] for link in ranked}
-        links = [link for link in links if link != ranked[-1]]
-        evidence = {link: evidence[link] for link in links if ranked[-1] not in given[link]}
+        evidence = surest_first(evidence)
+        if not links or evidence[weakest := next(reversed(evidence))].p_value <= atlas.alpha:
+            return evidence
+        links = [link for link in links if link != weakest]
+        evidence = {link: evidence[link] for link in links if weakest not in given[link]}

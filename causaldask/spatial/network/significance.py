@@ -34,8 +34,8 @@ def link_evidence(
 
     Where other links end at the target, it is tested both with and without them. With them, a chain or a
     common source adds no link. Without them, nor does a source that only cancels part of another, such as a
-    pattern that spans the field. One test must allow for the whole search. The other need allow only for the
-    choice of a source, since the target is then settled.
+    pattern that spans the field. Either test must allow for the whole search. The other need allow only for
+    the choice of a source, since the target is then settled.
 
     A common source may also drive the link's source first and its target later. So the link must hold given
     what drove its source, which involves no search.
@@ -47,7 +47,10 @@ def link_evidence(
     evidence = alone = _test(given, source, target)
     if into_target:
         alone = _test(conditions_of(atlas, link, target, (), present=np.isfinite(source)), source, target)
-    costs = atlas.cost(link.source, link.target), atlas.patches.cost(link.source)
+    costs = (
+        atlas.cost(link.source, link.target) + np.log(2) * bool(into_target),
+        atlas.patches.cost(link.source),
+    )
     p_value = max(np.sort([evidence.p_value, alone.p_value]) * np.exp(costs))
     if evidence.strength * alone.strength <= 0:
         p_value = 1.0

@@ -17,9 +17,9 @@ from causaldask.spatial.network.atlas import Atlas, PatchLink, link_table
 from causaldask.spatial.network.flow import CellFlow, smoothed
 from causaldask.spatial.network.lattice import Layer, circle_weights
 from causaldask.spatial.network.pooling import write_means
-from causaldask.spatial.network.refining import RefinedLinks, refine
+from causaldask.spatial.network.refining import RefinedLinks, refine, widened
 from causaldask.spatial.network.scratch import SeriesFile
-from causaldask.spatial.network.selection import admitted, distinct, pruned
+from causaldask.spatial.network.selection import admitted, distinct, pruned, surest_first
 from causaldask.spatial.network.significance import LinkEvidence
 
 if TYPE_CHECKING:
@@ -115,7 +115,10 @@ class Searcher:
                 again |= self.atlas.same_place(np.array([link.target]), lattice.patches[targets])[0]
             if not len(targets := targets[again]):
                 break
-        return flows, pruned(self.atlas, links)
+        kept = pruned(self.atlas, links)
+        table = link_table(list(kept))
+        wider = self._compute(Job("widen", partial(widened, table, number)) for number in range(len(table)))
+        return flows, surest_first(dict(new or old for new, old in zip(wider, kept.items(), strict=True)))
 
     def _smoothing(
         self, tiles: list[tuple[Layer, np.ndarray]], screened: list[screen.ScreenedTile]
