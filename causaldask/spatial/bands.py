@@ -86,6 +86,7 @@ class BandReader:
         self._stamp = bands.stamp() if graph.store and scratch else None
         self._tiles: dict[Band, Node] = {}
         for strip in bands.strips if scratch else ():
+            assert scratch is not None
             own, reader = bands.split(strip), Reader(graph, bands.field.series(slice(*strip)))
             stowed = (
                 graph.task("regroup", partial(_stow, scratch, own, span), reader.rows(span))

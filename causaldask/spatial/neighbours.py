@@ -42,7 +42,8 @@ def adjacency(grid: Grid) -> csr_array:
     if len(grid.shape) != 2:
         return _joined(*_triangulated(points), len(points))
     down, across = (_joined(*_along(points.reshape(*grid.shape, 3), axis), len(points)) for axis in (0, 1))
-    return _joined(*(down + across + down @ across).nonzero(), len(points))
+    one, other = (down + across + down @ across).nonzero()
+    return _joined(one, other, len(points))
 
 
 def _joined(one: np.ndarray, other: np.ndarray, cells: int) -> csr_array:

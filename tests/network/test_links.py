@@ -24,7 +24,7 @@ def test_finds_each_link_with_its_lag_sign_and_patches(network):
     north, east = (own.values for own in xr.broadcast(field.lat, field.lon))
     for number, planted in zip(*matches(network.teleconnections, truth).nonzero(), strict=True):
         link = truth.iloc[planted]
-        assert network.teleconnections["coefficient"][number] == pytest.approx(link["weight"], abs=0.2)
+        assert network.teleconnections["coefficient"][number] == pytest.approx(link["weight"], rel=0.4)
         for name, end in (("source", "from"), ("target", "to")):
             ours = network.dataset[name].values[number] == 1
             true = distance(north, east, link[f"{end}_lat"], link[f"{end}_lon"]) < 14
@@ -71,6 +71,11 @@ def test_the_series_of_a_chain_go_on_to_discover():
 )
 def test_fields_without_teleconnections(field):
     assert sum(len(cd.network(field(seed)).teleconnections) for seed in range(3)) == 0
+
+
+def test_a_field_at_rest_has_next_to_no_flow():
+    values = lfilter([1], [1, -0.6], np.random.default_rng(0).standard_normal((400, 12, 24)), axis=0)
+    assert abs(cd.network(as_field(values)).dataset["flow_east"]).max() < 0.02 * 15
 
 
 def test_a_fast_wind_is_no_teleconnection():

@@ -89,7 +89,8 @@ class Cells:
         )
         dots, dot_of_cell = np.unique(places, axis=0, return_inverse=True)
         share = np.bincount(dot_of_cell.ravel(), marked[known]) / np.bincount(dot_of_cell.ravel())
-        return ax.scatter(*dots[share >= 0.5].T, s=0.9, c="black", linewidths=0, zorder=1.4)
+        x, y = dots[share >= 0.5].T
+        return ax.scatter(x, y, s=0.9, c="black", linewidths=0, zorder=1.4)
 
     def _mesh(self, ax: Axes, values: np.ndarray, west: float, colours: dict[str, Any]) -> Collection:
         longitude, latitude = self.longitude, self.latitude

@@ -53,9 +53,9 @@ def rotate(projection: Projection, modes: int, weights: np.ndarray, sampled: np.
     held = ((series[sampled] * signal) ** 2).sum() / projection.squares
     rotation = varimax(eofs)
     rotation *= np.sign(((eofs @ rotation) ** 3).sum(axis=0))
-    found = standardised(projection, eofs @ rotation, series @ rotation, held, weights, sampled)
-    order = np.argsort(-found.explained, kind="stable")
-    return ModeSet(found.patterns[order], found.series[:, order], found.explained[order])
+    unsorted = standardised(projection, eofs @ rotation, series @ rotation, held, weights, sampled)
+    order = np.argsort(-unsorted.explained, kind="stable")
+    return ModeSet(unsorted.patterns[order], unsorted.series[:, order], unsorted.explained[order])
 
 
 def standardised(

@@ -122,7 +122,7 @@ def _forward_selection(candidates: np.ndarray, target: np.ndarray) -> list[int]:
     target = (target / max(np.linalg.norm(target), 1e-300)).astype(np.float32)
     squares, cross, left = np.einsum("ij,ij->i", candidates, candidates), candidates @ target, 1.0
     rounding, least = 1e-4 * squares + 1e-8, 2 * np.log(max(len(candidates), 20)) / len(target)
-    chosen, basis = [], np.empty((0, len(target)), np.float32)
+    chosen, basis = list[int](), np.empty((0, len(target)), np.float32)
     while len(chosen) < min(_MOST_CHOSEN, len(target) // 10):
         gains = cross**2 / np.where(squares > rounding, squares, np.inf)
         if gains[best := int(gains.argmax())] <= least * max(left, 1e-6):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +43,7 @@ def network_figure(network: Network) -> Figure:
     grids = [Cells.of(dataset, dataset[f"flow_east{ending}"].dims) for ending in endings]
     used = [dataset[f"flow_east{ending}"].notnull().values for ending in endings]
     table = network.teleconnections[:MOST_ARROWS]
-    masks = [
+    masks: list[dict[str, Any]] = [
         {end: dataset[end + ending].values[:MOST_ARROWS].any(axis=0) for end in _PATCH_COLOURS}
         for ending in endings
     ]
@@ -62,9 +62,9 @@ def network_figure(network: Network) -> Figure:
     draw_map(ax, extent)
     for cells, own in zip(grids, used, strict=True):
         _fill(ax, cells, own, "white")
-    for cells, own in zip(grids, masks, strict=True):
+    for cells, ends in zip(grids, masks, strict=True):
         for end, colour in _PATCH_COLOURS.items():
-            _fill(ax, cells, own[end], colour, alpha=0.7)
+            _fill(ax, cells, ends[end], colour, alpha=0.7)
     colour_bar(bar, _draw_links(ax, table), "Strength\n(partial correlation)")
     _draw_key(figure, top + row, network.recorded("step"))
 
@@ -114,29 +114,44 @@ def _draw_links(ax: Axes, table: pd.DataFrame) -> ScalarMappable:
         arrow.set(color=colour, linewidth=1.3, zorder=3)
         ax.add_patch(arrow)
         box = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": colour, "linewidth": 0.6}
-        ax.text(*middle, str(link["lag"]), size=NOTE_SIZE - 1, ha="center", va="center", bbox=box, zorder=4)
+        ax.text(
+            middle[0],
+            middle[1],
+            str(link["lag"]),
+            size=NOTE_SIZE - 1,
+            ha="center",
+            va="center",
+            bbox=box,
+            zorder=4,
+        )
     return colours
 
 
 def _draw_key(figure: Figure, down: float, step: str) -> None:
     lag = Line2D([], [], color=INK, marker="o", markerfacecolor="white", label=f"Lag, in steps of {step}")
     handles = [Patch(color=colour, label=end.capitalize()) for end, colour in _PATCH_COLOURS.items()]
-    handles += [Patch(color=NO_DATA, label="No data"), lag]
+    handles.append(Patch(color=NO_DATA, label="No data"))
     place = 0.5, 1 - (down - 0.15) / figure.get_figheight()
     figure.legend(
-        handles=handles, loc="upper center", bbox_to_anchor=place, ncols=4, frameon=False, fontsize=NOTE_SIZE
+        handles=[*handles, lag],
+        loc="upper center",
+        bbox_to_anchor=place,
+        ncols=4,
+        frameon=False,
+        fontsize=NOTE_SIZE,
     )
 
 
 def _draw_flow(ax: Axes, cells: Cells, east: np.ndarray, north: np.ndarray) -> None:
     """An arrow for the mean flow in each square of the map."""
-    (west, right), (south, top) = ax.get_xlim(), ax.get_ylim()
-    known, side = np.isfinite(east), max(right - west, (top - south) * ax.get_aspect()) / _FLOW_ARROWS_ACROSS
+    (west, right), (south, top), stretch = ax.get_xlim(), ax.get_ylim(), float(ax.get_aspect())
+    known, side = np.isfinite(east), max(right - west, (top - south) * stretch) / _FLOW_ARROWS_ACROSS
     x, y = (cells.longitude[known] - west) % 360 + west, cells.latitude[known]
-    squares = [(x - west) // side, (y - south) * ax.get_aspect() // side]
+    squares = [(x - west) // side, (y - south) * stretch // side]
     means = pd.DataFrame({"x": x, "y": y, "u": east[known], "v": north[known]}).groupby(squares).mean()
-    fast = float(f"{np.quantile(np.hypot(means['u'], means['v']), 0.95):.1g}") or 1.0
     room = max(side, np.sqrt((right - west) * (top - south) / len(means)) / 1.5)
+    # A flow that is next to nothing stays small.
+    fast = float(f"{max(np.quantile(np.hypot(means['u'], means['v']), 0.95), room / 50):.1g}")
     arrows = ax.quiver(
         *means.to_numpy().T,
         angles="xy",

@@ -64,4 +64,9 @@ def smoothed(neighbours: np.ndarray, *parts: CellFlow) -> CellFlow:
         if error(values.reshape(best.shape)) >= error(best):
             break
         best = values.reshape(best.shape)
-    return CellFlow(cells, best, weight, persistence)
+    # The part of one half's flow that the other half bears out gives that of the whole (Spearman and Brown).
+    borne_out, size = (
+        weight @ (best[:, 1:] * own).sum(axis=(1, 2)) for own in (estimates[:, :0:-1], best[:, 1:])
+    )
+    half = np.clip(borne_out / max(size, 1e-300), 0, 1)
+    return CellFlow(cells, best * 2 * half / (1 + half), weight, persistence)

@@ -42,7 +42,7 @@ class Lattice:
 
 def build_lattice(patches: Patches, fields: Sequence[FieldCells]) -> Lattice:
     """The circles' rows follow the sites' in the scratch file."""
-    layers, listed, rows = [], [], []
+    layers, listed, rows = [], list[np.ndarray](), []
     next_row = len(patches.sites.points)
     for number, size in enumerate(patches.sizes):
         level, chosen = size.level, size.screened

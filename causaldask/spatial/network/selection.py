@@ -16,7 +16,7 @@ def ending_at(atlas: Atlas, patch: Patch, links: Sequence[PatchLink]) -> list[Pa
     if not links:
         return []
     near = atlas.same_place(np.array([patch]), link_table(list(links))[TARGET])[0]
-    return [links[number] for number in np.flatnonzero(near)]
+    return [links[number] for number in np.flatnonzero(near).tolist()]
 
 
 def conditions_among(

@@ -63,7 +63,7 @@ def lay_out(fields: Sequence[FieldCells]) -> tuple[Sites, list[csr_array]]:
                 break
             weights.append(csr_array((area, (block, cells.sites)), shape=(count, firsts[-1])))
             centres = np.column_stack([np.bincount(block, area * axis) for axis in cells.points.T])
-            centres /= np.linalg.norm(centres, axis=1, keepdims=True)
+            centres = centres / np.linalg.norm(centres, axis=1, keepdims=True)
             own.append(Level(number, spacing, sum(map(len, areas)) + np.arange(count), centres))
             points.append(centres)
             areas.append(np.bincount(block, area))
