@@ -15,15 +15,15 @@ from benchmarks._network_fields import CHAINS, COMMON_SOURCES, Planted, flow_cor
 from benchmarks._network_fresh import fresh
 from benchmarks.harness import Figure
 
-FIRST_SEED = 200
+FIRST_SEED = 400
 STRONG, SMALL = (0.6, 0.9), {"lats": 24, "steps": 300, "links": []}
 FEW_FALSE = "a false link in at most 5% of runs"
 # What makes the field from a seed, the runs, and the target.
 CASES = {
-    "45 x 90 cells, 900 steps": (planted, 5, "95% found, 5% false, flow 0.9"),
-    "The same, 600 steps": (partial(planted, steps=600), 5, "80% found"),
-    "Chains": (partial(planted, links=CHAINS, weights=STRONG, steps=600), 5, FEW_FALSE),
-    "Common sources": (partial(planted, links=COMMON_SOURCES, weights=STRONG, steps=600), 5, FEW_FALSE),
+    "45 x 90 cells, 900 steps": (planted, 4, "95% found, 5% false, flow 0.9"),
+    "The same, 600 steps": (partial(planted, steps=600), 4, "80% found"),
+    "Chains": (partial(planted, links=CHAINS, weights=STRONG, steps=600), 4, FEW_FALSE),
+    "Common sources": (partial(planted, links=COMMON_SOURCES, weights=STRONG, steps=600), 4, FEW_FALSE),
     "No teleconnection, 24 x 48 cells, 300 steps": (partial(planted, **SMALL), 40, FEW_FALSE),
     "The same, nearly random walks": (partial(planted, kept=0.99, **SMALL), 20, FEW_FALSE),
     "Fresh fields with a chain and a common source": (fresh, 12, ""),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -26,6 +26,7 @@ _MOST_CHOSEN = 32
 class Conditioning:
     steps: np.ndarray  # those that are used
     design: np.ndarray  # (condition, used step)
+    chosen: int = 0  # how many of the conditions were picked by their fit
 
     @cached_property
     def _inverse(self) -> np.ndarray:
@@ -42,7 +43,7 @@ class Conditioning:
         """With more conditions, at the steps where these have values."""
         more = series[:, self.steps]
         kept = np.isfinite(more).all(axis=0)
-        return Conditioning(self.steps[kept], np.vstack([self.design, more])[:, kept])
+        return Conditioning(self.steps[kept], np.vstack([self.design, more])[:, kept], self.chosen)
 
 
 def own_conditions(
@@ -84,9 +85,8 @@ def conditions_of(
     lagged = np.concatenate([np.roll(values, lag, axis=1) for lag in range(1, atlas.timeline.max_lag + 1)])
     # They are chosen with the source in the model, or any that the source also drives would take its place.
     with_source = given.also(without_gaps(atlas.timeline.lagged(atlas.series(link.source), link.lag))[None])
-    return given.also(
-        lagged[_forward_selection(with_source.residuals(lagged), with_source.residuals(target))]
-    )
+    chosen = _forward_selection(with_source.residuals(lagged), with_source.residuals(target))
+    return replace(given.also(lagged[chosen]), chosen=len(chosen))
 
 
 def _screened_around(atlas: Atlas, patch: Patch, source: Patch) -> np.ndarray:

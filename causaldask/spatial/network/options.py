@@ -23,7 +23,7 @@ class NetworkOptions(FieldOptions):
     """The network."""
 
     max_lag: int = option(3, integer(1), "the longest delay, in time steps", "N")
-    alpha: float = option(0.05, fraction, "the chance of reporting any false teleconnection", "RATE")
+    alpha: float = option(0.01, fraction, "the chance of reporting any false teleconnection", "RATE")
     reach: float | None = option(
         None,
         _angle,

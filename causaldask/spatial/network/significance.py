@@ -15,6 +15,9 @@ _MEMORY_LAGS = 48
 # Two series with a shared memory of m steps have a t squared that is too large by this many times m over the
 # samples. It is the most that unrelated pairs needed, from white noise to random walks, after cleaning.
 _PERSISTENCE_BIAS = 14.0
+# Conditions are picked with the source in the model, and so a little in its favour. Each doubles the p-value,
+# up to this many. On rough fields without links, that brings the false alarms from about alpha to below it.
+_MOST_CHARGED = 3
 
 
 class LinkEvidence(NamedTuple):
@@ -91,7 +94,8 @@ def _test(given: Conditioning, source: np.ndarray, target: np.ndarray) -> LinkEv
     memory = max(1 + 2 * np.dot(*memories), 1)
     inflation = max(inflation, 1) * (1 + _PERSISTENCE_BIAS * memory / samples)
     t_squared = df_resid * strength**2 / max(1 - strength**2, 1e-12) / inflation
-    return LinkEvidence(float(strength), float(coefficient), float(f_test(t_squared, 1, df_resid)), samples)
+    p_value = f_test(t_squared, 1, df_resid) * 2 ** min(given.chosen, _MOST_CHARGED)
+    return LinkEvidence(float(strength), float(coefficient), float(p_value), samples)
 
 
 def _autocorrelation(values: np.ndarray, lags: int) -> np.ndarray:
