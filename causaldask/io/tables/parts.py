@@ -78,7 +78,9 @@ class TableReader:
         """By the name that it gets, the column of each variable and what is done to it."""
         made: dict[str, tuple[int, Conversion | None]] = {}
         for i, name in variables.items():
-            made |= {each.name: (i, each) for each in self.decided[name]} or {name: (i, None)}
+            if not self.decided[name]:
+                made[name] = i, None
+            made.update({each.name: (i, each) for each in self.decided[name]})
             self.notes.extend(each.note for each in self.decided[name])
         return made
 
