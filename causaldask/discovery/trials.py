@@ -33,6 +33,7 @@ NEAR_STEPS = 3  # the most that should be left from the last trial to the real j
 SHARE, MOST_SHARE = 0.12, 0.35  # of the predicted time that the trials may take, once near and before
 LEAST_SECONDS, MOST_SECONDS = 1, 60  # that they may take
 MOST_VALUES = 2**25  # that a trial holds
+LONG_VALUES = 2**19  # past which a series is read in batches
 JUMP = 1.5  # times the job's own growth
 MINOR = 0.1  # of a trial's time
 FEW = 4  # tasks of a kind
@@ -83,6 +84,9 @@ def predict(series: Series, method: Method, tasks: Counter[str], reads: ReadSamp
         start_up += trials[-1].pop(START_UP, 0)
         spent += sum(trials[-1].values())
         predicted = _extrapolated(trials, growth, left)
+        if shape[:2] == shapes[-1][:2] and shape.values > LONG_VALUES and repeated <= trials[-1].keys():
+            # Only rows are left to add. No task holds them all, so they go to the kinds with many tasks.
+            predicted |= {kind: seconds for kind, seconds in trials[-1].items() if kind not in repeated}
     return predicted | {START_UP: start_up}
 
 
