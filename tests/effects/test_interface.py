@@ -80,7 +80,7 @@ def test_constant_and_repeated_variables_spoil_nothing(graph):
         ({"graph": np.full((3, 3, 1), "=>")}, "the mark '=>'"),
         ({"graph": {0: [(1, 1)]}}, "-lag"),
         ({"graph": [("x", "y", 3)], "max_lag": 2}, "but max_lag is 2"),
-        ({"graph": "absent.csv"}, "cannot read"),
+        ({"graph": "absent.csv"}, "absent.csv"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(options, message):

@@ -16,7 +16,7 @@ from causaldask.causal_effects.model.structure import Structure
 
 BURN_IN = 20  # draws; the chain starts from the graph, so it has not far to go
 # A graph's own density understates how many weak links it missed. So some draws take links to be likelier,
-# and count towards intervals alone. On planted systems that lifts coverage from 92.8% to 94.1%.
+# and count towards intervals alone. On planted systems that lifts coverage by a point or so.
 WARY_SHARE, WARY_ODDS = 0.4, 10.0
 # To tell a driver from a link between two of its variables takes two more that it acts on. With fewer, the
 # driver may explain all, so some of the wary draws have no such link.
