@@ -116,7 +116,9 @@ def _given(graph: Any, series: Series, settings: EffectsOptions) -> tuple[Struct
 
 def _discovered(result: Result, series: Series, settings: EffectsOptions) -> tuple[Structure, list[str]]:
     """What the result's own run assumed of the links still holds, unless these settings say otherwise."""
-    assumed = {name: result.settings.get(name) for name in ASSUMPTIONS if name not in settings.given()}
+    assumed: dict[str, Any] = {
+        name: result.settings.get(name) for name in ASSUMPTIONS if name not in settings.given()
+    }
     structure = discovered_structure(result, series, replace(settings, **assumed))
     return structure, [*result.diagnostics, *doubts.beyond_the_model(result.edges)]
 

@@ -77,7 +77,7 @@ def _chain(
                 if draw == 0:
                     fit[term] = swept[term, size]
         chi_square = 2 * random.standard_gamma(max(rows - used - 1, 1.0) / 2)
-        variance = abs(swept[size, size]) / chi_square
+        variance = float(abs(swept[size, size]) / chi_square)
         _factorise(swept, members[:used], factor)
         for column in range(used):
             noise = random.standard_normal()
