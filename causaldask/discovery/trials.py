@@ -35,6 +35,7 @@ LEAST_SECONDS, MOST_SECONDS = 1, 60  # that they may take
 MOST_VALUES = 2**25  # that a trial holds
 LONG_VALUES = 2**19  # past which a series is read in batches
 JUMP = 1.5  # times the job's own growth
+CLEAR_RISE = 1.25  # a smaller one may be noise
 MINOR = 0.1  # of a trial's time
 FEW = 4  # tasks of a kind
 START_UP = "start-up"
@@ -134,7 +135,9 @@ def _trend(first: float, second: float, third: float, growth: float) -> tuple[fl
         # Some new work set in, which says nothing of how the time grows.
         factor = min(max(second / first, 1), growth)
         return second * (factor - 1), factor
-    return rise, max(factor, (third - second) / (second - first)) if second > first > 0 else factor
+    if second > CLEAR_RISE * first > 0:
+        factor = max(factor, (third - second) / (second - first))
+    return rise, factor
 
 
 def _trial(
