@@ -13,28 +13,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import fields
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from inspect import Parameter, signature
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from causaldask.errors import InputError
 from causaldask.execution.clusters import connect
 from causaldask.execution.graph import Graph, Node
-from causaldask.execution.provenance import paths_of, provenance, without_credentials  # noqa: F401
+from causaldask.execution.provenance import paths_of, provenance
 from causaldask.execution.running import compute, lazy
 from causaldask.execution.store import RunStore, digest
 from causaldask.files import PathLike
-from causaldask.options.base import Options
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.run import RunOptions
 
 if TYPE_CHECKING:
     from dask.delayed import Delayed
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Run:
@@ -147,27 +142,3 @@ def _open_store(options: RunOptions, inputs: Iterable[str]) -> RunStore | None:
                 f"the store '{options.store}' lies inside the input '{source}': put it elsewhere"
             )
     return RunStore.create(root)
-
-
-def takes(options: type[Options]) -> Callable[[Function], Function]:
-    """Show a function's `**options` one by one, in its signature and its docstring."""
-
-    def describe(function: Function) -> Function:
-        plain = signature(function)
-        fixed = [p for p in plain.parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
-        specs = fields(options)[::-1]
-        keywords = [Parameter(spec.name, Parameter.KEYWORD_ONLY, default=spec.default) for spec in specs]
-        function.__signature__ = plain.replace(parameters=[*fixed, *keywords])  # type: ignore[attr-defined]
-        lines = "".join(f"\n    {spec.name}: {spec.metadata['help']}" for spec in specs)
-        function.__doc__ = f"{(function.__doc__ or '').rstrip()}\n{lines}\n"
-        return function
-
-    return describe
-
-
-def new_graph(options: RunOptions, inputs: Iterable[str]) -> Graph:
-    return Graph(_open_store(options, inputs))
-
-
-def place(options: ClusterOptions, graph: Graph, inputs: Iterable[str]) -> AbstractContextManager[Any]:
-    return connect(options, [*inputs, *([str(graph.store.root)] if graph.store else [])])
