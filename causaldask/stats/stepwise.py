@@ -118,7 +118,7 @@ class Partialled:
         """Of each other column, were it added."""
         explained = self.cross**2 / self.spread
         left = np.maximum(self.unexplained - explained, max(_REDUNDANT * self.unexplained, 1e-100))
-        return self.cross * np.sqrt(self.df_resid / (self.spread * left))
+        return (self.cross * np.sqrt(self.df_resid / (self.spread * left))).clip(-1e9, 1e9)
 
     def _gain(self, explained: np.ndarray) -> np.ndarray:
         return -self.count * np.log(np.maximum(1 - explained / self.unexplained, _REDUNDANT))

@@ -153,9 +153,12 @@ class System:
         return System(self.spectrum, self.states, self.parameters, values)
 
     def fitted(self) -> System:
+        """The information changes slowly, so it serves for a few steps."""
         system = self
-        for _ in range(MOST_STEPS if np.isfinite(self.deviance) else 0):
-            step = np.linalg.solve(system.information(self.parameters), system.score(self.parameters))
+        for number in range(MOST_STEPS if np.isfinite(self.deviance) else 0):
+            if number % 2 == 0:
+                covariance = np.linalg.inv(system.information(self.parameters))
+            step = covariance @ system.score(self.parameters)
             trials = (system.with_values(system.values + step / 3**cut) for cut in range(6))
             better = next((trial for trial in trials if trial.deviance < system.deviance), system)
             if system.deviance - better.deviance < SETTLED:

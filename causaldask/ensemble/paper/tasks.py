@@ -32,7 +32,7 @@ from causaldask.wording import counted
 
 # At most this many partial tallies per learner come back from a cluster.
 GATHERED = 256
-CLEANED_ALONE = 1000  # rows, which are nearly three years of days
+CLEANED_ALONE = 100, 1000  # a partition that is cleaned alone has four years, within these bounds in rows
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def cast_ballots(
     asked = digest(question.key, max_lag, question.assumptions.alpha, question.seed)
     question_node = graph.constant(question, key=asked)
     # Long partitions are cleaned on their own evidence, so that a sliding or growing window can reuse them.
-    alone = min(map(length, parts)) >= CLEANED_ALONE or not question.steps.anomalies
+    alone = min(map(length, parts)) >= np.clip(4 * reader.series.timing.steps_per_year, *CLEANED_ALONE) or not question.steps.anomalies
     fitted = [] if alone and not question.steps.where else [fit_preprocessor(reader, question.steps)]
     for number, spans in enumerate(parts):
         loaded = graph.task(

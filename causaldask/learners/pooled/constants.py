@@ -69,3 +69,7 @@ SHOWS = 2.5
 LEFTOVER_LEVEL = 0.01
 LEAD_LOG_ODDS = 1.0
 NEARLY_LINEAR = 0.1
+# What measurement error, or each driver, must earn as such: real series always gain a little from either.
+HYPOTHESIS_PENALTY = 2 * PLAINLY
+# A target whose own past leaves less than this share of its variance is smooth.
+SMOOTH = 0.1

@@ -12,13 +12,14 @@ from causaldask.learners.pooled.assumptions import LinkAssumptions
 from causaldask.learners.pooled.delays import DelayScanner
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.screens import Screens, scores, unit_variance
-from causaldask.learners.pooled.search import search
+from causaldask.learners.pooled.search import is_smooth, search
 from causaldask.learners.pooled.stretch import against_lags
 from causaldask.learners.pooled.terms import BACKGROUND, CURVES, NO_TERMS, PRODUCT, plain_curves
 from causaldask.stats.stepwise import Selection
 
 ROUNDS = 4
 PER_ROUND = 6
+TOLERANCE_ROWS = 512
 # The lagged values whose curves and products are scored for one target, fewer as the values to scan grow.
 SHORTLIST, SHORTEST_LIST, SCANNED_VALUES = 36, 8, 2**25
 
@@ -28,22 +29,20 @@ def propose(
 ) -> dict[int, np.ndarray]:
     """Each target's terms on the sample, found round by round for as long as its model takes new ones."""
     sample = sample.extended(_background(sample, screens, targets))
-    models = {target: search(sample.gram_for, sample.terms, assumptions, target)[0] for target in targets}
-    changed = {target: model for target, model in models.items() if assumptions.wanted[target]}
     scanner = _Scanner(sample, screens, assumptions)
-    for _ in range(ROUNDS):
-        if not changed or sample.gram.count < constants.FEWEST_ROWS:
-            break
-        offers = scanner.offers(sample, changed)
-        fresh = {tuple(row) for offer in offers.values() for row in offer} - set(
-            map(tuple, sample.terms.extras)
-        )
-        sample = sample.extended(np.array(sorted(fresh), int).reshape(-1, 3))
-        refits = {
-            t: search(sample.gram_for, sample.terms, assumptions, t)[0] for t in offers if len(offers[t])
-        }
-        changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
-        models |= changed
+    smooth = [target for target in targets if is_smooth(sample.gram, sample.terms, target)]
+    for group, markov in ((smooth, True), (targets, False)):
+        models = {t: search(sample.gram_for, sample.terms, assumptions, t, markov)[0] for t in group}
+        changed = {target: model for target, model in models.items() if assumptions.wanted[target]}
+        for _ in range(ROUNDS):
+            if not changed or sample.gram.count < constants.FEWEST_ROWS:
+                break
+            offers = {t: offer for t, offer in scanner.offers(sample, changed).items() if len(offer)}
+            fresh = {tuple(row) for offer in offers.values() for row in offer} - set(map(tuple, sample.terms.extras))
+            sample = sample.extended(np.array(sorted(fresh), int).reshape(-1, 3))
+            refits = {t: search(sample.gram_for, sample.terms, assumptions, t, markov)[0] for t in offers}
+            changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
+            models |= changed
     return {target: sample.terms.rows[model.columns] for target, model in models.items()}
 
 
@@ -82,7 +81,7 @@ class _Scanner:
         merits, offers = self._merits(sample, errors), {}
         for (target, model), own, merit in zip(models.items(), errors, merits, strict=True):
             columns = self._shortlist(target, sample.terms.rows[model.columns, :2], merit)
-            scans = [self._curves(target, columns, own), *self._products(sample, columns, own)]
+            scans = [self._curves(target, columns, own), *self._products(sample, model, columns, own)]
             scans += [self.delays.offers(own)] if self.delays else []
             rows, chi_squares = (np.concatenate(part) for part in zip(*scans, strict=True))
             rows, chi_squares = rows[notable := chi_squares > constants.NOTABLE], chi_squares[notable]
@@ -126,11 +125,11 @@ class _Scanner:
         ), chi_squares.ravel()
 
     def _products(
-        self, sample: Sample, columns: np.ndarray, errors: np.ndarray
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        self, sample: Sample, model: Selection, columns: np.ndarray, errors: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Of two lagged values, and of one with a wave."""
         values = sample.columns(columns).astype(np.float32)
         chi_squares = scores(values * errors, np.vstack([values, self.waves]))
+        chi_squares[:, : len(columns)] /= _tolerance(sample.columns(model.columns), values, errors)
         first, second = np.triu_indices(len(columns), 1)
         value, wave = np.indices((len(columns), len(self.waves))).reshape(2, -1)
         return [
@@ -143,3 +142,12 @@ class _Scanner:
                 chi_squares[value, len(columns) + wave],
             ),
         ]
+
+
+def _tolerance(chosen: np.ndarray, values: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """For each product of two values, the share of its variance that the chosen terms leave."""
+    steps = np.flatnonzero(errors)[:: len(errors) // TOLERANCE_ROWS + 1]
+    basis = np.linalg.qr(np.vstack([np.ones(len(steps)), chosen[:, steps]]).T)[0].T.astype(np.float32)
+    values = values[:, steps]
+    explained = np.square((basis[:, None] * values) @ values.T).sum(axis=0)
+    return (1 - explained / np.maximum(np.square(values) @ np.square(values).T, 1e-20)).clip(0.01)

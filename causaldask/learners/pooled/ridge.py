@@ -75,7 +75,7 @@ class ShrinkageGranger:
 def _standardised(record: Record, lagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The correlations of the lagged values with each other, and with what each effect's own past leaves."""
     terms, scatter = record.terms, record.gram.linear
-    own = np.arange(terms.variables)[:, None] + terms.variables * np.arange(terms.depth + 1)
+    own = np.arange(terms.variables)[:, None] + terms.variables * np.arange(terms.depth)
     blocks = scatter[own[:, :, None], own[:, None, :]]
     weights = np.column_stack([np.ones(len(own)), -solve(blocks[:, 1:, 1:], blocks[:, 1:, :1])[..., 0]])
     cross = np.einsum("cvk,vk->cv", scatter[lagged][:, own], weights)

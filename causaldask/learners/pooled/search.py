@@ -9,6 +9,7 @@ import numpy as np
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.assumptions import LinkAssumptions
 from causaldask.learners.pooled.terms import Terms
+from causaldask.stats.least_squares import Regression
 from causaldask.stats.stepwise import Gram, Selection, stepwise
 
 MOST_TERMS = 100
@@ -17,24 +18,29 @@ MOST_AT_ONCE = 40  # variables from which a search can afford to start
 GramFor = Callable[[int, np.ndarray], Gram]  # a target's Gram, exact at least for these columns
 
 
-def search(
-    gram_for: GramFor, terms: Terms, assumptions: LinkAssumptions, target: int
-) -> tuple[Selection, Gram]:
+def search(gram_for: GramFor, terms: Terms, assumptions: LinkAssumptions, target: int, markov: bool = False) -> tuple[Selection, Gram]:
     """From nothing upward and, where it is cheap, from every variable downward.
 
-    Slow causes can hide each other until both are in the model.
+    Slow causes can hide each other until both are in the model. And the own past of a smooth series can
+    stand in for its causes, so there a search also starts from the best model of the last step alone.
+    With `markov`, that model is returned.
     """
     size, penalties = terms.variables, assumptions.penalties(terms, target)
     causes, lags = np.nonzero(assumptions.required_at[:, target, : terms.depth])
     fixed = [target + size, *(lags * size + causes)[lags > 0].tolist()]
     gram = gram_for(target, np.array(fixed))
 
-    def from_(start: list[int]) -> Selection:
+    last_step = np.where((terms.rows[:, :2] < 2 * size).all(axis=1), penalties, np.inf)
+    penalties = last_step if markov else penalties
+
+    def from_(start: list[int], prices: np.ndarray = penalties) -> Selection:
         most = min(MOST_TERMS, gram.count // constants.ROWS_PER_TERM)
-        return stepwise(gram, target, penalties, most, fixed, [c for c in start if c not in fixed], size)
+        return stepwise(gram, target, prices, most, fixed, [c for c in start if c not in fixed], size)
 
     everyone = (size + np.flatnonzero(np.isfinite(penalties[size : 2 * size]))).tolist()
     starts = [[], everyone] if 2 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    if is_smooth(gram, terms, target) and not markov:
+        starts.append(from_([], last_step).columns.tolist())
     model = min(map(from_, starts), key=lambda model: model.cost)
     absent = set(np.flatnonzero(assumptions.required[:, target])) - set(terms.causes[model.columns].ravel())
     for cause in sorted(absent):
@@ -45,3 +51,11 @@ def search(
         gram = exact
         model = from_(model.columns.tolist())
     return model, gram
+
+
+def is_smooth(gram: Gram, terms: Terms, target: int) -> bool:
+    """Its own past leaves little, and much less with two lags than with one."""
+    own = target + terms.variables * np.arange(min(terms.depth, 2) + 1)
+    scatter = gram.rows(own)[:, own]
+    one, two = (Regression.of_first(scatter[:lags, :lags], gram.count).residual[0] for lags in (2, 3))
+    return bool(two < constants.SMOOTH * scatter[0, 0] and two < (1 - constants.SMOOTH) * one)

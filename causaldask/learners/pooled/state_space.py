@@ -53,7 +53,7 @@ class SystemSearch:
         if min(map(len, reach(system, self.size)), default=3) < 3:
             return np.inf  # a driver of two cannot be told from a link between them
         return (
-            system.deviance + self._penalties(system.parameters).sum() + constants.PLAINLY * (noisy + drivers)
+            system.deviance + self._penalties(system.parameters).sum() + constants.HYPOTHESIS_PENALTY * (noisy + drivers)
         )
 
     def _start(self, links: np.ndarray) -> System:
