@@ -52,6 +52,7 @@ class Reason(IntEnum):
     POINTS_THE_OTHER_WAY = 7
     RULED_OUT = 8
     UNTESTED = 9
+    SHADOW = 10
 
 
 @dataclass(frozen=True)

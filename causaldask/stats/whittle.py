@@ -111,10 +111,10 @@ class System:
         vectors = np.concatenate(
             [response, with_states, np.broadcast_to(np.eye(len(covariance[0])), covariance.shape)], 2
         )
-        weighted = self._precision @ vectors
-        return vectors.conj().mT @ weighted, weighted.conj().mT @ (
-            (self.spectrum.matrices - covariance) @ weighted
-        )
+        # Single precision steers the steps well enough: the deviance, in double, accepts them.
+        weighted, vectors = (self._precision @ vectors).astype(np.complex64), vectors.astype(np.complex64)
+        misfit = (self.spectrum.matrices - covariance).astype(np.complex64)
+        return vectors.conj().mT @ weighted, weighted.conj().mT @ (misfit @ weighted)
 
     def score(self, parameters: np.ndarray) -> np.ndarray:
         """The gradient of the log-likelihood, also for parameters that the system lacks."""
@@ -129,7 +129,7 @@ class System:
     def information(self, parameters: np.ndarray) -> np.ndarray:
         """Fisher's, plus that of a standard normal prior, which settles what the data cannot."""
         (u, v), information = self._vectors(parameters), np.eye(len(parameters))
-        phases = self._phases(parameters) * np.sqrt(2 * self.spectrum.counts)[:, None]
+        phases = (self._phases(parameters) * np.sqrt(2 * self.spectrum.counts)[:, None]).astype(np.complex64)
         step = max(2**16 // len(parameters) ** 2, 1)
         for bands in (slice(start, start + step) for start in range(0, len(phases), step)):
             products, phase = self._products[0][bands], phases[bands, :, None]
@@ -137,7 +137,7 @@ class System:
             crossed = from_v[:, :, u]
             alike = from_v[:, :, v] * (products[:, u] * phase)[:, :, u].mT * (phase.conj() / phase).mT
             information += (crossed * crossed.mT + alike).sum(axis=0).real
-        return information
+        return (information + information.T) / 2 + np.diag(1e-5 * information.diagonal())
 
     def residual_correlation(self, lags: int) -> np.ndarray:
         """What the system leaves of the correlation between innovations, by (earlier, later, lag)."""

@@ -112,7 +112,7 @@ def _skill(
     fits = Regression.of_first(scatter * sets[:, :, None] * sets[:, None, :], count)
     prices = np.where(own, 0, constants.NOTABLE)
     deviance = count * np.log(fits.residual[:, 0].clip(1e-300)) + sets @ prices
-    gains = np.maximum(deviance[0] - deviance[1:] + constants.PLAINLY, 1)
+    gains = np.maximum(deviance[0] - deviance[1:] + constants.NOTABLE, 1)
     return gains / gains.max()
 
 

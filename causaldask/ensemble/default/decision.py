@@ -9,7 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from causaldask.ensemble.default.ballots import Ballots, same_step_by_period
-from causaldask.ensemble.default.rule import adjust_together, shares
+from causaldask.ensemble.default.rule import adjust_together
+from causaldask.ensemble.default.shadows import shadowed
 from causaldask.ensemble.default.stability import Stability
 from causaldask.ensemble.default.vote import Electorate
 from causaldask.ensemble.findings import mean_of_known
@@ -62,6 +63,7 @@ class Decision:
     direction: np.ndarray
     oriented: np.ndarray
     edges: np.ndarray
+    shadows: np.ndarray
     errors: np.ndarray
     weights: np.ndarray
 
@@ -82,12 +84,14 @@ class Decision:
             Family.of(p_value, vote.outvoted, *own, weights.mean(axis=0), assumptions.alpha)
             for p_value, vote, own in zip(p_values, votes, tests, strict=True)
         )
+        shadows = shadowed(electorate, directed.kept, same_step.kept)
+        directed.kept[shadows[0]] = same_step.kept[shadows[1]] = False
         known = assumptions.required_at[..., 0]
         same_step.kept[known | known.T] = True
         direction = _direction(electorate, directed.kept, same_step.kept)
         oriented = same_step.kept & (direction >= constants.SURE_DIRECTION) & assumptions.possible
         edges = directed.kept | oriented | (assumptions.required & ~np.eye(len(known), dtype=bool))
-        return cls(directed, same_step, direction, oriented, edges, errors, weights)
+        return cls(directed, same_step, direction, oriented, edges, shadows[0] | shadows[1], errors, weights)
 
     @property
     def undirected(self) -> np.ndarray:
@@ -116,11 +120,15 @@ def _same_step_tests(electorate: Electorate, p_value: np.ndarray) -> tuple[np.nd
 def _direction(electorate: Electorate, leads: np.ndarray, linked: np.ndarray) -> np.ndarray:
     assumptions, directions = electorate.record.assumptions, electorate.directions
     log_odds = directions.log_odds.copy()
-    for opinion, say in zip(electorate.opinions, shares(electorate.evidence), strict=True):
-        if opinion.direction is not None:
-            log_odds += np.nan_to_num(opinion.direction) * (say > 0)
+    # A rule of orientation rests on tests of what the link passes on, which a faint link leaves powerless.
+    power = np.minimum(
+        electorate.record.gram.count * electorate.baseline.correlation**2 / (2 * constants.PLAINLY), 1
+    )
+    log_odds += power * sum(
+        opinion.direction for opinion in electorate.opinions if opinion.direction is not None
+    )
     log_odds += constants.LEAD_LOG_ODDS * (leads.astype(np.float32) - leads.T)
     required = assumptions.required_at[..., 0] | (assumptions.required & ~assumptions.required.T)
     known = required | (assumptions.allowed[..., 0] & ~assumptions.allowed[..., 0].T)
-    direction = np.where(known & ~required.T, 1, np.where(known.T, 0, expit(log_odds)))
+    direction = np.where(known & ~required.T, 1, np.where(known.T, 0, expit(log_odds / directions.misfit**2)))
     return np.where(linked, direction, np.nan).astype(np.float32)

@@ -123,7 +123,9 @@ def _diagnostics(
         lines.append(
             f"Part of the record: {names[cause]} -> {names[effect]} holds only in {in_periods(periods, held)}."
         )
-    if (episodic := (directed.significant & ~decision.edges)[tuple(directed.pairs.T)]).any():
+    if (
+        episodic := (directed.significant & ~decision.edges & ~decision.shadows)[tuple(directed.pairs.T)]
+    ).any():
         sizes = np.nan_to_num(directed.typical[:, episodic]).mean(axis=1)
         links = listed(f"{names[cause]} -> {names[effect]}" for cause, effect in directed.pairs[episodic])
         lines.append(

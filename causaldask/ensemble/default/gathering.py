@@ -147,7 +147,8 @@ def gather(
             else [(whole, None, None)]
         )
     testimonies = {
-        name: _hear(graph, name, learner, pieces, question, asked, design) for name, learner in outside.items()
+        name: _hear(graph, name, learner, pieces, question, asked, design)
+        for name, learner in outside.items()
     }
 
     cleanings = [graph.task("account", _cleaning, node, settings=()) for node in moments.values() or [survey]]
@@ -198,7 +199,13 @@ def sample_of(graph: Graph, survey: Node, cuts: Cuts) -> Node:
 
 
 def _hear(
-    graph: Graph, name: str, learner: Learner, pieces: Sequence[tuple], question: Question, asked: Node, design: Node
+    graph: Graph,
+    name: str,
+    learner: Learner,
+    pieces: Sequence[tuple],
+    question: Question,
+    asked: Node,
+    design: Node,
 ) -> list[Node]:
     return [
         graph.task(

@@ -196,7 +196,7 @@ def _links(
     links |= named | ((kept & ~named.any(axis=2))[..., None] & (np.arange(shape[2]) == leading[..., None]))
     linear = ~chosen[..., 0] & ~np.isnan(decision.same_step.p_value)
     strength[..., 0][linear], p_value[..., 0][linear] = (
-        _same_step_strength(electorate)[linear],
+        electorate.same_step_strength[linear],
         decision.same_step.p_value[linear],
     )
     links[..., 0] |= decision.oriented
@@ -216,26 +216,11 @@ def _links(
     return estimates, np.where(links.any(axis=2), strongest, leading).astype(np.int16)
 
 
-def _same_step_strength(electorate: Electorate) -> np.ndarray:
-    """The errors' correlation, given the other neighbours where a learner measured that."""
-    correlation = electorate.baseline.correlation * np.sqrt(
-        electorate.record.gram.count / electorate.record.whole.overlap.clip(1)
-    )
-    given = next((o.same_step_size for o in electorate.opinions if o.same_step_size is not None), None)
-    if given is None:
-        return correlation.clip(-1, 1)
-    return np.where(
-        electorate.baseline.neighbours & (given > 0),
-        np.sign(correlation) * (given + given.T) / 2,
-        correlation.clip(-1, 1),
-    )
-
-
 def _reasons(electorate: Electorate, decision: Decision) -> np.ndarray:
     directed, same_step = decision.directed, decision.same_step
     overruled, driven = np.zeros((2, *decision.edges.shape), bool)
     for opinion, evidence in zip(electorate.opinions, electorate.evidence, strict=True):
-        if opinion.direction is not None:
+        if opinion.noisy or opinion.drivers:
             overruled |= (evidence > 0) & ~np.isnan(opinion.p_value)
         for driver in opinion.drivers:
             driven[list(driver)] = driven[:, list(driver)] = True
@@ -246,6 +231,7 @@ def _reasons(electorate: Electorate, decision: Decision) -> np.ndarray:
         Reason.UNTESTED: ~electorate.testable | (np.isnan(directed.p_value) & np.isnan(same_step.p_value)),
         Reason.DIRECTION_UNKNOWN: decision.undirected,
         Reason.POINTS_THE_OTHER_WAY: same_step.kept,
+        Reason.SHADOW: decision.shadows,
         Reason.PASSING_EPISODE: directed.significant | same_step.significant,
         Reason.HIDDEN_DRIVER: outvoted & overruled & driven,
         Reason.MEASUREMENT_ERROR: outvoted & overruled,

@@ -11,11 +11,10 @@ from causaldask.ensemble.ballot import Total, ask, partition_of
 from causaldask.ensemble.question import Question
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.baseline import Baseline, regress
 from causaldask.learners.pooled.opinion import Claim, Opinion, blank
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS
-from causaldask.learners.pooled.sparse import regress
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.stats.least_squares import f_test
 

@@ -17,6 +17,7 @@ from causaldask.learners.pooled.baseline import Baseline
 from causaldask.learners.pooled.directions import Directions
 from causaldask.learners.pooled.opinion import Opinion
 from causaldask.learners.pooled.record import Record
+from causaldask.stats.least_squares import invert
 
 
 def same_step_candidates(record: Record, opinions: Sequence[Opinion]) -> np.ndarray:
@@ -113,6 +114,21 @@ class Electorate:
             else np.where(tested, _deflated(np.maximum(own, own.T), self.directions.inflation, one), np.nan)
             for own in (opinion.same_step_p_value for opinion in self.opinions)
         ]
+
+    @cached_property
+    def same_step_strength(self) -> np.ndarray:
+        """The errors' correlation; for neighbours, given their other neighbours."""
+        baseline, record = self.baseline, self.record
+        correlation = (baseline.correlation * np.sqrt(record.gram.count / record.whole.overlap.clip(1))).clip(
+            -1, 1
+        )
+        partial = np.zeros(correlation.shape, np.float32)
+        for variable in np.flatnonzero(baseline.neighbours.any(axis=0)):
+            among = np.append(variable, np.flatnonzero(baseline.neighbours[variable]))
+            precision = invert(correlation[np.ix_(among, among)])
+            spreads = np.sqrt(precision[0, 0] * precision.diagonal()[1:])
+            partial[variable, among[1:]] = -precision[0, 1:] / np.where(spreads > 0, spreads, np.inf)
+        return np.where(baseline.neighbours & (partial != 0), (partial + partial.T) / 2, correlation)
 
     def directed(self) -> Combined:
         return combine(self.directed_p_values, list(self.log_weights), self.record.assumptions.alpha)

@@ -77,7 +77,10 @@ def cast_ballots(
     asked = digest(question.key, max_lag, question.assumptions.alpha, question.seed)
     question_node = graph.constant(question, key=asked)
     # Long partitions are cleaned on their own evidence, so that a sliding or growing window can reuse them.
-    alone = min(map(length, parts)) >= np.clip(4 * reader.series.timing.steps_per_year, *CLEANED_ALONE) or not question.steps.anomalies
+    alone = (
+        min(map(length, parts)) >= np.clip(4 * reader.series.timing.steps_per_year, *CLEANED_ALONE)
+        or not question.steps.anomalies
+    )
     fitted = [] if alone and not question.steps.where else [fit_preprocessor(reader, question.steps)]
     for number, spans in enumerate(parts):
         loaded = graph.task(
@@ -223,7 +226,7 @@ def _summarise(names: tuple[str, ...], *parts: Facts | Summary) -> Summary:
 def _conclude(
     question: Question, rule: Rule, learners: list[str], summary: Summary, *verdicts: Verdict
 ) -> Conclusion:
-    assumptions = question.assumptions
+    assumptions, selection = question.assumptions, summary.cleaning.describe_selection(question.steps.where)
     possible = assumptions.possible | np.diag(assumptions.wanted)
     findings = vote_over_learners(rule, possible, assumptions.required, verdicts)
     total = findings.ballots.shape[1]
@@ -241,4 +244,4 @@ def _conclude(
     if asked.any() and (findings.verdicts[:, asked] == ABSTAINS).all():
         raise InputError("; ".join(["no link can be tested", *trouble]))
     used = f"{counted(summary.samples, 'complete sample')} in {counted(total, 'partition')}"
-    return Conclusion(findings, [*summary.cleaning.describe(question.names), *trouble, used])
+    return Conclusion(findings, [*summary.cleaning.describe(question.names), *selection, *trouble, used])

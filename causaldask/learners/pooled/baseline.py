@@ -11,8 +11,10 @@ from scipy.special import ndtri
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS, search
+from causaldask.learners.pooled.terms import PRODUCT, Terms
 from causaldask.stats.lagged import SPARE_SAMPLES
-from causaldask.stats.stepwise import DenseGram, stepwise
+from causaldask.stats.least_squares import Regression
+from causaldask.stats.stepwise import DenseGram, Gram, stepwise
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,23 @@ class Model:
     @property
     def df_resid(self) -> int:
         return self.count - len(self.columns) - 1
+
+
+def causes_in(terms: Terms, model: Model) -> list[int]:
+    return sorted(set(terms.causes[model.columns].ravel().tolist()) - {-1, model.target})
+
+
+def curvature(record: Record, model: Model) -> float:
+    """What its curves and products explain, as a multiple of what the model leaves."""
+    shapes = record.terms.rows[model.columns, 2]
+    if not len(curved := np.flatnonzero((shapes >= 0) | (shapes == PRODUCT))):
+        return 0.0
+    return float(regress(record.gram, model.with_target).wald(curved)[0][0] / model.count)
+
+
+def regress(gram: Gram, columns: np.ndarray) -> Regression:
+    """The first of `columns` on the others."""
+    return Regression.of_first(gram.rows(columns)[:, columns], gram.count)
 
 
 def fit_models(record: Record, targets: Iterable[int]) -> dict[int, Model]:

@@ -45,9 +45,9 @@ BULK_DISCOUNT = 2.0
 # A learner whose weight is under this share of the largest has no say: Occam's window (Madigan and Raftery 1994).
 OCCAMS_WINDOW = 1 / 20
 # The first link must pass at alpha over this, which keeps unrelated series under alpha despite heavy tails. Measured.
-FIRST_LINK = 1.3
+FIRST_LINK = 1.1
 # A same-step link gets an arrow if its direction is at least this probable.
-SURE_DIRECTION = 0.75
+SURE_DIRECTION = 0.6
 
 # A link is a passing episode if its strongest fifth of the partitions stands this many standard errors above the
 # rest, and the rest shows nothing. With under five partitions there is no such fifth.
@@ -56,9 +56,10 @@ EPISODE_SHARE, STANDS_APART = 0.2, 3.5
 # A link to the variance gets this part of the share that the same lag has as a link to the mean.
 VARIANCE_SHARE = 0.02
 # The log-odds that an arrow of PCMCI+'s rules points the right way. Measured.
-RULE_LOG_ODDS = 1.5
+RULE_LOG_ODDS = 0.5
 # What a hidden driver's effect on one variable, and one variable's measurement error, must earn. Measured.
-LOADING_PENALTY, NOISE_PENALTY = 8.0, 2.0
+NOISE_PENALTY = 2.0
+SHAPE_ROWS = 100
 # A term that a model plainly needs costs this much, in twice the log-likelihood.
 TERM_COST = 9.0
 # A link that halves where the other parents are known is refuted, if that is this many standard errors.
@@ -67,7 +68,9 @@ REFUTES = 1.5
 SHOWS = 2.5
 # Trees are fitted where binning shows structure in the errors; by chance, in this share of runs.
 LEFTOVER_LEVEL = 0.01
-LEAD_LOG_ODDS = 1.0
+LEAD_LOG_ODDS = 0.6
+CLUE_SCALE, CLUE_WEIGHTS = 1.5, np.array([0.1, 0.15, 1.0, 0.25])
+SHADOW = 0.1
 NEARLY_LINEAR = 0.1
 # What measurement error, or each driver, must earn as such: real series always gain a little from either.
 HYPOTHESIS_PENALTY = 2 * PLAINLY

@@ -3,134 +3,126 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.baseline import Baseline, Model, regress
 from causaldask.learners.pooled.record import Record
-from causaldask.learners.pooled.sparse import regress
+from causaldask.stats.non_normality import (
+    entropy_log_odds,
+    negentropy,
+    skew_statistic,
+    skewness,
+    standardised,
+)
 
-SWEEPS = 30
+MOST_ROWS = 16_384
 
 
 @dataclass(frozen=True)
 class Directions:
-    """By pair.
-
-    log_odds: of row -> column against column -> row.
-    directness: the log-odds of a direct link against a hidden common driver, from the lagged terms.
-    inflation: of the variance of the errors' correlation, by heavy tails.
-    """
+    """By pair: the log-odds of row -> column against column -> row; and by how much heavy tails inflate the
+    variance of the errors' correlation. `misfit` is above one where the errors are large together whichever
+    is taken as the cause, so that neither direction describes them."""
 
     log_odds: np.ndarray
-    directness: np.ndarray
     inflation: np.ndarray
-    parts: dict
+    misfit: np.ndarray
 
     @classmethod
     def of(cls, record: Record, baseline: Baseline, linked: np.ndarray) -> Directions:
-        models, correlation = baseline.models, baseline.correlation
-        log_odds, directness, inflation = np.zeros((3, *linked.shape), np.float32)
-        trust = _non_normality([models[v].errors for v in np.flatnonzero(linked.any(axis=0)).tolist()])
-        parts = {}
-        for first, second in np.argwhere(np.triu(linked)):
-            one, other = models[first], models[second]
-            both, pair = (one.errors != 0) & (other.errors != 0), ([first, second], [second, first])
-            by_lags, directness[pair] = _from_lags(record, one, other, correlation[first, second])
-            inflation[pair], by_shape = _from_shapes(one.errors[both], other.errors[both])
-            log_odds[pair] = np.array([1, -1]) * (by_lags + trust * by_shape)
-            parts[first, second] = by_lags, by_shape, trust
-        return cls(
-            _with_triples(log_odds, correlation, linked, record.gram.count),
-            directness,
-            inflation.clip(1),
-            parts,
+        models, (log_odds, inflation, misfit) = baseline.models, np.zeros((3, *linked.shape), np.float32)
+        variables = np.flatnonzero(linked.any(axis=0)).tolist()
+        known = {v: models[v].errors != 0 for v in variables}
+        errors = _Shapes({v: models[v].errors for v in variables}, known)
+        levels = _Shapes(
+            dict(zip(variables, record.sample.columns(np.array(variables, int)), strict=True)), known
+        )
+        for first, second in np.argwhere(np.triu(linked)).tolist():
+            pair, both = (
+                ([first, second], [second, first]),
+                np.flatnonzero(known[first] & known[second])[:MOST_ROWS],
+            )
+            clues = [
+                _from_lags(record, models[first], models[second], baseline.correlation[first, second]),
+                0,
+                0,
+                0,
+            ]
+            if len(both) >= constants.FEWEST_ROWS:
+                inflation[pair], misfit[pair] = _inflation(*errors.pair(first, second, both))
+            if len(both) >= constants.SHAPE_ROWS:
+                clues[1:] = (
+                    errors.by_entropy(first, second, both),
+                    errors.by_skew(first, second, both),
+                    levels.by_skew(first, second, both),
+                )
+            # Each clue rests on assumptions, so a strong one counts far less than its own model would have it.
+            odds = np.arcsinh(np.divide(clues, constants.CLUE_SCALE)) @ constants.CLUE_WEIGHTS
+            log_odds[pair] = odds, -odds
+        return cls(log_odds, inflation.clip(1), misfit.clip(1))
+
+
+class _Shapes:
+    """The distributions of some variables. They count only as far as they differ from normal ones, taken together."""
+
+    def __init__(self, series: dict[int, np.ndarray], known: dict[int, np.ndarray]) -> None:
+        self._series = series
+        own = {
+            v: standardised(values[known[v]][:MOST_ROWS]) for v, values in series.items() if known[v].any()
+        }
+        skews = np.array([skewness(values) for values in own.values()])
+        shared = skews.sum() / np.sqrt(len(own) + 1)
+        # Where a variable's own skew is in doubt, that of the others decides.
+        self._signs = dict(zip(own, np.sign(skews + np.clip(shared, -2, 2)), strict=True))
+        self._skew_trust = _beyond_chance(max(skews @ skews / (len(own) + 1), shared**2 / 2))
+        self._entropy_trust = _beyond_chance(
+            sum(len(x) * negentropy(x) for x in own.values()) / (len(own) + 1)
         )
 
+    def pair(self, first: int, second: int, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return standardised(self._series[first][steps]), standardised(self._series[second][steps])
 
-def _with_triples(
-    direction: np.ndarray, correlation: np.ndarray, neighbours: np.ndarray, count: int
-) -> np.ndarray:
-    """Let the two links of each open triple, a - c - b, inform each other by belief propagation.
+    def by_entropy(self, first: int, second: int, steps: np.ndarray) -> float:
+        return self._entropy_trust and self._entropy_trust * entropy_log_odds(
+            *self.pair(first, second, steps)
+        )
 
-    Both point at c if a and b are less related alone than given c. These are the collider and chain rules.
-    """
-    triples = [
-        (a, c, b)
-        for c, row in enumerate(neighbours)
-        for a, b in combinations(np.flatnonzero(row), 2)
-        if not neighbours[a, b]
-    ]
-    if not triples:
-        return direction
-    a, c, b = np.array(triples).T
-    alone, left, right = correlation[a, b], correlation[a, c], correlation[b, c]
-    given = (alone - left * right) / np.sqrt(np.maximum((1 - left**2) * (1 - right**2), 1e-12))
-    collider = np.subtract(*np.minimum(count * np.array([given, alone]) ** 2, constants.TERM_COST)) / 2
-    ends, messages, belief = np.array([a, b]), np.zeros((2, len(c))), direction
-    for _ in range(SWEEPS):
-        other = (belief[ends, c] - messages)[::-1]
-        fresh = np.logaddexp(0, other + collider) - np.logaddexp(0, other)
-        # That a chain has no collider says nothing of one link until the other is known to point inward.
-        fresh = np.where(collider > 0, fresh, np.minimum(fresh - np.logaddexp(0, collider) + np.log(2), 0))
-        messages = (messages + fresh) / 2
-        inward = np.zeros(direction.shape)
-        np.add.at(inward, (ends, c), messages)
-        belief = direction + inward - inward.T
-    return belief
+    def by_skew(self, first: int, second: int, steps: np.ndarray) -> float:
+        one, other = self.pair(first, second, steps)
+        return self._skew_trust * skew_statistic(one * self._signs[first], other * self._signs[second])
 
 
-def _from_lags(record: Record, one: Model, other: Model, correlation: float) -> tuple[float, float]:
-    """A cause passes its own causes on to its effect, so the true order needs the fewest lagged terms.
+def _beyond_chance(statistic: float) -> float:
+    """From 0 for a statistic at its mean under normality, which is one, to 1 at twice that."""
+    return float(np.clip(statistic - 1, 0, 1))
 
-    This is the collider rule of PCMCI+, as a score. Returns the direction and the directness.
-    """
+
+def _inflation(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
+    slope = np.mean(one * other)
+    after = (
+        np.mean((one * standardised(other - slope * one)) ** 2),
+        np.mean((other * standardised(one - slope * other)) ** 2),
+    )
+    return max(min(after), np.mean((one * other) ** 2) / (1 + 2 * slope**2)), min(after)
+
+
+def _from_lags(record: Record, one: Model, other: Model, correlation: float) -> float:
+    """A cause passes its own causes on to its effect, so the true order needs the fewest lagged terms."""
     pair = np.array([one.target, other.target])
     past = np.array(list(dict.fromkeys([*(pair + record.terms.variables), *one.columns, *other.columns])))
-    z_scores = []
+    t_values = []
     for effect, cause in (pair, pair[::-1]):
         gram = record.gram_for(effect, np.append(past, cause))
-        for given in ([], [cause]):
-            z_scores.append(regress(gram, np.r_[effect, past, given].astype(int)).t_values[: len(past), 0])
+        t_values += [
+            regress(gram, np.r_[effect, past, given].astype(int)).t_values[: len(past), 0]
+            for given in ([], [cause])
+        ]
     one_alone, one_after, other_alone, other_after = (
-        np.minimum(np.square(z_scores), constants.TERM_COST).sum(axis=1) / 2
+        np.minimum(np.square(t_values), constants.TERM_COST).sum(axis=1) / 2
     )
-    forward, backward = one_alone + other_after, other_alone + one_after
+    lead = (other_alone + one_after) - (one_alone + other_after)
     # A slow hidden driver makes each seem to lead the other.
-    mutual = max(min(np.sign(correlation) * np.array([z_scores[0][1], z_scores[2][0]])), 0) ** 2
-    direction = np.sign(backward - forward) * max(abs(backward - forward) - mutual, 0)
-    return direction, one_alone + other_alone - min(forward, backward)
-
-
-def _from_shapes(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
-    """The inflation of their correlation's variance; and the log-likelihood ratio of one -> other.
-
-    The ratio is that of Hyvärinen and Smith (2013): the true order has the less normal errors.
-    """
-    if len(one) < 12:
-        return 1, 0
-    one, other = _standardised(one), _standardised(other)
-    slope = np.mean(one * other)
-    after_one, after_other = _standardised(other - slope * one), _standardised(one - slope * other)
-    widening = min(np.mean((one * after_one) ** 2), np.mean((other * after_other) ** 2))
-    odds = _negentropy(one) + _negentropy(after_one) - _negentropy(other) - _negentropy(after_other)
-    return max(widening, np.mean((one * other) ** 2) / (1 + 2 * slope**2), 1), len(one) * odds
-
-
-def _standardised(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / (values.std() or 1)
-
-
-def _negentropy(z: np.ndarray) -> float:
-    """Hyvärinen's (1998) approximation: one term for the tails and one for the skew."""
-    tails = np.mean(np.abs(z) + np.log1p(np.exp(-2 * np.abs(z)))) - np.log(2) - 0.37457
-    return float(79.047 * tails**2 + 7.4129 * np.mean(z * np.exp(-z * z / 2)) ** 2)
-
-
-def _non_normality(errors: list[np.ndarray]) -> float:
-    """From 0 where the errors are as normal as chance would leave them, to 1: shapes then say something."""
-    known = [values[values != 0] for values in errors]
-    observed = sum(len(values) * _negentropy(_standardised(values)) for values in known if len(values) > 1)
-    return float(np.clip(2 - 2 * (len(known) + 1) / observed, 0, 1)) if observed > 0 else 0
+    mutual = max(min(np.sign(correlation) * np.array([t_values[0][1], t_values[2][0]])), 0) ** 2
+    return float(np.sign(lead) * max(abs(lead) - mutual, 0))

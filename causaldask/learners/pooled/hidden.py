@@ -10,12 +10,11 @@ import numpy as np
 from scipy.special import chdtrc, ndtri
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.baseline import Baseline, causes_in, curvature
 from causaldask.learners.pooled.opinion import Opinion, blank
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import centred
 from causaldask.learners.pooled.screens import unit_variance
-from causaldask.learners.pooled.sparse import causes_in, curvature
 from causaldask.learners.pooled.state_space import SystemSearch, reach
 from causaldask.learners.pooled.terms import BACKGROUND
 from causaldask.stats.least_squares import invert, partial_correlation
@@ -30,7 +29,7 @@ class HiddenDrivers:
     """Fits a sparse linear system, with and without hidden drivers and measurement error, by Whittle's likelihood.
 
     Either closes loops in the graph that a search finds, so only parts of the graph with a loop are fitted.
-    It speaks only where they improve the fit.
+    It speaks only where they improve the fit, and leave fewer links.
     """
 
     name: ClassVar[str] = "hidden"
@@ -39,18 +38,18 @@ class HiddenDrivers:
 
     def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
         size = record.terms.variables
-        small = [blank(size, targets, np.float32) for _ in range(3)]
-        opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), *small[1:])
-        for variables in _looped_parts(record, baseline):
+        small = [blank(size, targets, np.float32) for _ in range(2)]
+        opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), small[1])
+        for variables, links in _looped_parts(record, baseline):
             search = _search(record, baseline, variables)
             system, gain = search.best(_links(record, baseline, variables, search.prices))
-            if gain > 0:
+            if gain > 0 and len(_pairs(system, len(variables))) < links:
                 opinion = _with_system(opinion, record, variables, system, gain)
         return opinion
 
 
-def _looped_parts(record: Record, baseline: Baseline) -> Iterator[np.ndarray]:
-    """Connected sets of nearly linear, well observed variables that have more links than a tree."""
+def _looped_parts(record: Record, baseline: Baseline) -> Iterator[tuple[np.ndarray, int]]:
+    """Connected sets of nearly linear, well observed variables with more links than a tree; and how many."""
     from scipy.sparse.csgraph import connected_components
 
     links = np.triu(baseline.neighbours).astype(np.float32)
@@ -62,8 +61,8 @@ def _looped_parts(record: Record, baseline: Baseline) -> Iterator[np.ndarray]:
     links[unfit], links[:, unfit] = 0, 0
     count, labels = connected_components(links, directed=False)
     for part in (np.flatnonzero(labels == label) for label in range(count)):
-        if links[np.ix_(part, part)].sum() >= len(part) > 1 and len(part) <= MOST_VARIABLES:
-            yield part
+        if 1 < len(part) <= min(among := int(links[np.ix_(part, part)].sum()), MOST_VARIABLES):
+            yield part, among
 
 
 def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
@@ -117,15 +116,17 @@ def _links(record: Record, baseline: Baseline, variables: np.ndarray, prices: np
     return np.array(links, int).reshape(-1, 4)
 
 
+def _pairs(system: System, size: int) -> set[tuple[int, int, bool]]:
+    """The (cause, effect, is lagged) of its links between observed variables."""
+    rows = system.parameters.tolist()
+    return {(cause, effect, lag > 0) for _, effect, cause, lag in rows if effect != cause < size}
+
+
 def _with_system(
     opinion: Opinion, record: Record, variables: np.ndarray, system: System, gain: float
 ) -> Opinion:
     """It votes on the pairs that the system relates: only those can be its drivers' or its errors' work."""
-    assert (
-        opinion.same_step_p_value is not None
-        and opinion.same_step_size is not None
-        and opinion.direction is not None
-    )
+    assert opinion.same_step_p_value is not None and opinion.same_step_size is not None
     size, count, among = len(variables), 2 * system.spectrum.counts.sum(), np.ix_(variables, variables)
     related = np.abs(system.covariance).max(axis=0) > 1e-9
     opinion.p_value[among] = opinion.same_step_p_value[among] = np.where(related, 1, np.nan)
@@ -133,7 +134,7 @@ def _with_system(
     covariance = invert(system.information(system.parameters))
     kind, effects, causes, lags = system.parameters.T
     linked = (kind == COEFFICIENT) & (effects != causes) & (causes < size)
-    for cause, effect, lagged in set(zip(causes[linked], effects[linked], lags[linked] > 0, strict=True)):
+    for cause, effect, lagged in _pairs(system, size):
         group = np.flatnonzero(linked & (causes == cause) & (effects == effect) & ((lags > 0) == lagged))
         chi_square = system.values[group] @ invert(covariance[np.ix_(group, group)]) @ system.values[group]
         pair, strength = (
@@ -152,9 +153,6 @@ def _with_system(
                 opinion.same_step_p_value[both], min(2 * chdtrc(1, chi_square), 1)
             )
             opinion.same_step_size[both] = np.maximum(opinion.same_step_size[both], strength)
-            opinion.direction[both] = (
-                np.nan_to_num(opinion.direction[both]) + np.array([1, -1]) * constants.RULE_LOG_ODDS
-            )
     for effect, variable in enumerate(variables.tolist()):
         own = linked & (effects == effect) & (lags > 0)
         opinion.columns[variable] = lags[own] * record.terms.variables + variables[causes[own]]

@@ -38,10 +38,14 @@ def propose(
             if not changed or sample.gram.count < constants.FEWEST_ROWS:
                 break
             offers = {t: offer for t, offer in scanner.offers(sample, changed).items() if len(offer)}
-            fresh = {tuple(row) for offer in offers.values() for row in offer} - set(map(tuple, sample.terms.extras))
+            fresh = {tuple(row) for offer in offers.values() for row in offer} - set(
+                map(tuple, sample.terms.extras)
+            )
             sample = sample.extended(np.array(sorted(fresh), int).reshape(-1, 3))
             refits = {t: search(sample.gram_for, sample.terms, assumptions, t, markov)[0] for t in offers}
-            changed = {t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)}
+            changed = {
+                t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)
+            }
             models |= changed
     return {target: sample.terms.rows[model.columns] for target, model in models.items()}
 
@@ -125,7 +129,8 @@ class _Scanner:
         ), chi_squares.ravel()
 
     def _products(
-        self, sample: Sample, model: Selection, columns: np.ndarray, errors: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        self, sample: Sample, model: Selection, columns: np.ndarray, errors: np.ndarray
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
         """Of two lagged values, and of one with a wave."""
         values = sample.columns(columns).astype(np.float32)
         chi_squares = scores(values * errors, np.vstack([values, self.waves]))

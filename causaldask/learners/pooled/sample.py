@@ -83,8 +83,9 @@ class Sample:
         return complete
 
     def observed(self, target: int) -> np.ndarray:
-        """The samples of a target: those at which it, and its value before, are known."""
-        return self.complete(np.array([target, target + self.terms.variables]))
+        """The samples of a target: those at which it is known, and its value before too if most have that."""
+        known, with_past = (self.complete(target + self.terms.variables * np.arange(lags)) for lags in (1, 2))
+        return with_past if 2 * np.count_nonzero(with_past) >= np.count_nonzero(known) else known
 
     def affordable(self, columns: np.ndarray) -> np.ndarray:
         """The target's samples at which the columns are known: as many of them as leave enough, in order.

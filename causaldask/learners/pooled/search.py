@@ -18,7 +18,9 @@ MOST_AT_ONCE = 40  # variables from which a search can afford to start
 GramFor = Callable[[int, np.ndarray], Gram]  # a target's Gram, exact at least for these columns
 
 
-def search(gram_for: GramFor, terms: Terms, assumptions: LinkAssumptions, target: int, markov: bool = False) -> tuple[Selection, Gram]:
+def search(
+    gram_for: GramFor, terms: Terms, assumptions: LinkAssumptions, target: int, markov: bool = False
+) -> tuple[Selection, Gram]:
     """From nothing upward and, where it is cheap, from every variable downward.
 
     Slow causes can hide each other until both are in the model. And the own past of a smooth series can

@@ -8,13 +8,12 @@ from typing import ClassVar
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.baseline import Baseline, Model, causes_in, regress
 from causaldask.learners.pooled.opinion import Claim, Opinion, blank
 from causaldask.learners.pooled.record import Record
-from causaldask.learners.pooled.terms import LINEAR, PRODUCT, Terms
+from causaldask.learners.pooled.terms import LINEAR
 from causaldask.learners.pooled.variance import variance_links
-from causaldask.stats.least_squares import Regression, f_test, partial_correlation, t_test
-from causaldask.stats.stepwise import Gram
+from causaldask.stats.least_squares import f_test, partial_correlation, t_test
 
 
 @dataclass(frozen=True)
@@ -46,23 +45,6 @@ class SparseNetwork:
         return Opinion(
             targets, p_value, size, columns, same_step_p, same_step_size, None, beyond_linear, claims
         )
-
-
-def causes_in(terms: Terms, model: Model) -> list[int]:
-    return sorted(set(terms.causes[model.columns].ravel().tolist()) - {-1, model.target})
-
-
-def curvature(record: Record, model: Model) -> float:
-    """What its curves and products explain, as a multiple of what the model leaves."""
-    shapes = record.terms.rows[model.columns, 2]
-    if not len(curved := np.flatnonzero((shapes >= 0) | (shapes == PRODUCT))):
-        return 0.0
-    return float(regress(record.gram, model.with_target).wald(curved)[0][0] / model.count)
-
-
-def regress(gram: Gram, columns: np.ndarray) -> Regression:
-    """The first of `columns` on the others."""
-    return Regression.of_first(gram.rows(columns)[:, columns], gram.count)
 
 
 class _Tests:

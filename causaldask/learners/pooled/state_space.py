@@ -29,6 +29,11 @@ class SystemSearch:
     def size(self) -> int:
         return len(self.prices)
 
+    @property
+    def _schwarz(self) -> float:
+        """The least that a link or a driver's effect must earn, so that the two compete on equal terms."""
+        return float(np.log(2 * self.spectrum.counts.sum()))
+
     def best(self, links: np.ndarray) -> tuple[System, float]:
         """The best system, and the fall in penalised deviance that measurement error and drivers bring."""
         plain = self._improved(self._start(links), noisy=False)
@@ -53,7 +58,10 @@ class SystemSearch:
         if min(map(len, reach(system, self.size)), default=3) < 3:
             return np.inf  # a driver of two cannot be told from a link between them
         return (
-            system.deviance + self._penalties(system.parameters).sum() + constants.HYPOTHESIS_PENALTY * (noisy + drivers)
+            system.deviance
+            + self._penalties(system.parameters).sum()
+            + constants.HYPOTHESIS_PENALTY * noisy
+            + self._schwarz * drivers
         )
 
     def _start(self, links: np.ndarray) -> System:
@@ -76,7 +84,8 @@ class SystemSearch:
     def _penalties(self, parameters: np.ndarray) -> np.ndarray:
         kind, effect, cause, lag = parameters.T
         inside = np.minimum([cause, effect], self.size - 1)
-        price = np.where(cause < self.size, self.prices[(*inside, lag)], constants.LOADING_PENALTY)
+        price = np.where(cause < self.size, self.prices[(*inside, lag)], 0)
+        price = np.where(cause == effect, price, np.maximum(price, self._schwarz))
         return np.where(_is_fixed(parameters), 0, np.where(kind == NOISE, constants.NOISE_PENALTY, price))
 
     def _offers(self, system: System, noisy: bool) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.baseline import Baseline, Model, regress
 from causaldask.learners.pooled.opinion import Claim, Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.screens import unit_variance
@@ -101,3 +101,10 @@ def _tested(
                     min(float(f_test(t_value**2, 1, regression.df_resid)) / share, 1),
                 )
     return found
+
+
+def _plainly_drives(record: Record, cause: int, model: Model) -> bool:
+    group = np.flatnonzero((record.terms.causes[model.columns] == cause).any(axis=1))
+    return bool(
+        len(group) and regress(record.gram, model.with_target).wald(group)[0][0] > 2 * constants.PLAINLY
+    )
