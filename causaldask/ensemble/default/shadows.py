@@ -21,16 +21,14 @@ def shadowed(
     approximate = np.zeros(len(directed), bool)
     for target, model in models.items():
         approximate[target] = curvature(record, model) * model.count > constants.PLAINLY * constants.NOTABLE
-    direct = np.zeros(directed.shape, np.float32)
-    for audit in electorate.audits.values() if approximate.any() else ():
-        for cause, audited in audit.causes.items():
-            chi_square = (
-                sum(link.chi_square for link in audited.links.values()) * directed[cause, audit.target]
-            )
-            direct[cause, audit.target] = chi_square / (chi_square + audit.df_resid)
-    for opinion in electorate.opinions:
-        for pair, claim in opinion.claims.items():
-            direct[pair] = max(direct[pair], claim.strength**2 * directed[pair])
+    if not approximate.any():
+        return np.zeros_like(directed), np.zeros_like(directed)
+    sizes = [
+        o.size
+        for o, sees in zip(electorate.opinions, electorate.sees_curves, strict=True)
+        if sees or not any(electorate.sees_curves)
+    ]
+    direct = np.square(np.nan_to_num(np.fmax.reduce(sizes), nan=1), dtype=np.float32).clip(1e-12) * directed
     within = np.square(electorate.same_step_strength, dtype=np.float32) * same_step
     together = np.square(electorate.baseline.correlation, dtype=np.float32) * ~np.eye(len(direct), dtype=bool)
     coupling = np.maximum(np.maximum(direct, direct.T), together)

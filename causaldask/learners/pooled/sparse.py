@@ -38,7 +38,8 @@ class SparseNetwork:
                 beyond |= set() if linear else {(cause, model.target)}
         for pair, (claim, chance) in variance_links(record, baseline, models).items():
             at = pair[1] - targets.start
-            if chance < p_value[pair[0], at] and p_value[pair[0], at] > record.assumptions.level:
+            # A cause that plainly moves the mean is named for that.
+            if max(chance, constants.BEYOND_DOUBT) < p_value[pair[0], at]:
                 p_value[pair[0], at], size[pair[0], at], claims[pair] = chance, abs(claim.strength), claim
         columns = {model.target: model.columns for model in models}
         beyond_linear = frozenset(beyond | set(claims))

@@ -91,10 +91,7 @@ def _tested(
             lag, cause = divmod(int(columns[column - 1]), terms.variables)
             share = terms.shares[columns[column - 1]] * constants.VARIANCE_SHARE
             # An effect's errors can also look uneven where the target drives the variable.
-            if (
-                cause in baseline.models
-                and not (terms.causes[baseline.models[cause].columns] == model.target).any()
-            ):
+            if cause in baseline.models and not _plainly_drives(record, model.target, baseline.models[cause]):
                 claim = Claim(lag, float(partial_correlation(t_value, regression.df_resid)), on_variance=True)
                 found[cause, model.target] = (
                     claim,
