@@ -76,6 +76,7 @@ def test_memory_stays_far_below_the_field(tmp_path, monkeypatch, expected):
     monkeypatch.setattr("causaldask.io.series.BLOCK_VALUES", 100_000)
     field = as_field(np.random.default_rng(0).standard_normal((600, 100, 100)))
     field.to_netcdf(tmp_path / "sst.nc", encoding={"sst": {"chunksizes": (1, 100, 100)}})
+    cd.map(tmp_path / "sst.nc", "nino34")  # so that importing and compiling are not counted
     tracemalloc.start()
     with dask.config.set(scheduler="synchronous"):
         found = cd.map(tmp_path / "sst.nc", "nino34")

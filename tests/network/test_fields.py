@@ -1,5 +1,7 @@
 """Grids, gaps, members and several fields; files, figures, stores and clusters."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -180,3 +182,23 @@ def test_very_few_cells(cells):
 def test_bad_input_is_refused_with_its_cause(change, options, message):
     with pytest.raises(cd.InputError, match=message):
         cd.network(change(small().field), **options)
+
+
+def test_an_ocean_grid_without_coordinates_over_land():
+    field, _, truth = small()
+    field = curvilinear(field)
+    sea = field[0].notnull().values
+    network = cd.network(field.assign_coords(lat=field.lat.where(sea), lon=field.lon.where(sea)))
+    assert_finds(network, truth)
+    assert drawn(network.plot()).std() > 0
+
+
+def test_a_small_region_of_daily_values_with_a_long_lag():
+    values = np.random.default_rng(0).standard_normal((1500, 12, 16))
+    values[9:, 8:11, 11:14] += 0.6 * values[:-9, 1:4, 1:4].mean(axis=(1, 2), keepdims=True)
+    grid = {"lat": 46 + 0.1 * np.arange(12), "lon": -0.5 + 0.1 * np.arange(16)}
+    field = xr.DataArray(values, {"time": pd.date_range("2001", periods=1500), **grid}, name="rain")
+    network = cd.network(field, max_lag=10)
+    truth = {"from_lat": 46.2, "from_lon": -0.3, "to_lat": 46.9, "to_lon": 0.7, "lag": 9, "weight": 1}
+    assert_finds(network, pd.DataFrame([truth]), within=0.1)
+    assert re.search(r"46\.\d°N 0\.\d°W", network.text())
