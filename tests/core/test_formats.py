@@ -1,10 +1,11 @@
-"""Files of format 1, made by formats/make.py, still open."""
+"""Files of every format, made by formats/make.py, still open."""
 
 import re
 import zipfile
 from pathlib import Path
 
 import pytest
+import xarray as xr
 
 import causaldask as cd
 from tests.core.support import METHODS
@@ -19,8 +20,19 @@ def assert_is_the_simulated_graph(result):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_result_opens(method):
-    result = cd.load(FORMATS / f"result-1-{method}.nc")
+def test_a_result_of_format_1_keeps_all_that_it_held(method):
+    path = FORMATS / f"result-1-{method}.nc"
+    cd.load(path).save("again.nc")
+    result, stored = cd.load("again.nc"), xr.load_dataset(path)
+    xr.testing.assert_equal(result.dataset[list(stored)], stored)
+    assert result.hidden.empty and set(result.edges["kind"]) == {"linear"}
+    assert list(result.ranking["reason"] == "kept") == list(result.ranking["kept"])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("method", METHODS)
+def test_a_result_opens(method, version):
+    result = cd.load(FORMATS / f"result-{version}-{method}.nc")
     assert_is_the_simulated_graph(result)
     assert result.settings["method"] == method and result.history().shape[1] == 2
 

@@ -265,7 +265,7 @@ def test_bad_positions_name_the_fault(positions, message):
 
 def test_the_graph_shows_hidden_drivers_and_kinds():
     shown = set(words(of_every_kind().plot("graph")))
-    assert {"hidden 1", "a driver that was not recorded", "2 ±", "varies over time", "2\N{EN DASH}6"} <= shown
+    assert {"hidden 1", "a driver that was not recorded", "2 t", "varies over time", "2\N{EN DASH}6"} <= shown
     assert "hidden 1" not in words(of_every_kind().plot("graph", only="rain,wind"))
 
 

@@ -16,7 +16,7 @@ STEADINESS = ("75% or more", "50% to 75%", "under 50%")
 # What follows the lags in the label of such a link, and what that means.
 MARKS = {
     Kind.INTERACTION: ("\N{MULTIPLICATION SIGN}", "acts with another cause"),
-    Kind.VARYING: ("±", "varies over time"),
+    Kind.VARYING: ("t", "varies over time"),
     Kind.VARIANCE: ("\N{GREEK SMALL LETTER SIGMA}", "acts on the variance"),
 }
 
@@ -95,7 +95,8 @@ def _links(
     nonlinear, signed, kind = (dataset[name].values[at[:2]] for name in ("nonlinear", "signed", "edge_kind"))
     # Where a pair has an edge too, its shape is the edge's and not the undirected link's.
     own = directed | ~dataset["edge"].values[at[:2]]
-    columns = strength, stability, nonlinear & own, (signed | ~own) & ~np.isnan(strength), kind * own
+    curved = nonlinear & own & (kind != Kind.VARYING)
+    columns = strength, stability, curved, (signed | ~own) & ~np.isnan(strength), kind * own
     rows = zip(at[0].tolist(), at[1].tolist(), lags, *(column.tolist() for column in columns), strict=True)
     return [Link._make((*row, directed)) for row in rows]
 
