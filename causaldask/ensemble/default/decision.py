@@ -84,7 +84,7 @@ class Decision:
             Family.of(p_value, vote.outvoted, *own, weights.mean(axis=0), assumptions.alpha)
             for p_value, vote, own in zip(p_values, votes, tests, strict=True)
         )
-        shadows = shadowed(electorate, directed.kept, same_step.kept)
+        shadows = shadowed(electorate, p_values)
         directed.kept[shadows[0]] = same_step.kept[shadows[1]] = False
         known = assumptions.required_at[..., 0]
         same_step.kept[known | known.T] = True

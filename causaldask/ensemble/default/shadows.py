@@ -1,4 +1,7 @@
-"""Links that are too faint to tell from the misfit of a stronger path between the same two variables."""
+"""Links that are too faint to tell from the misfit of a stronger path between the same two variables.
+
+Whatever a model gets wrong about a path shows as a direct link beside it. Pairs with no such path are never touched.
+"""
 
 from __future__ import annotations
 
@@ -10,33 +13,49 @@ from causaldask.learners.pooled.baseline import curvature
 
 
 def shadowed(
-    electorate: Electorate, directed: np.ndarray, same_step: np.ndarray
+    electorate: Electorate, p_values: tuple[np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Among the significant directed and same-step pairs.
+    """From the adjusted p-values of the directed and of the same-step pairs, the shadows among each.
 
-    A model that needs curves is only an approximation, so it does not screen off all that another path
-    carries, however long the record. Pairs with no such path, and linear systems, are never touched.
+    Beside a stronger path, a link must pass at a stricter rate. Where a model needs curves it is only an
+    approximation, however long the record, so there the link must also be large beside that path.
     """
-    record, models = electorate.record, electorate.baseline.models
-    approximate = np.zeros(len(directed), bool)
-    for target, model in models.items():
+    record, alpha, size = electorate.record, electorate.record.assumptions.alpha, len(p_values[0])
+    approximate = np.zeros(size, bool)
+    for target, model in electorate.baseline.models.items():
         approximate[target] = curvature(record, model) * model.count > constants.PLAINLY * constants.NOTABLE
-    if not approximate.any():
-        return np.zeros_like(directed), np.zeros_like(directed)
-    sizes = [
-        o.size
-        for o, sees in zip(electorate.opinions, electorate.sees_curves, strict=True)
-        if sees or not any(electorate.sees_curves)
-    ]
-    direct = np.square(np.nan_to_num(np.fmax.reduce(sizes), nan=1), dtype=np.float32).clip(1e-12) * directed
-    within = np.square(electorate.same_step_strength, dtype=np.float32) * same_step
-    together = np.square(electorate.baseline.correlation, dtype=np.float32) * ~np.eye(len(direct), dtype=bool)
+    directed, same_step = (own <= alpha for own in p_values)
+    # Each as a share of variance.
+    direct = np.square(_sizes(electorate), dtype=np.float32).clip(1e-12) * directed
+    together = np.square(electorate.baseline.correlation, dtype=np.float32) * (
+        same_step | approximate | approximate[:, None]
+    )
+    np.fill_diagonal(together, 0)
     coupling = np.maximum(np.maximum(direct, direct.T), together)
-    found = np.zeros((2, *directed.shape), bool)
-    for out, own, other in zip(
-        found, (direct, within), (np.maximum(direct.T, together), 0 * within), strict=True
-    ):
-        for cause, effect in np.argwhere((own > 0) & (approximate | approximate[:, None])).tolist():
-            path = min(max((coupling[cause] * coupling[:, effect]).max(), other[cause, effect]), 0.5)
-            out[cause, effect] = own[cause, effect] < constants.SHADOW * path / (1 - path)
-    return found[0], found[1]
+
+    def is_shadow(cause: int, effect: int, own: float, p_value: float, beside: float) -> bool:
+        stronger = max(np.minimum(coupling[cause], coupling[effect]).max(), beside) > constants.NOTABLE * own
+        path = min(max((coupling[cause] * coupling[effect]).max(), beside), 0.5)
+        faint = approximate[[cause, effect]].any() and own < constants.SHADOW * path / (1 - path)
+        return bool(faint or (stronger and p_value > alpha * constants.BESIDE_A_PATH))
+
+    lagged, within = np.zeros((2, size, size), bool)
+    for pair in map(tuple, np.argwhere(same_step).tolist()):
+        within[pair] = is_shadow(*pair, electorate.same_step_strength[pair] ** 2, p_values[1][pair], 0)
+    for pair in map(tuple, np.argwhere(directed).tolist()):
+        # Two variables that are linked within the step are no mere ends of a path, and the leader is the likelier cause.
+        leads = same_step[pair] and not within[pair] and direct[pair] > direct.T[pair]
+        lagged[pair] = not leads and is_shadow(
+            *pair, direct[pair], p_values[0][pair], max(direct.T[pair], together[pair])
+        )
+    return lagged, within
+
+
+def _sizes(electorate: Electorate) -> np.ndarray:
+    """As the learners that see curves measure them, if there are any."""
+    seeing = [
+        opinion.size
+        for opinion, sees in zip(electorate.opinions, electorate.sees_curves, strict=True)
+        if sees
+    ]
+    return np.nan_to_num(np.fmax.reduce(seeing or [opinion.size for opinion in electorate.opinions]), nan=1)

@@ -77,3 +77,4 @@ HYPOTHESIS_PENALTY = 2 * PLAINLY
 # A target whose own past leaves less than this share of its variance is smooth.
 SMOOTH = 0.1
 BEYOND_DOUBT = 1e-8
+BESIDE_A_PATH = 0.2
