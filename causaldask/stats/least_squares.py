@@ -7,6 +7,7 @@ No intercept is added: pass centred cross-products, or a column of ones.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -81,19 +82,19 @@ class Regression:
         total = np.einsum("...nr,...nr->...r", responses, responses)
         return cls.of(predictors.mT @ predictors, predictors.mT @ responses, total, predictors.shape[-2])
 
-    @property
+    @cached_property
     def variance(self) -> np.ndarray:
         """Of the errors, (..., response). Infinite where no degree of freedom is left."""
         usable = (self.df_resid[..., None] > 0) & (self.residual > 0)
         return np.where(usable, self.residual / np.maximum(self.df_resid, 1)[..., None], np.inf)
 
-    @property
+    @cached_property
     def standard_errors(self) -> np.ndarray:
         """Shaped as `coefficients`; infinite for a redundant predictor."""
         diagonal = self.inverse.diagonal(axis1=-2, axis2=-1)
         return np.sqrt(np.where(diagonal > 0, diagonal, np.inf)[..., None] * self.variance[..., None, :])
 
-    @property
+    @cached_property
     def t_values(self) -> np.ndarray:
         return self.coefficients / self.standard_errors
 

@@ -37,6 +37,8 @@ class Cause:
     links: dict[int, Link]
     kind: Kind
     signed: bool
+    chi_square: float
+    terms: int
     share: float
     inflation: float
     refuted: bool
@@ -73,6 +75,8 @@ def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], targe
     causes = {
         cause: Cause(
             *_described(record, columns, fit, with_terms, cause, group),
+            chi_square=float(fit.wald(group)[0][0] if len(group) > 1 else fit.t_values[group[0], 0] ** 2),
+            terms=len(group),
             share=float(terms.shares[columns[group]].prod()),
             inflation=inflation.get(cause, 1.0),
             refuted=cause in refuted,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtrit
 
 from causaldask.ensemble.default.audit import Audit
 from causaldask.ensemble.default.inflation import dickey_fuller, wandering
@@ -17,7 +17,7 @@ from causaldask.learners.pooled.baseline import Baseline
 from causaldask.learners.pooled.directions import Directions
 from causaldask.learners.pooled.opinion import Opinion
 from causaldask.learners.pooled.record import Record
-from causaldask.stats.least_squares import invert
+from causaldask.stats.least_squares import f_test, invert
 
 
 def same_step_candidates(record: Record, opinions: Sequence[Opinion]) -> np.ndarray:
@@ -80,40 +80,62 @@ class Electorate:
 
     @cached_property
     def directed_p_values(self) -> list[np.ndarray]:
-        """By learner, after the checks. One that cannot see a link of its kind abstains on it."""
-        shares, refuted = (
-            np.full(self.testable.shape, constants.LINEAR_SHARE, np.float32),
-            np.zeros_like(self.testable),
-        )
-        for audit in self.audits.values():
-            shares[list(audit.causes), audit.target] = [
-                max(cause.share, 1e-30) for cause in audit.causes.values()
-            ]
-            refuted[list(audit.causes), audit.target] = [cause.refuted for cause in audit.causes.values()]
+        """By learner, after the audit. One that cannot see a link of its kind abstains on it.
+
+        A linear learner is credited with no more than the audit shows, which allows for curves and slow swings.
+        """
+        audited = [
+            (cause, audit.target, own.share, own.chi_square, own.terms, own.refuted)
+            for audit in self.audits.values()
+            for cause, own in audit.causes.items()
+        ]
+        causes, effects, share, chi_square, terms, refuted = np.array(audited, float).reshape(-1, 6).T
+        at, share = (causes.astype(int), effects.astype(int)), share.clip(1e-30)
+        df_resid, inflation = self.df_resid[at[1]], self.inflation[at]
         beyond = np.array(sorted(frozenset().union(*(o.beyond_linear for o in self.opinions))), int).reshape(
             -1, 2
         )
         tested, checked = self.testable & self.record.assumptions.possible, []
-        for opinion, sees_curves in zip(self.opinions, self.sees_curves, strict=True):
-            p_value = _deflated(opinion.p_value, self.inflation, shares)
-            p_value[refuted & ~np.isnan(p_value)], p_value[~tested] = 1, np.nan
+        for opinion, sees_curves, evidence in zip(
+            self.opinions, self.sees_curves, self.evidence, strict=True
+        ):
+            p_value = opinion.p_value.copy()
+            own = _deflated(p_value[at] * share, inflation, df_resid, chi_square) / share
+            if not sees_curves:
+                own = np.maximum(
+                    own, f_test(chi_square / inflation, terms, df_resid) * (evidence[at[1]] == 0)
+                )
+            p_value[at] = np.where((refuted > 0) & ~np.isnan(own), 1, own.clip(max=1))
+            p_value[~tested] = np.nan
             if not sees_curves:
                 p_value[tuple(beyond.T)] = np.nan
             checked.append(p_value)
         return checked
 
     @cached_property
+    def df_resid(self) -> np.ndarray:
+        """By effect."""
+        df_resid = np.full(self.record.terms.variables, np.nan)
+        df_resid[list(self.audits)] = [max(audit.df_resid, 1) for audit in self.audits.values()]
+        return df_resid
+
+    @cached_property
     def same_step_p_values(self) -> list[np.ndarray]:
-        tested, one = (
+        tested, at = (
             self.testable & self.record.assumptions.same_step,
-            np.broadcast_to(1.0, self.testable.shape),
+            np.nonzero(self.directions.inflation > 1),
         )
-        return [
-            np.broadcast_to(np.nan, tested.shape)
-            if own is None
-            else np.where(tested, _deflated(np.maximum(own, own.T), self.directions.inflation, one), np.nan)
-            for own in (opinion.same_step_p_value for opinion in self.opinions)
-        ]
+        count, squares = self.record.gram.count, self.baseline.correlation[at] ** 2
+        checked = []
+        for own in (opinion.same_step_p_value for opinion in self.opinions):
+            if own is None:
+                checked.append(np.broadcast_to(np.nan, tested.shape))
+                continue
+            checked.append(np.where(tested, np.maximum(own, own.T), np.nan))
+            checked[-1][at] = _deflated(
+                checked[-1][at], self.directions.inflation[at], count, count * squares
+            )
+        return checked
 
     @cached_property
     def same_step_strength(self) -> np.ndarray:
@@ -138,9 +160,10 @@ class Electorate:
         return combine(self.same_step_p_values, by_pair, self.record.assumptions.alpha)
 
 
-def _deflated(p_value: np.ndarray, inflation: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Divide the chi-square behind each p-value, which has paid for a search with its share."""
-    p_value, at = p_value.copy(), (inflation > 1) & (p_value < 1)
-    z_scores = ndtri((p_value[at] * shares[at] / 2).clip(1e-300))
-    p_value[at] = np.minimum(2 * ndtr(z_scores / np.sqrt(inflation[at])) / shares[at], 1)
-    return p_value
+def _deflated(
+    p_value: np.ndarray, inflation: np.ndarray, df_resid: np.ndarray | int, chi_square: np.ndarray
+) -> np.ndarray:
+    """Divide the statistic behind each p-value. `chi_square` stands in where that has underflowed."""
+    behind = np.square(stdtrit(df_resid, p_value.clip(1e-100) / 2))
+    behind = np.where(p_value < 1e-100, np.maximum(behind, chi_square), behind)
+    return np.where(inflation > 1, np.maximum(f_test(behind / inflation, 1, df_resid), p_value), p_value)
