@@ -19,6 +19,8 @@ from typing import Any
 from causaldask.errors import InputError
 
 PathLike = str | os.PathLike[str]
+GRACE = 10  # seconds in which to unwind after SIGTERM; SLURM allows 30 by default
+_scratch_folders: set[str] = set()
 _DRAFTS = ".writing-"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _TERMINATIONS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
@@ -119,14 +121,27 @@ def scratch_folder(parent: PathLike, prefix: str = ".causaldask-") -> Iterator[P
     """A new folder in `parent`, which goes when the block ends, also by Ctrl-C or SIGTERM."""
     with exit_on_termination():
         folder = tempfile.mkdtemp(prefix=prefix, dir=parent)
+        _scratch_folders.add(folder)
         try:
             yield Path(folder)
-        except BaseException:
-            # Tasks that are still running may write there again.
-            atexit.register(shutil.rmtree, folder, ignore_errors=True)
-            raise
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+        # After an error it stays listed, as tasks that are still running may write there again.
+        _scratch_folders.remove(folder)
+
+
+def _sweep() -> None:
+    for folder in list(_scratch_folders):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+atexit.register(_sweep)
+
+
+def _give_up(status: int) -> None:
+    """A task may be long, and a library that was interrupted may wait for a lock that it holds itself."""
+    _sweep()
+    os._exit(status)
 
 
 @contextmanager
@@ -136,6 +151,9 @@ def exit_on_termination() -> Iterator[None]:
     def leave(number: int, frame: object) -> None:
         for repeated in taken:  # A second signal must not cut the clean-up short.
             signal.signal(repeated, lambda *_: None)
+        deadline = threading.Timer(GRACE, _give_up, [128 + number])
+        deadline.daemon = True
+        deadline.start()
         raise SystemExit(128 + number)
 
     in_main = threading.current_thread() is threading.main_thread()

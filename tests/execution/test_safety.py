@@ -98,6 +98,27 @@ def test_sigterm_leaves_nothing_behind(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
+STUCK = """
+import os, signal, sys, threading
+from causaldask import files
+files.GRACE, lock = 0.2, threading.Lock()
+with files.atomic(sys.argv[1]) as draft:
+    draft.touch()
+    try:
+        lock.acquire()
+        os.kill(os.getpid(), signal.SIGTERM)
+        lock.acquire()
+    finally:
+        lock.acquire()
+"""
+
+
+def test_sigterm_ends_a_writer_that_is_stuck_on_its_own_lock(tmp_path):
+    done = subprocess.run([sys.executable, "-c", STUCK, tmp_path / "out.nc"], timeout=60)
+    assert done.returncode == 128 + signal.SIGTERM
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("own", "files", "variables", "message"),
     [
