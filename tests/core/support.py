@@ -93,6 +93,7 @@ def reading_by(rows):
 
 
 SCRIPT_ROWS = 50
+AS_GIVEN = {"method": "paper", "anomalies": False}  # the paper's vote, on values that keep their level
 
 
 @dataclass(frozen=True)
@@ -122,5 +123,6 @@ def numbered(partitions):
 def vote(*scripts, **options):
     """The paper's vote among scripted learners."""
     learners = [Scripted(script, f"voter{number}") for number, script in enumerate(scripts)]
-    count = len(scripts[0])
-    return cd.discover(numbered(count), method="paper", learners=learners, partitions=count, **options)
+    return cd.discover(
+        numbered(len(scripts[0])), learners=learners, partitions=len(scripts[0]), **AS_GIVEN | options
+    )

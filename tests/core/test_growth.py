@@ -72,7 +72,8 @@ class Record:
 @pytest.mark.parametrize("kind", FORMATS)
 @pytest.mark.parametrize("method", METHODS)
 def test_only_new_or_rewritten_blocks_are_computed(method, kind, tmp_path, small_batches):
-    record, per_block = Record(kind, tmp_path), {"auto": 1, "paper": 4}[method]
+    """A block has its moments, which also renew the account; or its facts and three ballots."""
+    record, per_block = Record(kind, tmp_path), {"auto": 2, "paper": 4}[method]
     record.discover(method, store="store")
     record.append()
     with counting() as work:

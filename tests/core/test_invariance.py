@@ -88,11 +88,14 @@ def test_thread_count_and_shape_of_the_merge_tree(method, rows, threads, fan_in)
     assert_same(result, reference(method, rows))
 
 
-def test_a_seed_follows_the_partition_and_not_the_thread():
+@pytest.mark.parametrize("method", METHODS)
+def test_a_seed_follows_the_partition_and_not_the_thread(method):
     def p_values(seed, scheduler):
         with dask.config.set(scheduler=scheduler):
-            result = cd.discover(chain(900), learners=["pcmci-rcot"], partitions=3, max_lag=1, seed=seed)
-        return result.dataset["link_p_value"]
+            result = cd.discover(
+                chain(900), method=method, learners=["pcmci-rcot"], partitions=3, max_lag=1, seed=seed
+            )
+        return result.dataset["edge_p_value"]
 
     assert p_values(1, "sync").equals(p_values(1, "threads"))
     assert not p_values(1, "sync").equals(p_values(2, "sync"))

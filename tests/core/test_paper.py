@@ -9,7 +9,7 @@ from statsmodels.tsa.api import VAR
 
 import causaldask as cd
 from causaldask.execution.graph import kind_of
-from tests.core.support import METHODS, PLANTED, assert_same, chain, counting, pairs, write
+from tests.core.support import AS_GIVEN, METHODS, PLANTED, assert_same, chain, counting, monthly, pairs, write
 
 LEARNERS = ("granger", "pcmci", "dbn")
 
@@ -51,12 +51,19 @@ def test_the_seven_baselines_are_settings_of_one_pipeline():
 
 def test_p_values_are_statsmodels_in_each_partition_combined_by_fisher():
     frame = chain(900)
-    result = cd.discover(frame, method="paper", learners=["granger"], partitions=3, max_lag=2)
+    result = cd.discover(frame, learners=["granger"], partitions=3, max_lag=2, **AS_GIVEN)
     fits = [VAR(frame.iloc[a:b].reset_index(drop=True)).fit(2) for a, b in pairwise(range(0, 901, 300))]
     for cause, effect in [("a", "b"), ("z", "c"), ("c", "a")]:
         expected = combine_pvalues([fit.test_causality(effect, cause).pvalue for fit in fits]).pvalue
         found = result.dataset["edge_p_value"].sel(cause=cause, effect=effect).item()
         assert found == pytest.approx(expected, rel=1e-6, abs=0)
+
+
+def test_a_shared_cycle_and_trend_make_no_edges_unless_they_are_kept():
+    steps = np.arange(1800)[:, None]
+    frame = monthly(chain(1800)) + 2 * np.cos(2 * np.pi * steps / 12 + np.arange(4)) + steps / 600
+    assert pairs(cd.discover(frame, method="paper", partitions=3)) == PLANTED
+    assert len(cd.discover(frame, partitions=3, **AS_GIVEN).edges) > 6
 
 
 def test_votes_carry_lag_and_signed_strength():

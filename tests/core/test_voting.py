@@ -13,7 +13,7 @@ from causaldask.ensemble.paper.majority import Rule, vote_over_partitions
 from causaldask.ensemble.ballot import Ballot
 from causaldask.ensemble.paper.tally import Tally
 from causaldask.ensemble.weights import weigh
-from tests.core.support import PLANTED, Scripted, chain, numbered, pairs, vote
+from tests.core.support import AS_GIVEN, METHODS, PLANTED, Scripted, chain, numbered, pairs, vote
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_partitions_that_forecast_better_carry_the_vote(heuristic):
     frame = numbered(4)
     frame.loc[2:99, "y"] += 3 * (frame["x"] - frame["x"].round()).shift(2)
     frame.loc[50:51, "y"] = 0
-    options = {"method": "paper", "learners": [Scripted("yynn")], "partitions": 4}
+    options = {**AS_GIVEN, "learners": [Scripted("yynn")], "partitions": 4}
     assert not len(cd.discover(frame, **options).edges)
     result = cd.discover(frame, heuristic=heuristic, **options)
     errors = result.dataset["forecast_error"].values[0]
@@ -103,7 +103,7 @@ def test_partitions_that_forecast_better_carry_the_vote(heuristic):
 
 def test_the_forecast_error_is_that_of_five_folds_in_time_order():
     frame = numbered(1).iloc[:48]
-    result = cd.discover(frame, method="paper", learners=[Scripted("y")], heuristic="weighted")
+    result = cd.discover(frame, learners=[Scripted("y")], heuristic="weighted", **AS_GIVEN)
     x, y = frame.to_numpy().T
 
     def error(target, *causes):
@@ -146,13 +146,13 @@ class Correlation:
 
 @pytest.mark.parametrize("learner", [Correlation, Correlation(), f"{__name__}.Correlation"])
 def test_a_users_learner_votes(learner):
-    result = cd.discover(chain(3000), learners=[learner], partitions=3)
+    result = cd.discover(chain(3000), method="paper", learners=[learner], partitions=3)
     assert pairs(result) == PLANTED and result.edges["Correlation"].all()
-    assert result.settings["method"] == "paper" and result.edges["p_value"].isna().all()
+    assert result.edges["p_value"].isna().all()
 
 
 def test_a_users_learner_is_run_even_under_a_built_in_name():
-    assert pairs(cd.discover(numbered(1), learners=[Scripted("y", "granger")])) == {("x", "y")}
+    assert pairs(cd.discover(numbered(1), learners=[Scripted("y", "granger")], **AS_GIVEN)) == {("x", "y")}
 
 
 @pytest.mark.parametrize(
@@ -162,10 +162,11 @@ def test_a_users_learner_is_run_even_under_a_built_in_name():
         (cd.Evidence(np.ones((4, 4), bool)), r"shape \(4, 4\), not \(4, 4, 4\)"),
     ],
 )
-def test_a_learner_that_returns_the_wrong_thing_is_told(returned, message):
+@pytest.mark.parametrize("method", METHODS)
+def test_a_learner_that_returns_the_wrong_thing_is_told(returned, message, method):
     class Wrong:
         def learn(self, partition):
             return returned
 
     with pytest.raises(cd.InputError, match=message):
-        cd.discover(chain(100), learners=[Wrong()])
+        cd.discover(chain(100), method=method, learners=[Wrong()], max_lag=3)

@@ -107,7 +107,7 @@ def test_only_lone_far_values_count_as_spikes():
     frame = chain(2000)
     frame.loc[[300, 900, 1500], "d"] = 40, -35, 30
     frame.loc[1200:1209, "d"] = 5 + 0.1 * np.arange(10)
-    assert "left out isolated spikes: 3 in d" in cd.discover(frame, max_lag=2).account
+    assert "isolated spikes, left out like gaps: 3 in d" in cd.discover(frame, max_lag=2).account
 
 
 @pytest.mark.parametrize("rows", [3000, LONG])

@@ -3,8 +3,9 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
-from causaldask.stats.least_squares import Regression, f_test, solve
+from causaldask.stats.least_squares import Regression, f_test, solve, t_test
 from causaldask.stats.moments import Moments
 
 
@@ -32,3 +33,11 @@ def test_redundant_and_empty_columns_get_zero_in_their_own_problem_only():
 def test_no_predictors_leave_the_whole_variance():
     fit = Regression.of_first(np.array([[18.0]]), 10)
     assert fit.variance[0] == 2 and fit.t_values.shape == (0, 1)
+
+
+@pytest.mark.parametrize(("df", "tolerance"), [(8, 0.05), (30, 0.01), (1000, 1e-4), (10**7, 1e-6)])
+def test_the_quick_t_test_is_close_to_the_exact_one(df, tolerance):
+    """Far into the tails, on the scale of log p."""
+    t_values = np.linspace(-12, 12, 49)
+    exact = np.log(2) + stats.t.logsf(np.abs(t_values), df)
+    np.testing.assert_allclose(np.log(t_test(t_values, df)), exact, rtol=tolerance, atol=1e-12)
