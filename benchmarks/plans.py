@@ -21,8 +21,6 @@ print(json.dumps([elapsed, getattr(done, "seconds", elapsed), getattr(done, "mem
 # The system, its variables and rows, and the options of the discovery.
 JOBS = [
     ("paper-linear", 5, 10_000_000, {"max_lag": 3}),
-    ("paper-linear", 5, 10_000_000, {"method": "paper"}),
-    ("paper-nonlinear", 5, 200_000, {"method": "paper"}),
     ("var", 10, 20_000, {"max_lag": 365}),
     ("var", 100, 20_000, {"method": "paper"}),
     ("var", 1000, 20_000, {"max_lag": 3}),

@@ -19,7 +19,7 @@ import causaldask as cd
 from benchmarks.harness import Figure, command, seconds, within
 
 CLUSTER = Path(__file__).parents[1] / "cluster"
-ROWS = 400_000
+ROWS = 320_000
 LEARNERS = "granger,pcmci-rcot,dbn"
 
 
