@@ -1,20 +1,21 @@
-"""The graphs that statsmodels and tigramite find, at the settings that people use.
+"""The graphs that Granger's test, PCMCI and PCMCI+ find, at the settings that people use.
 
-They get the help that a careful user would give: anomalies of monthly data, and gaps filled where a peer
-refuses them. Slow settings skip the large cases.
+They get the help that a careful user would give: anomalies from the calendar's means and a trend, breaks
+between members, and gaps filled where a peer refuses them. Granger's test is statsmodels' fit. PCMCI and
+PCMCI+ run on the fast tests, which the parity tests hold to tigramite's p-values. Slow settings skip the
+large cases.
 """
 
 import numpy as np
 import pandas as pd
-from scipy import signal, stats
+from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.tsa.api import VAR
-from tigramite.data_processing import DataFrame
-from tigramite.independence_tests.parcorr import ParCorr
-from tigramite.independence_tests.robust_parcorr import RobustParCorr
-from tigramite.pcmci import PCMCI
 
-FLAG = 999.123
+import causaldask as cd
+from benchmarks.systems.case import Case, Edges
+
+UNKNOWN_LAG = 60  # as far as a peer looks where the delay is unknown; PCMCI's cost grows with its square
 
 
 def _discoveries(p_values: np.ndarray) -> np.ndarray:
@@ -35,26 +36,40 @@ def _granger(values: np.ndarray, max_lag: int) -> np.ndarray:
     return p_values
 
 
-def graphs(frame: pd.DataFrame, max_lag: int) -> dict[str, set[tuple[str, str]]]:
-    names, (rows, size) = list(frame.columns), frame.shape
-    if isinstance(frame.index, pd.DatetimeIndex):
-        anomalies = frame - frame.groupby(frame.index.month).transform("mean")
-        frame = pd.DataFrame(signal.detrend(anomalies, axis=0))
-    flag = FLAG if frame.isna().any(axis=None) else None
-    data = DataFrame(frame.fillna(FLAG).to_numpy(), missing_flag=flag)
+def _anomalies(frame: pd.DataFrame) -> pd.DataFrame:
+    times, step = frame.index, np.arange(len(frame))
+    groups = (
+        [times.month] if frame.index.freqstr == "MS" else [times.month, 24 * times.dayofweek + times.hour]
+    )
+    for group in groups:
+        frame = frame - frame.groupby(group).transform("mean")
+    return frame - np.outer(step - step.mean(), np.polyfit(step, frame.fillna(0), 1)[0])
 
+
+def _prepared(case: Case, max_lag: int) -> pd.DataFrame:
+    frame = _anomalies(case.frame) if isinstance(case.frame.index, pd.DatetimeIndex) else case.frame
+    starts = np.arange(1, case.members) * (len(frame) // case.members)
+    return pd.DataFrame(np.insert(frame.to_numpy(float), starts.repeat(max_lag), np.nan, axis=0))
+
+
+def _most_neighbours(frame: pd.DataFrame) -> int:
+    """How many variables move with one in the same step. PCMCI+ tries every subset of them."""
+    return (frame.diff().corr().abs() > 0.2).sum().max() - 1
+
+
+def graphs(case: Case) -> dict[str, Edges]:
+    names, max_lag = list(case.frame.columns), case.max_lag or UNKNOWN_LAG
+    frame = _prepared(case, max_lag)
     p_values = _granger(frame.interpolate(limit_direction="both").to_numpy(), max_lag)
     found = {"Granger 5%": p_values <= 0.05, "Granger FDR": _discoveries(p_values)}
-    tests = {"PCMCI": ParCorr} | ({"robust PCMCI": RobustParCorr} if size <= 30 and rows < 20_000 else {})
-    for name, test in tests.items():
-        p_values = PCMCI(data, test()).run_pcmci(tau_min=1, tau_max=max_lag, pc_alpha=0.05)["p_matrix"][
-            :, :, 1:
-        ]
+    normal_scores = stats.norm.ppf(frame.rank() / (frame.count() + 1))
+    for name, values in {"PCMCI": frame.to_numpy(), "rank PCMCI": normal_scores}.items():
+        p_values = np.nan_to_num(cd.PCMCI().learn(cd.Partition(values, max_lag)).p_value[..., 1:], nan=1)
         found |= {f"{name} {level:.0%}": (p_values <= level).any(2) for level in (0.05, 0.01)}
         found[f"{name} FDR"] = _discoveries(p_values).any(2)
-    if size <= 30 and rows < 50_000:
-        graph = PCMCI(data, ParCorr()).run_pcmciplus(tau_max=max_lag, pc_alpha=0.01)["graph"]
-        found["PCMCI+"] = (graph == "-->").any(2)
+    if len(names) * max_lag <= 100 and _most_neighbours(frame) <= 8:
+        links = cd.PCMCIPlus().learn(cd.Partition(frame.to_numpy(), max_lag, alpha=0.01)).links
+        found["PCMCI+"] = links[..., 1:].any(2) | (links[..., 0] & ~links[..., 0].T)
     return {
         name: {(names[cause], names[effect]) for cause, effect in np.argwhere(linked) if cause != effect}
         for name, linked in found.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-SAMPLE_SECONDS = 4
+SAMPLE_SECONDS = 1.5
 
 
 def timed(call: Callable[[], object]) -> float:

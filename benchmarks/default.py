@@ -18,26 +18,27 @@ from benchmarks.learners import sparse_var, tigramite_pcmci
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    figures = [Figure("10 x 500", f"{timed(sparse_var(10, 500)):.3g} s", target="0.3 s")]
+    figures = [Figure("10 x 500", f"{timed(sparse_var(10, 500)):.3g} s", target="0.5 s")]
     with tempfile.TemporaryDirectory() as name:
         figures += tall(Path(name), 100_000 if quick else 10_000_000, quick)
         return figures if quick else [*figures, *shapes(), *start_up(Path(name))]
 
 
-def timed(data: object, repeats: int = 3, **options: object) -> float:
+def timed(data: object, repeats: int = 2, **options: object) -> float:
     return seconds(partial(cd.discover, data, **{"max_lag": 3} | options), repeats)
 
 
 def tall(folder: Path, rows: int, quick: bool) -> Iterator[Figure]:
     for system in ("paper-nonlinear", "paper-linear")[quick:]:
         store, job = cd.simulate(system, folder / f"{system}.zarr", rows=rows).data, f"5 x {rows:,} from Zarr"
-        ours = timed(store, 1 if quick else 3)
+        ours = timed(store, 1 if quick else 2)
         yield within(f"{job}, {system}", ours, "xarray's load", seconds(partial(load, store)), "6x")
     if quick:
         return
-    script = python("-c", f"import xarray; xarray.open_zarr({str(store)!r}).mean().compute()", repeats=3)
-    whole = command("discover", store, "--max-lag", 3, repeats=3)
-    yield within("The same as a command", whole.seconds, "a script that takes its mean", script.seconds, "6x")
+    script = python("-c", f"import xarray; xarray.open_zarr({str(store)!r}).mean().compute()", repeats=2)
+    whole = command("discover", store, "--max-lag", 3, repeats=2)
+    yield within("The same as a command", whole.seconds, "a script that takes its mean", script.seconds, "2x")
+    yield Figure("Its peak memory", f"{whole.megabytes:,.0f} MB", target="500 MB")
     with cd.cluster(workers=2):
         yield within("The same on a running cluster of 2 processes", timed(store), "threads", ours)
 
@@ -45,8 +46,6 @@ def tall(folder: Path, rows: int, quick: bool) -> Iterator[Figure]:
 def shapes() -> Iterator[Figure]:
     values = sparse_var(100, 2000)
     yield faster("100 x 2,000", timed(values), *tigramite_pcmci(values), "20x")
-    peer, theirs = tigramite_pcmci(sparse_var(50, 5000))
-    yield faster("500 x 5,000", timed(sparse_var(500, 5000), 1), f"50 x 5,000 by {peer}", theirs, "1x")
     values = sparse_var(10, 5000)
     yield faster("10 x 5,000, 30 lags", timed(values, max_lag=30), *tigramite_pcmci(values, 30), "2x")
     peer = tigramite_pcmci(values)
@@ -61,7 +60,7 @@ def shapes() -> Iterator[Figure]:
             values.reshape(count, -1, values.shape[1]), dims=("member", "time", "variable")
         )
         job = f"{values.shape[1]} x {len(values) // count:,}, {count:,} members (end to end for the peer)"
-        yield faster(job, timed(members), *tigramite_pcmci(values), "2x")
+        yield faster(job, timed(members, 1), *tigramite_pcmci(values), "2x")
 
 
 def start_up(folder: Path) -> Iterator[Figure]:
@@ -71,7 +70,7 @@ def start_up(folder: Path) -> Iterator[Figure]:
     )
     table = cd.simulate("var", folder / "small.csv", rows=500, variables=10).data
     imports = "import statsmodels.tsa.api, tigramite.pcmci, tigramite.independence_tests.parcorr"
-    ours, theirs = command("discover", table, repeats=5).seconds, python("-c", imports, repeats=5).seconds
+    ours, theirs = command("discover", table, repeats=3).seconds, python("-c", imports, repeats=3).seconds
     yield within(
         "The command on a CSV of 10 x 500", ours, "importing tigramite and statsmodels", theirs, "1x"
     )

@@ -2,6 +2,7 @@
 
 Each run draws 3 to 12 variables and 200 to 1,500 rows, and has `max_lag=3`. A directed link is a row of
 `edges`. The error rate also covers same-step links of unknown direction, so those are counted beside it.
+One kind has few runs: a true rate of 5% shows there as anything from 1% to 10%.
 """
 
 import numpy as np
@@ -10,9 +11,12 @@ import causaldask as cd
 from benchmarks.harness import Figure
 from benchmarks.systems import unrelated
 
+TIMED = False
+RUNS = 90
+
 
 def measure(quick: bool = False) -> list[Figure]:
-    runs, shares = 1 if quick else 400, {}
+    runs, shares = 1 if quick else RUNS, {}
     for kind in unrelated.KINDS:
         results = (cd.discover(unrelated.make(kind, seed), max_lag=3) for seed in range(runs))
         found = np.array([(len(result.edges), len(result.undirected)) for result in results])

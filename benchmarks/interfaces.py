@@ -10,21 +10,23 @@ from benchmarks.maps import make_field, write
 
 
 def measure(quick: bool = False) -> list[Figure]:
-    rows, grid = (3000, (120, 6, 8)) if quick else (200_000, (600, 90, 180))
+    rows, grid = (3000, (120, 6, 8)) if quick else (50_000, (600, 45, 90))
     with tempfile.TemporaryDirectory() as name:
         series = cd.simulate("var", Path(name, "series.nc"), rows=rows, variables=8, seed=1).data
         (field, index), gridded, driver = make_field(*grid), Path(name, "field.zarr"), Path(name, "index.csv")
         write(field, gridded)
         index.rename_axis("time").to_csv(driver)
-        learners = ("granger", "pcmci", "pcmci-rcot", "dbn", "pcmci-plus", "lpcmci")
         jobs = [
             ("discover", series, {}),
             ("discover", series, {"method": "paper"}),
-            *(("discover", series, {"method": "paper", "learners": learner}) for learner in learners),
+            ("discover", series, {"learners": "dbn,pcmci-plus"}),
+            ("discover", series, {"bootstrap": 20}),
+            ("effects", series, {}),
             ("forecast", series, {"target": "x1"}),
             ("tune", series, {"target": "x1"}),
             ("map", gridded, {"driver": driver}),
             ("modes", gridded, {"modes": 5}),
+            ("network", gridded, {}),
         ][: 1 if quick else None]
         calls = [partial(getattr(cd, study), path, **options) for study, path, options in jobs]
         on_threads = [seconds(call, 2) for call in calls]

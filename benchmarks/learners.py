@@ -120,7 +120,7 @@ def pgmpy_dbn(values: np.ndarray) -> Timing:
     def search(effect: int) -> None:
         list(greedy_search(score, [(cause, names[effect]) for cause in names[size:]]))
 
-    return per_effect("greedy search on pgmpy's BIC", size, 5, search)
+    return per_effect("greedy search on pgmpy's BIC", size, 3, search)
 
 
 LIBRARIES = {"granger": statsmodels_granger, "pcmci": tigramite_pcmci, "dbn": pgmpy_dbn}
@@ -149,8 +149,8 @@ def whole_command(rows: int) -> list[Figure]:
     libraries = "statsmodels,tigramite,pgmpy"
     with tempfile.TemporaryDirectory() as folder:
         store = _simulated(folder, rows)
-        fast = _ensemble(store, PARTITIONS, "granger,pcmci,dbn", repeats=3)
-        read = python("-c", f"import xarray; xarray.open_zarr({str(store)!r}).mean().compute()", repeats=3)
+        fast = _ensemble(store, PARTITIONS, "granger,pcmci,dbn", repeats=2)
+        read = python("-c", f"import xarray; xarray.open_zarr({str(store)!r}).mean().compute()", repeats=2)
         start_up = _ensemble(_simulated(folder, 200), 2, libraries).seconds
         part = _ensemble(_simulated(folder, 2 * rows // PARTITIONS), 2, libraries).seconds
     slow = start_up + max(part - start_up, 0) * PARTITIONS / 2

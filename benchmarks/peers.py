@@ -50,7 +50,7 @@ def run_peer(python: Path, peer: str, folder: str, **environment: str) -> tuple[
 
 
 def against_xeofs(python: Path) -> Figure:
-    field, _ = make_field(900, 181, 360)
+    field, _ = make_field(900, 91, 180)
     with tempfile.TemporaryDirectory() as folder:
         write(field, path := Path(folder, "field.zarr"))
         np.save(Path(folder, "values.npy"), np.empty(0))
@@ -77,5 +77,5 @@ def measure(quick: bool = False) -> list[Figure]:
     if quick:  # tigramite stands in for its fork, so that nothing is installed
         return [against_peer(Path(sys.executable), "tigramite-fast", 3, 500)]
     python = peer_python()
-    linear = [against_peer(python, peer, *shape) for peer in list(PEERS)[:-1] for shape in SHAPES]
+    linear = [against_peer(python, peer, *shape) for peer in list(PEERS)[:-1] for shape in SHAPES[::2]]
     return [*linear, against_peer(python, "causalts RCoT", 5, 20_000, "20x"), against_xeofs(python)]

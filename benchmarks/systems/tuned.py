@@ -1,4 +1,4 @@
-"""The families that the default method was tuned on. Each seed draws a new graph, the paper's two aside."""
+"""Basic families that the default was tuned on. Each seed draws a new graph, the paper's two aside."""
 
 from __future__ import annotations
 
@@ -9,13 +9,9 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from benchmarks.systems.case import BURN_IN, Case, as_case
+from benchmarks.systems.linked import delayed, driven, linear, random_links
 
-Link = tuple[int, int, int, float, Callable[[float], float]]  # cause, effect, lag, weight, shape
 ROOT2 = np.sqrt(2)
-
-
-def _lag(x: np.ndarray, steps: int) -> np.ndarray:
-    return np.concatenate([np.zeros(steps), x[:-steps]])
 
 
 def _bump(x):
@@ -27,9 +23,9 @@ def paper_linear(rng: np.random.Generator, rows: int = 20_000) -> Case:
     e = rng.standard_normal((5, rows + BURN_IN))
     x1 = lfilter([1], [1, -0.95 * ROOT2, 0.90], e[0])
     x2 = lfilter([1], [1, -0.5], e[1])
-    x3 = lfilter([1], [1, -0.25 * ROOT2], -0.5 * _lag(x1, 1) + 0.25 * ROOT2 * _lag(x2, 1) + e[2])
-    x4 = lfilter([1], [1, 0.95], -0.25 * ROOT2 * _lag(x3, 1) + e[3])
-    drive = 0.5 * _lag(x1, 1) + 0.95 * _lag(x2, 2) - 0.25 * ROOT2 * _lag(x3, 1)
+    x3 = lfilter([1], [1, -0.25 * ROOT2], -0.5 * delayed(x1, 1) + 0.25 * ROOT2 * delayed(x2, 1) + e[2])
+    x4 = lfilter([1], [1, 0.95], -0.25 * ROOT2 * delayed(x3, 1) + e[3])
+    drive = 0.5 * delayed(x1, 1) + 0.95 * delayed(x2, 2) - 0.25 * ROOT2 * delayed(x3, 1)
     x5 = lfilter([1], [1, -0.5], drive + e[4])
     values = np.column_stack([x1, x2, x3, x4, x5])[BURN_IN:]
     return as_case(values, [(0, 2), (1, 2), (2, 3), (0, 4), (1, 4), (2, 4)], 3)
@@ -41,79 +37,42 @@ def paper_nonlinear(rng: np.random.Generator, rows: int = 20_000) -> Case:
     def feed_back(drive: np.ndarray, gain: float) -> np.ndarray:
         x = drive
         for _ in range(25):  # a contraction: each sweep cuts the error by over five
-            x = drive + gain * _bump(_lag(x, 1))
+            x = drive + gain * _bump(delayed(x, 1))
         return x
 
     e = rng.standard_normal((5, rows + BURN_IN))
     x1 = feed_back(e[0], 0.125 * ROOT2)
-    x2 = 1.2 * _bump(_lag(x1, 1)) + e[1]
-    x3 = -1.05 * _bump(_lag(x1, 1)) + e[2]
-    x4 = feed_back(-1.15 * _bump(_lag(x1, 2)) + 1.35 * _bump(_lag(x3, 1)) + e[3], 0.2 * ROOT2)
-    x5 = -1.15 * _bump(_lag(x2, 1)) + e[4]
+    x2 = 1.2 * _bump(delayed(x1, 1)) + e[1]
+    x3 = -1.05 * _bump(delayed(x1, 1)) + e[2]
+    x4 = feed_back(-1.15 * _bump(delayed(x1, 2)) + 1.35 * _bump(delayed(x3, 1)) + e[3], 0.2 * ROOT2)
+    x5 = -1.15 * _bump(delayed(x2, 1)) + e[4]
     values = np.column_stack([x1, x2, x3, x4, x5])[BURN_IN:]
     return as_case(values, [(0, 1), (0, 2), (0, 3), (2, 3), (1, 4)], 3)
 
 
-def _links(rng, size: int, count: int, weights: tuple[float, float], shapes=(lambda x: x,)) -> list[Link]:
-    """Random lagged links that follow a hidden order, so the system is stable."""
-    order = rng.permutation(size)
-    pairs = [(order[a], order[b]) for a in range(size) for b in range(a + 1, size)]
-    return [
-        (
-            *pairs[k],
-            int(rng.integers(1, 4)),
-            rng.choice([-1, 1]) * rng.uniform(*weights),
-            shapes[rng.integers(len(shapes))],
-        )
-        for k in rng.choice(len(pairs), count, replace=False)
-    ]
-
-
-def _run(rng, links: list[Link], noise: np.ndarray, memory=(0.2, 0.9)) -> np.ndarray:
-    """Each variable is an AR(1) process driven by its noise and its standardised causes."""
-    size = noise.shape[1]
-    keep = rng.uniform(*memory, size)
-    done: dict[int, np.ndarray] = {}
-    while len(done) < size:
-        for effect in range(size):
-            inputs = [link for link in links if link[1] == effect]
-            if effect in done or any(link[0] not in done for link in inputs):
-                continue
-            drive = sum(w * shape(_lag(done[c], lag)) for c, _, lag, w, shape in inputs)
-            x = lfilter([1], [1, -keep[effect]], drive + noise[:, effect])
-            done[effect] = (x - x.mean()) / x.std()
-    values = np.column_stack([done[i] for i in range(size)])[BURN_IN:]
-    return values * 10 ** rng.uniform(-1, 1, size)
-
-
-def _linear(rng, rows: int, size: int, count: int, weights=(0.15, 0.5), **options) -> Case:
-    links = _links(rng, size, count, weights)
-    return as_case(_run(rng, links, rng.standard_normal((rows + BURN_IN, size)), **options), links, 3)
-
-
 def short(rng) -> Case:
     """About forty years of monthly indices."""
-    return _linear(rng, 500, 10, 12)
+    return linear(rng, 500, 10, 12)
 
 
 def wide(rng) -> Case:
     """More lagged variables than a third of the rows."""
-    return _linear(rng, 400, 50, 60, (0.2, 0.5))
+    return linear(rng, 400, 50, 60, (0.2, 0.5))
 
 
 def persistent(rng) -> Case:
     """Autocorrelation close to a unit root."""
-    return _linear(rng, 1000, 10, 12, memory=(0.9, 0.99))
+    return linear(rng, 1000, 10, 12, memory=(0.9, 0.99))
 
 
 def faint(rng) -> Case:
     """Links that only the whole of a long series can show."""
-    return _linear(rng, 100_000, 8, 10, (0.015, 0.05))
+    return linear(rng, 100_000, 8, 10, (0.015, 0.05))
 
 
 def unrelated(rng) -> Case:
     """No links at all."""
-    return _linear(rng, 1000, 10, 0, memory=(0.5, 0.98))
+    return linear(rng, 1000, 10, 0, memory=(0.5, 0.98))
 
 
 def additive(rng) -> Case:
@@ -126,20 +85,22 @@ def additive(rng) -> Case:
         lambda x: np.maximum(x, 0),
         lambda x: x,
     )
-    links = _links(rng, 10, 12, (0.3, 0.7), shapes)
-    return as_case(_run(rng, links, rng.standard_normal((2000 + BURN_IN, 10))), links, 3)
+    links = random_links(rng, 10, 12, (0.3, 0.7), shapes)
+    return as_case(driven(rng, links, rng.standard_normal((2000 + BURN_IN, 10))), links, 3)
 
 
 def interacting(rng) -> Case:
     """Three of the variables also answer to the product of two others."""
     rows, size = 4000 + BURN_IN, 5
-    links = _links(rng, size, 4, (0.2, 0.5))
-    base = _run(rng, links, rng.standard_normal((rows + BURN_IN, size)))
+    links = random_links(rng, size, 4, (0.2, 0.5))
+    base = driven(rng, links, rng.standard_normal((rows + BURN_IN, size)))
     unit = base / base.std(axis=0)
     columns, pairs = [base], [link[:2] for link in links]
     for effect in range(size, size + 3):
         a, b = rng.choice(size, 2, replace=False)
-        drive = 0.6 * _lag(unit[:, a], int(rng.integers(1, 4))) * _lag(unit[:, b], int(rng.integers(1, 4)))
+        drive = (
+            0.6 * delayed(unit[:, a], int(rng.integers(1, 4))) * delayed(unit[:, b], int(rng.integers(1, 4)))
+        )
         columns.append(lfilter([1], [1, -0.4], drive + rng.standard_normal(rows))[:, None])
         pairs += [(a, effect), (b, effect)]
     return as_case(np.hstack(columns)[BURN_IN:], pairs, 3)
@@ -147,7 +108,7 @@ def interacting(rng) -> Case:
 
 def skewed(rng) -> Case:
     """Half of the variables are seen through an exponential, as rainfall and runoff are."""
-    case = _linear(rng, 1000, 10, 12)
+    case = linear(rng, 1000, 10, 12)
     for name in case.frame.columns[::2]:
         case.frame[name] = np.exp(1.2 * case.frame[name] / case.frame[name].std())
     return case
@@ -155,7 +116,7 @@ def skewed(rng) -> Case:
 
 def spiky(rng) -> Case:
     """One reading in a hundred is a sensor spike."""
-    case = _linear(rng, 2000, 10, 12)
+    case = linear(rng, 2000, 10, 12)
     hit = rng.random(case.frame.shape) < 0.01
     return case._replace(
         frame=case.frame + hit * 12 * rng.standard_normal(hit.shape) * case.frame.std().to_numpy()
@@ -164,7 +125,7 @@ def spiky(rng) -> Case:
 
 def gappy(rng) -> Case:
     """Three readings in a hundred are missing, and one long stretch of one variable."""
-    case = _linear(rng, 2000, 10, 12)
+    case = linear(rng, 2000, 10, 12)
     lost = rng.random(case.frame.shape) < 0.03
     lost[600:900, rng.integers(10)] = True
     return case._replace(frame=case.frame.mask(lost))
@@ -173,19 +134,19 @@ def gappy(rng) -> Case:
 def episode(rng) -> Case:
     """For a twentieth of the record, a hidden disturbance reaches each variable at its own delay."""
     rows, size = 20_000 + BURN_IN, 8
-    links = _links(rng, size, 10, (0.15, 0.5))
+    links = random_links(rng, size, 10, (0.15, 0.5))
     noise = rng.standard_normal((rows, size))
     start = int(rng.integers(BURN_IN, rows - 1000))
     storm = np.zeros(rows)
     storm[start : start + 1000] = 2.5 * rng.standard_normal(1000)
     for variable in range(size):
-        noise[:, variable] += _lag(storm, int(rng.integers(1, 4)))
-    return as_case(_run(rng, links, noise), links, 3)
+        noise[:, variable] += delayed(storm, int(rng.integers(1, 4)))
+    return as_case(driven(rng, links, noise), links, 3)
 
 
 def seasonal(rng) -> Case:
     """Sixty years of monthly values with an annual cycle and a trend, on a time index."""
-    case = _linear(rng, 720, 8, 9)
+    case = linear(rng, 720, 8, 9)
     month = np.arange(720)[:, None]
     cycle = rng.uniform(1, 4, 8) * np.sin(2 * np.pi * month / 12 + rng.uniform(0, 6.3, 8))
     cycle += rng.uniform(0, 1, 8) * np.sin(4 * np.pi * month / 12 + rng.uniform(0, 6.3, 8))

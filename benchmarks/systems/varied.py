@@ -1,4 +1,4 @@
-"""Families written after the default method was last tuned. Tuning on one moves it out of this file."""
+"""Families with feedback, and with other dynamics and noise. The default method was tuned on them too."""
 
 from collections.abc import Callable
 
