@@ -57,7 +57,9 @@ def test_an_interrupted_run_resumes(discover):
 @pytest.mark.parametrize("damage", ["emptied", "cut", "flipped", "swapped", "deleted"])
 def test_a_damaged_entry_is_recomputed(discover, damage):
     first = discover(store="store")
-    victim, other = entries()[:2]
+    [run] = RunStore.open("store").runs().values()
+    votes = [key for label, key in sorted(run["entries"].items()) if label != "preprocessor"]
+    victim, other = (Path("store/entries", key) for key in (votes[-1], votes[0]))
     content = victim.read_bytes()
     flipped = content[:-9] + bytes([content[-9] ^ 1]) + content[-8:]
     spoilt = {"cut": content[:-50], "flipped": flipped, "swapped": other.read_bytes()}
