@@ -39,7 +39,7 @@ def _granger(values: np.ndarray, max_lag: int) -> np.ndarray:
 def _anomalies(frame: pd.DataFrame) -> pd.DataFrame:
     times, step = frame.index, np.arange(len(frame))
     groups = (
-        [times.month] if frame.index.freqstr == "MS" else [times.month, 24 * times.dayofweek + times.hour]
+        [times.month] if frame.index.freqstr == "MS" else [times.month, 24 * times.day_of_week + times.hour]
     )
     for group in groups:
         frame = frame - frame.groupby(group).transform("mean")

@@ -61,7 +61,7 @@ SPREAD = Shape(100, 200_000)
 def written(folder: str, shape: Shape) -> Path:
     """The variables share one array, as a field's cells do."""
     values, path = sparse_var(shape.variables, shape.rows), Path(folder, "data.zarr")
-    coords = {"variable": [f"x{index + 1}" for index in range(shape.variables)]}
+    coords = {"variable": np.array([f"x{index + 1}" for index in range(shape.variables)], object)}
     if shape.block_size:
         coords["time"] = pd.date_range("1960-01-01", periods=shape.rows, freq="h")
     array = xr.DataArray(values.astype(np.float32), coords, ("time", "variable"), "values")

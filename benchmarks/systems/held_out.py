@@ -116,7 +116,7 @@ def shift_work(rng) -> Case:
     web = Web.drawn(rng, 9, 8)
     case = dated(web.case(web.run(web.shocks(rng, 24 * 7 * 22))), "h")
     times = case.frame.index
-    shift = np.where(times.dayofweek == 6, 3, (times.hour + 2) // 8 % 3)
+    shift = np.where(times.day_of_week == 6, 3, (times.hour + 2) // 8 % 3)
     return case._replace(frame=case.frame + rng.normal(0, 2, (4, 9))[shift])
 
 
