@@ -63,7 +63,7 @@ def clean(data: Any, **options: Any) -> xr.Dataset:
         series, groups, parts, [_attributes(series, fitted, v, settings) for v in range(len(series.names))]
     )
     return dataset.assign_attrs(
-        account="\n".join(account),
+        account="\n".join(record["account"]),
         causaldask_kind="cleaned",
         history=record["command"],
         settings=json.dumps(record["settings"], default=str),

@@ -13,7 +13,7 @@ from dask.system import CPU_COUNT
 
 from causaldask.conversion.tasks import copy_field, copy_series
 from causaldask.conversion.writing import ConvertedStore
-from causaldask.execution.graph import Graph
+from causaldask.execution.graph import Graph, remarks_among
 from causaldask.execution.running import compute
 from causaldask.files import PathLike, atomic, check_output
 from causaldask.io import Field, GriddedInput, Series, align
@@ -76,7 +76,8 @@ def _write(path: Path, series: list[Series], fields: list[Field]) -> list[str]:
 
     with ThreadPoolExecutor(min(CPU_COUNT, _MOST_THREADS)) as pool, dask.config.set(pool=pool):
         store, nodes = pool.submit(lay_out).result()
-        _, *cleanings = compute(graph, graph.finish("convert", lambda *values: values, *nodes))
+        entries, *cleanings = compute(graph, graph.finish("convert", lambda *values: values, *nodes))
         pool.submit(store.consolidate).result()
     names = [own.names for own in series] + [(field.name,) for field in fields]
-    return [line for cleaning, own in zip(cleanings, names, strict=True) for line in cleaning.describe(own)]
+    lines = [line for cleaning, own in zip(cleanings, names, strict=True) for line in cleaning.describe(own)]
+    return [*remarks_among(entries), *lines]

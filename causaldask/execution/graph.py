@@ -20,10 +20,12 @@ from causaldask import __version__
 from causaldask.errors import InputError
 from causaldask.execution.foreign import ForeignTasks
 from causaldask.execution.store import FORMAT, RunStore, digest
+from causaldask.wording import collecting_remarks
 
 FAN_IN = 8
 _RELEASE = (__version__, FORMAT)  # in every key, so that no run meets the entries of other code
 ADOPTED = "input"  # the title of the tasks that come with a lazy input
+_REMARK = "remark/"  # among entries, the start of a label that is a line for the account and has no key
 TaskName = tuple[str, int]
 Tasks = dict[TaskName, Any]
 
@@ -129,7 +131,7 @@ class Graph:
         recipe = None if self.store is None or settings is None else digest(title, settings, *_RELEASE)
         key = _key(recipe, inputs)
         if self.store and keep and key and (value := self.store.get(key, keep.kind)) is not None:
-            return self.constant(value, key, {keep.label: key})
+            return self.constant(value, key, {keep.label: key} | _labelled(self.store.remarks(key)))
         return Node(self._add(title, partial(_work, self.store, recipe, keep, function), inputs), key)
 
     def reduce(self, title: str, merge: Callable[..., Any], nodes: Sequence[Node], to: int = 1) -> list[Node]:
@@ -188,12 +190,26 @@ def _entries(inputs: Sequence[Outcome]) -> dict[str, str]:
     return {label: key for item in inputs for label, key in item.entries.items()}
 
 
+def remarks_among(entries: dict[str, str]) -> list[str]:
+    """The lines that the tasks behind some entries have made for the account."""
+    return sorted(label.removeprefix(_REMARK) for label in entries if label.startswith(_REMARK))
+
+
+def _labelled(remarks: Iterable[str]) -> dict[str, str]:
+    return {_REMARK + line: "" for line in remarks}
+
+
+def _called(function: Callable[..., Any], inputs: Sequence[Outcome]) -> tuple[Any, dict[str, str]]:
+    with collecting_remarks() as remarks:
+        return function(*(item.value for item in inputs)), _entries(inputs) | _labelled(remarks)
+
+
 def _read(store: RunStore, stamp: str | None, function: Callable[..., Any], *inputs: Outcome) -> Outcome:
-    values = function(*(item.value for item in inputs))
+    values, entries = _called(function, inputs)
     key = digest(values)
     if stamp:
         store.remember(stamp, key)
-    return Outcome(values, key, {})
+    return Outcome(values, key, _labelled(remarks_among(entries)))
 
 
 def _work(
@@ -203,14 +219,16 @@ def _work(
     function: Callable[..., Any],
     *inputs: Outcome,
 ) -> Outcome:
-    key, arguments = _key(recipe, inputs), [item.value for item in inputs]
+    key = _key(recipe, inputs)
     if not (store and keep and key):
-        return Outcome(function(*arguments), key, _entries(inputs))
-    value = store.get(key, keep.kind)
-    if value is None:
-        value = function(*arguments)
+        value, entries = _called(function, inputs)
+        return Outcome(value, key, entries)
+    if (value := store.get(key, keep.kind)) is None:
+        value, entries = _called(function, inputs)
+        store.keep_remarks(key, remarks_among(entries))
         store.put(key, value)
-    return Outcome(value, key, {keep.label: key})
+    remarks = [*remarks_among(_entries(inputs)), *store.remarks(key)]
+    return Outcome(value, key, {keep.label: key} | _labelled(remarks))
 
 
 def _finish(function: Callable[..., Any], *inputs: Outcome) -> Any:

@@ -15,7 +15,7 @@ from causaldask.io import Series, Span
 from causaldask.io.pieces import Block, Piece, Reduction, supplying
 from causaldask.io.source import stacked
 
-Work = Callable[[Series], np.ndarray]
+Work = Callable[[Series], Any]
 
 
 class Reader:
@@ -72,7 +72,7 @@ class Reader:
         return partial(_with_pieces, work, list(needed)), *inputs
 
 
-def _with_pieces(work: Work, keys: list[Hashable], series: Series, *values: Any) -> np.ndarray:
+def _with_pieces(work: Work, keys: list[Hashable], series: Series, *values: Any) -> Any:
     with supplying(dict(zip(keys, values, strict=False))):
         return work(series)
 
@@ -81,7 +81,7 @@ def _read(chunks: tuple[Span, ...], series: Series) -> np.ndarray:
     return stacked([series.read(chunk) for chunk in chunks])
 
 
-def _reduce(span: Span, key: Hashable, series: Series) -> np.ndarray:
+def _reduce(span: Span, key: Hashable, series: Series) -> Any:
     return next(p for p in series.pieces(span) if isinstance(p, Reduction) and p.key == key).work()
 
 

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from causaldask.errors import InputError
 from causaldask.execution.clusters import connect
-from causaldask.execution.graph import Graph, Node
+from causaldask.execution.graph import Graph, Node, remarks_among
 from causaldask.execution.provenance import paths_of, provenance
 from causaldask.execution.running import compute, lazy
 from causaldask.execution.store import RunStore, digest
@@ -109,12 +109,17 @@ class Run:
         attributes : more attributes, beside `settings`, `command`, `versions`, `inputs` and `account`.
         """
         settings = {**self._provenance["settings"], **(settings or {})}
-        own = {"settings": settings, "inputs": self.inputs, "account": list(account)}
+        own = {
+            "settings": settings,
+            "inputs": self.inputs,
+            "account": [*account, *remarks_among(self.entries)],
+        }
         attributes = self._provenance | own | attributes
         if self.store:
+            entries = {label: key for label, key in self.entries.items() if key}
             # A run on the same files takes the place of the last one, whose entries can then be pruned.
-            data = (self.inputs, self._typed[1:]) if all(self._typed) else sorted(self.entries.values())
-            run = {"kind": self.command, "finished": datetime.now(UTC).isoformat(), "entries": self.entries}
+            data = (self.inputs, self._typed[1:]) if all(self._typed) else sorted(entries.values())
+            run = {"kind": self.command, "finished": datetime.now(UTC).isoformat(), "entries": entries}
             name = digest(self.command, data, settings)[:8]
             self.store.record_run(name, {**run, "attributes": attributes, **(stored or {})})
         return attributes

@@ -2,7 +2,8 @@
 
     store.json             the format version
     entries/KEY            one piece of work, in the safetensors format, under a checksum
-    stamps/KEY             the content key that was found behind a file's size and change time
+    stamps/KEY             the content key that was found behind a file's size and change time,
+                           or an entry's lines for the account
     runs/NAME.json         a run's settings and the entries that it used
 
 Every file is written whole or not at all, so runs can share a store and can be killed at any time.
@@ -93,6 +94,14 @@ class RunStore:
     def recall(self, stamp: str) -> str | None:
         payload = self._get("stamps", stamp)
         return None if payload is None else payload.decode()
+
+    def keep_remarks(self, key: str, lines: list[str]) -> None:
+        """The lines for the account that were made on the way to an entry."""
+        if lines or self.remarks(key):
+            self.remember(digest(key, "remarks"), json.dumps(lines))
+
+    def remarks(self, key: str) -> list[str]:
+        return list(json.loads(self.recall(digest(key, "remarks")) or "[]"))
 
     def record_run(self, name: str, run: dict[str, Any]) -> None:
         _write(self.root / "runs" / f"{name}.json", json.dumps({"format": FORMAT, **run}).encode())

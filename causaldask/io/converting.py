@@ -11,7 +11,7 @@ import numpy as np
 from causaldask.io.pieces import Piece
 from causaldask.io.source import Chain, Part, Source, View, joined
 from causaldask.io.time.stamps import join
-from causaldask.io.values.flags import mask_flags
+from causaldask.io.values.flags import mask_flags, remark_on_flags
 from causaldask.io.values.quantities import Conversion, conversions
 from causaldask.options.inputs import ReadOptions
 
@@ -20,23 +20,43 @@ _SAMPLE_FILES = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Rescaled(View):
-    """A source in other units. Its flags go first, since they would no longer look like flags."""
+class Unflagged(View):
+    """A source without its flags, which would no longer look like flags once averaged or converted."""
 
-    scales: np.ndarray
-    offsets: np.ndarray
+    names: tuple[str, ...]
     missing: tuple[float, ...]
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        mask_flags(values := self.source.read(start, stop), self.missing)
-        return values * self.scales + self.offsets
+        masking = mask_flags(values := self.source.read(start, stop), self.missing)
+        for flag, counts in masking.flags.items():
+            # The cells of a field all go by its one name.
+            for name in {self.names[column % len(self.names)] for column in np.flatnonzero(counts)}:
+                remark_on_flags([flag], f"in {name}")
+        return values
+
+    def stamp(self, start: int, stop: int) -> str | None:
+        return joined([self.source.stamp(start, stop), f"{self.names}{self.missing}"])
+
+    def select(self, columns: Sequence[int]) -> Unflagged:
+        return Unflagged(self.source.select(columns), tuple(self.names[i] for i in columns), self.missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Rescaled(View):
+    """A source in other units."""
+
+    scales: np.ndarray
+    offsets: np.ndarray
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return self.source.read(start, stop) * self.scales + self.offsets
 
     def stamp(self, start: int, stop: int) -> str | None:
         return joined([self.source.stamp(start, stop), f"{self.scales.tolist()}{self.offsets.tolist()}"])
 
     def select(self, columns: Sequence[int]) -> Rescaled:
         own = list(columns)
-        return Rescaled(self.source.select(own), self.scales[own], self.offsets[own], self.missing)
+        return Rescaled(self.source.select(own), self.scales[own], self.offsets[own])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,14 +64,13 @@ class Converted(View):
     """A source on its time grid, in which some columns are angles or running totals."""
 
     conversions: tuple[Conversion | None, ...]
-    missing: tuple[float, ...]
 
     @property
     def _back(self) -> int:
         return int(any(conversion and conversion.looks_back for conversion in self.conversions))
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        mask_flags(values := self.source.read(start - self._back, stop), self.missing)
+        values = self.source.read(start - self._back, stop)
         for column, conversion in enumerate(self.conversions):
             if conversion:
                 values[:, column] = conversion.apply(values[:, column])
@@ -65,9 +84,7 @@ class Converted(View):
         return joined([self.source.stamp(start - self._back, stop), str(done)])
 
     def select(self, columns: Sequence[int]) -> Converted:
-        return Converted(
-            self.source.select(columns), tuple(self.conversions[i] for i in columns), self.missing
-        )
+        return Converted(self.source.select(columns), tuple(self.conversions[i] for i in columns))
 
 
 def with_conversions(

@@ -16,8 +16,9 @@ from causaldask.io.cf.horizontal import GridReader
 from causaldask.io.cf.variables import UNNAMED, TimeVariable
 from causaldask.io.grids import Grid
 from causaldask.io.reading.columns import Columns
-from causaldask.io.reading.means import RegionMeans, Tile, first_flags, tiles_of
+from causaldask.io.reading.means import RegionMeans
 from causaldask.io.reading.slabs import Slab
+from causaldask.io.reading.tiles import Tile, tiles_of
 from causaldask.io.regions import Region, parse_regions
 from causaldask.io.source import Part
 from causaldask.options.inputs import ReadOptions
@@ -124,7 +125,6 @@ class _Averager:
     def __init__(self, options: ReadOptions, notes: list[str]) -> None:
         self.options, self.notes = options, notes
         self._tiles: dict[tuple[Any, ...], tuple[Tile, ...]] = {}
-        self._flags: dict[tuple[str, Grid], tuple[float, ...]] = {}
 
     def means(self, variable: TimeVariable, grid: Grid, regions: tuple[Region, ...]) -> RegionMeans:
         slab, boxes = variable.slab, list(dict.fromkeys(box for region in regions for box in region.boxes))
@@ -136,15 +136,7 @@ class _Averager:
             self._tiles[key] = tiles_of(slab, axes, weights.reshape(*grid.shape, -1))
             self._describe(regions, grid)
         terms = tuple(tuple(map(boxes.index, region.boxes)) for region in regions)
-        tiles, missing = self._tiles[key], self.options.missing
-        if (variable.name, grid) not in self._flags:
-            flags = self._flags[variable.name, grid] = first_flags(slab, tiles, missing)
-            self.notes += [
-                f"took {flag:.7g} for a missing value in the cells of {variable.name}" for flag in flags
-            ]
-        return RegionMeans.of(
-            slab, tiles, terms, tuple(dict.fromkeys(missing + self._flags[variable.name, grid]))
-        )
+        return RegionMeans.of(variable.name, slab, self._tiles[key], terms, self.options.missing)
 
     def _describe(self, regions: tuple[Region, ...], grid: Grid) -> None:
         cells = {region: region.cells(grid) for region in regions}

@@ -10,7 +10,7 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.io.cf.units import conversion
-from causaldask.io.converting import Converted, Rescaled
+from causaldask.io.converting import Converted, Rescaled, Unflagged
 from causaldask.io.naming import Column
 from causaldask.io.resampling import Averaged
 from causaldask.io.series import Member, Track
@@ -90,7 +90,7 @@ class LaneBuilder:
         if not factors:
             return source
         scales, offsets = np.array([factors.get(column, (1, 0)) for column in range(len(names))]).T
-        return Rescaled(source, scales, offsets, self.options.missing)
+        return Rescaled(Unflagged(source, tuple(names), self.options.missing), scales, offsets)
 
     def _lane(
         self,
@@ -112,7 +112,7 @@ class LaneBuilder:
         self._check_repeats(stored, stamps, placement, names, origins)
         source: Source = Placed(stored, placement.runs)
         if any(conversions):
-            source = Converted(source, conversions, options.missing)
+            source = Converted(Unflagged(source, tuple(names), options.missing), conversions)
         if clock and (absent := stop - first - int(placement.runs.counts.sum())):
             if absent > max(MOST_EMPTY_STEPS, 100 * stored.rows):
                 raise InputError(
@@ -125,7 +125,8 @@ class LaneBuilder:
                 raise InputError(f"cannot resample {origins}: it has no dates")
             target = Clock.every(options.resample, stamps.calendar)
             if not clock or clock.rate != target.rate:
-                source = averaged = Averaged.of(source, placement, target, stamps.calendar, options.missing)
+                source = Unflagged(source, tuple(names), options.missing)
+                source = averaged = Averaged.of(source, placement, target, stamps.calendar)
                 self.notes.append(f"averaged {title} from {clock or 'uneven steps'} to {target}")
                 clock, first, stop = target, averaged.first, averaged.rows
         if not clock:

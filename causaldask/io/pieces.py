@@ -11,9 +11,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-import numpy as np
-
-_supplied: ContextVar[Mapping[Hashable, np.ndarray]] = ContextVar("supplied")
+_supplied: ContextVar[Mapping[Hashable, Any]] = ContextVar("supplied")
 
 
 class Block(NamedTuple):
@@ -27,7 +25,7 @@ class Reduction(NamedTuple):
     """Work that makes much data small."""
 
     key: Hashable
-    work: Callable[[], np.ndarray]
+    work: Callable[[], Any]
     blocks: Callable[[], Iterator[Block]]
 
 
@@ -35,7 +33,7 @@ Piece = Block | Reduction
 
 
 @contextmanager
-def supplying(values: Mapping[Hashable, np.ndarray]) -> Iterator[None]:
+def supplying(values: Mapping[Hashable, Any]) -> Iterator[None]:
     """Give reads in this thread the values of pieces, by key."""
     token = _supplied.set(values)
     try:
@@ -44,5 +42,6 @@ def supplying(values: Mapping[Hashable, np.ndarray]) -> Iterator[None]:
         _supplied.reset(token)
 
 
-def supplied(key: Hashable) -> np.ndarray | None:
+def supplied(key: Hashable) -> Any:
+    """None if no task has computed it."""
     return _supplied.get({}).get(key)

@@ -16,7 +16,6 @@ from causaldask.io.pieces import Piece
 from causaldask.io.source import BLOCK_VALUES, Source, View, joined
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Placement
-from causaldask.io.values.flags import mask_flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +27,9 @@ class Averaged(View):
     first: int
     stop: int
     table: np.ndarray  # for uneven stamps, the rank at which each period begins
-    missing: tuple[float, ...]
 
     @classmethod
-    def of(
-        cls, source: Source, placement: Placement, clock: Clock, calendar: str, missing: tuple[float, ...]
-    ) -> Averaged:
+    def of(cls, source: Source, placement: Placement, clock: Clock, calendar: str) -> Averaged:
         fine, (start, stop) = placement.clock, placement.runs.extent
         if fine and fine.steps_per_year < clock.steps_per_year * 0.999:
             raise InputError(f"cannot resample steps of {fine} to {clock}: choose a step of {fine} or more")
@@ -45,7 +41,7 @@ class Averaged(View):
         table = np.empty(0, np.int64)
         if not fine:
             table = np.searchsorted(placement.ticks, clock.dates(np.arange(first, last + 2), clock.calendar))
-        return cls(source, clock, fine, first, last + 1, table, missing)
+        return cls(source, clock, fine, first, last + 1, table)
 
     @property
     def rows(self) -> int:
@@ -72,7 +68,6 @@ class Averaged(View):
         block = max(4 * BLOCK_VALUES // self.width, 1)
         for a, b in pairwise([*range(edges[0], edges[-1], block), int(edges[-1])]):
             values = self.source.read(a, b)
-            mask_flags(values, self.missing)
             absent = np.isnan(values)
             values[absent] = 0
             inside = np.clip(edges, a, b) - a
@@ -84,7 +79,7 @@ class Averaged(View):
 
     def stamp(self, start: int, stop: int) -> str | None:
         edges = self._edges(np.arange(start, stop + 1))
-        rule = f"{self.clock!r}{self.fine!r}{self.missing}{np.diff(edges).tobytes().hex()}"
+        rule = f"{self.clock!r}{self.fine!r}{np.diff(edges).tobytes().hex()}"
         return joined([self.source.stamp(int(edges[0]), int(edges[-1])), rule])
 
     def pieces(self, start: int, stop: int) -> Iterator[Piece]:

@@ -14,12 +14,14 @@ import numpy as np
 from causaldask.preprocessing.baseline import ROWS_PER_WAVE
 from causaldask.preprocessing.lines import Lines, snapped
 from causaldask.preprocessing.periods import FEWEST_TURNS, CalendarPeriods, distance, fundamentals, harmonics
+from causaldask.preprocessing.resonances import is_resonance
 from causaldask.preprocessing.spectra import NEIGHBOURS, Spectrum, minus_log_p
 from causaldask.preprocessing.terms import Terms
 
 FALSE_CYCLE = 2e-3  # the chance that noise shows a given cycle, or one at any period, in any variable
 _FALSE_HARMONIC = 0.02  # the same for a harmonic of a cycle that is there: weak ones add up
 _FEWEST_FREE_TURNS = 3  # of a cycle whose period is not known beforehand
+_SHUNNED_STEPS = 4  # Fourier steps around a random oscillation's summit, in which no peak is taken
 # These only bound the work.
 _MOST_LINES, _MOST_ROUNDS, _PEAKS_PER_ROUND, _TUNED_VALUES = 160, 16, 12, 1 << 18
 
@@ -43,17 +45,12 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
     if rows < 2 * ROWS_PER_WAVE:
         return none
     search = _Search(rows, width, calendar, list(dict.fromkeys([*calendar.within(rows), *known])))
-    first = lines = search.start(values)
-    columns, power, periods = np.arange(width), np.zeros((0, width)), list[float]()
+    first = search.start(values)
     for _ in range(_MOST_ROUNDS):
-        old = lines.terms.frequencies
-        new = search.peaks(lines.spectrum, old) or search.expected_lines(lines.spectrum, old, periods)
-        if not (new := new[: min(_MOST_LINES, rows // ROWS_PER_WAVE) - len(old)]):
+        lines, power, periods, columns, peaks = search.run(first)
+        if not (random := search.resonances(lines, power, peaks)):
             break
-        if lines is first:
-            columns = _most_cyclic(first.spectrum, np.array(new))
-        lines, power = search.settle(first.residuals.take(columns, axis=1), lines.terms, np.r_[old, new])
-        periods = fundamentals(lines.terms.frequencies, power.sum(1), search.expected, calendar, rows)
+        search = replace(search, shunned=(*search.shunned, *random))
     if lines is first:
         return none
     evidence = first.spectrum.evidence(first.spectrum.index(lines.terms.frequencies)).T
@@ -77,6 +74,7 @@ class _Search:
     width: int
     calendar: CalendarPeriods
     expected: list[float]
+    shunned: tuple[float, ...] = ()  # the frequencies of random oscillations
 
     @property
     def known(self) -> np.ndarray:
@@ -94,11 +92,47 @@ class _Search:
         np.divide(lines.residuals, np.where(spread > rounding, spread, np.inf), out=lines.residuals)
         return lines
 
+    def run(self, first: Lines) -> tuple[Lines, np.ndarray, list[float], np.ndarray, list[float]]:
+        """The lines, their power and periods, the columns searched, and the peaks among the lines."""
+        lines, columns, power = first, np.arange(self.width), np.zeros((0, self.width))
+        periods, peaks = list[float](), list[float]()
+        for _ in range(_MOST_ROUNDS):
+            old = lines.terms.frequencies
+            peaks += (new := self.peaks(lines.spectrum, old))
+            new = new or self.expected_lines(lines.spectrum, old, periods)
+            if not (new := new[: min(_MOST_LINES, self.rows // ROWS_PER_WAVE) - len(old)]):
+                break
+            if lines is first:
+                columns = _most_cyclic(first.spectrum, np.array(new))
+            lines, power = self.settle(first.residuals.take(columns, axis=1), lines.terms, np.r_[old, new])
+            periods = fundamentals(
+                lines.terms.frequencies, power.sum(1), self.expected, self.calendar, self.rows
+            )
+        return lines, power, periods, columns, peaks
+
+    def resonances(self, lines: Lines, power: np.ndarray, peaks: list[float]) -> list[float]:
+        """The peaks that are random oscillations. Their shoulders show only with all lines gone."""
+        frequencies, drifting = lines.terms.frequencies, lines.terms.drifting
+        doubtful = (distance(frequencies, np.array(peaks)) * self.rows < 1) & (
+            distance(frequencies, self.known) > 0
+        )
+        return [
+            line
+            for line, own in zip(frequencies[doubtful].tolist(), power[doubtful], strict=True)
+            if all(
+                is_resonance(lines.spectrum, column, line, own[column], line in drifting)
+                for column in np.flatnonzero(2 * own >= own.max())
+            )
+        ]
+
     def peaks(self, spectrum: Spectrum, old: np.ndarray) -> list[float]:
         """New lines at any frequency."""
         bar, lines = np.log(self.rows * self.width / FALSE_CYCLE), list[float]()
         for column, index in spectrum.peaks(bar, _FEWEST_FREE_TURNS / self.rows)[: 8 * _PEAKS_PER_ROUND]:
-            steps = distance(spectrum.frequencies[[index]], np.r_[old, lines])[0] * spectrum.extent[column]
+            own, extent = spectrum.frequencies[[index]], spectrum.extent[column]
+            steps = distance(own, np.r_[old, lines])[0] * extent
+            if distance(own, np.array(self.shunned))[0] * extent < _SHUNNED_STEPS:
+                continue
             if steps > 0.8 and len(lines) < _PEAKS_PER_ROUND and (line := spectrum.line_at(column, index)):
                 lines.append(line)
         return lines

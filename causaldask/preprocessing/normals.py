@@ -16,10 +16,11 @@ from causaldask.preprocessing.month_days import CLASSES, find_month_days, month_
 from causaldask.preprocessing.periods import CYCLE_KINDS, CalendarPeriods
 from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows, glance
+from causaldask.preprocessing.shifts import LevelShifts
 from causaldask.preprocessing.steps import Steps
 from causaldask.preprocessing.terms import Terms
 from causaldask.stats.moments import column_means
-from causaldask.wording import listed
+from causaldask.wording import listed, remark
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +49,27 @@ class Normals:
     cyclic: np.ndarray
     centred: np.ndarray
     rest: np.ndarray
+    shifts: LevelShifts
 
     @classmethod
     def none(cls, width: int) -> Normals:
         level, no = Baseline(0, 1, Terms(), np.zeros((1, width))), np.zeros(width, bool)
         days, show = np.zeros((CLASSES, width), bool), np.zeros((len(CYCLE_KINDS), width), bool)
-        return cls(level, False, np.zeros(0), np.zeros(0, np.int64), days, show, no, no, no, no, no, no)
+        return cls(
+            level,
+            False,
+            np.zeros(0),
+            np.zeros(0, np.int64),
+            days,
+            show,
+            no,
+            no,
+            no,
+            no,
+            no,
+            no,
+            LevelShifts.none(width),
+        )
 
     @classmethod
     def fit(cls, values: np.ndarray, rows: Rows, steps: Steps) -> Normals:
@@ -91,6 +107,8 @@ class Normals:
                 self.baseline.subtract(values, int(rows.starts[0]))
             else:
                 values -= rows.evaluate(self.baseline)
+            if len(self.shifts.positions):
+                values -= self.shifts.at(rows.positions)
             holidays += self._blank_holidays(values, rows.positions, clock) if len(self.holidays) else 0
         if self.centred.any():
             values -= member_means(values, rows.lengths) * self.centred
@@ -108,6 +126,7 @@ class Normals:
         if self.refits:
             return self._fitted_to(values, start, rows.series.timing)
         self.baseline.subtract(values, start)
+        values -= self.shifts.at(rows.positions)
         coefficients, offsets = self.baseline.coefficients.copy(), column_means(values) * self.centred
         coefficients[0] += offsets
         values -= offsets
@@ -117,7 +136,7 @@ class Normals:
     def at(self, start: int, stop: int) -> np.ndarray:
         if self.refits or self.centred.any():
             raise ValueError("each span has a fit of its own: use Preprocessor.fixed_on first")
-        return self.baseline.at(start, stop)
+        return self.baseline.at(start, stop) + self.shifts.at(np.arange(start, stop))
 
     def describe(self, clock: Clock) -> list[str]:
         calendar = CalendarPeriods.of(clock)
@@ -179,7 +198,20 @@ class Normals:
                 values[:] = recorded
                 fitted._blank_holidays(values, positions, clock)
                 baseline, trends = remove_baseline(values, *plan)
-        return replace(fitted, baseline=baseline, refits=False, trending=trends.shows, curved=trends.curved)
+        shifts = self.shifts if extrapolate else LevelShifts.fit(values, start, baseline.terms, self.spared)
+        if len(shifts.positions):  # they have bent the trend
+            values += baseline.at(start, start + len(values)) - shifts.at(start + np.arange(len(values)))
+            baseline, trends = remove_baseline(values, *plan)
+            for position in shifts.positions.tolist():
+                remark(f"removed a sudden change of level that variables share, at {clock.label(position)}")
+        return replace(
+            fitted,
+            baseline=baseline,
+            shifts=shifts,
+            refits=False,
+            trending=trends.shows,
+            curved=trends.curved,
+        )
 
     def _blank_holidays(self, values: np.ndarray, positions: np.ndarray, clock: Clock) -> int:
         on_holiday = np.isin(clock.dates(positions) // DAY, self.holidays)

@@ -10,10 +10,11 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causaldask.io import open_series
-from causaldask.io.reading import means
+from causaldask.io import Span, open_series
+from causaldask.io.reading import means, tiles
 from causaldask.io.reading.arrays import ChunkedArray, touched
 from causaldask.options.inputs import InputOptions
+from causaldask.wording import collecting_remarks
 from tests.io.support import assert_refused, frame, noise, opened, says, through_graph, values
 
 COORDS = {"time": frame(30).index, "lat": np.arange(-27.5, 30, 5), "lon": np.arange(2.5, 360, 15)}
@@ -23,6 +24,11 @@ BOXES = {"global": SST, "nino34": SST[:, 5:7, 13:16], "seam=20S-0,30W-20E": SST[
 
 def averaged(box):
     return box.weighted(np.cos(np.radians(box.lat))).mean(["lat", "lon"]).values
+
+
+def set_tile(patch, size):
+    for module in (means, tiles):
+        patch.setattr(module, "TILE_VALUES", size)
 
 
 DMI = averaged(SST.sel(lat=slice(-10, 10), lon=slice(50, 70))) - averaged(
@@ -73,7 +79,7 @@ def test_each_chunk_is_read_once_and_chunking_changes_no_mean(chunks, tile, lazy
         return read(self, index)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(means, "TILE_VALUES", tile)
+        set_tile(patch, tile)
         series = open_series(field, InputOptions(region=tuple(BOXES)))
         patch.setattr(ChunkedArray, "read", counting)
         found = through_graph(series)
@@ -90,7 +96,7 @@ def test_members_that_share_chunks():
 
 
 def test_memory_follows_the_tile_and_not_the_field(tmp_path, monkeypatch):
-    monkeypatch.setattr(means, "TILE_VALUES", 50_000)
+    set_tile(monkeypatch, 50_000)
     coords = {"time": np.arange(2000), "lat": np.arange(40), "lon": np.arange(50)}
     field = xr.DataArray(np.random.default_rng(0).random((2000, 40, 50)), coords, name="sst")
     field.to_zarr(tmp_path / "in.zarr", encoding={"sst": {"chunks": (2000, 5, 5)}}, consolidated=False)
@@ -103,10 +109,36 @@ def test_memory_follows_the_tile_and_not_the_field(tmp_path, monkeypatch):
     assert peak < field.nbytes / 3
 
 
-def test_a_flag_that_fills_a_whole_tile_is_known_from_the_others_and_named(monkeypatch):
-    monkeypatch.setattr(means, "TILE_VALUES", 150)
-    field = SST.where(SST.lat < 0, 254)
-    field.encoding["preferred_chunks"] = {"time": 1, "lat": 6, "lon": 24}
-    series = opened(field, region="global")
-    np.testing.assert_allclose(values(series)[:, 0], averaged(SST[:, :6]))
-    assert says(series, "took 254 for a missing value in the cells of sst")
+LATE = SST.time > SST.time[20]
+FLAGGED = {  # the field, and where each flag lies
+    "half the cells": (SST, {254: SST.lat > 0}),
+    "a late island": (SST, {254: LATE & (SST.lat == 2.5) & (SST.lon < 40)}),
+    "whole steps": (SST, {-88.8: LATE}),
+    "two kinds": (SST.astype("f4"), {-1000: SST.lat > 20, 9.96921e36: SST.lon < 90}),
+    "zero for land": (SST + 288, {0: SST.lon < 60}),
+    "within the range": (SST * 2000, {-999: SST.lat > 20}),
+    "infinity": (SST, {np.inf: SST > 1.4}),
+    "dry tiles are none": (SST.where((SST > 0) & (SST.lat < 0), 0), {}),
+    "a tile of few values is none": (SST.where(SST.lat < 0, (SST > -2) * 1.0), {}),
+}
+
+
+@pytest.mark.parametrize("case", FLAGGED)
+@settings(derandomize=True, max_examples=6, deadline=None)
+@given(st.tuples(*(st.integers(3, size) for size in SST.shape)), st.booleans(), st.sampled_from([14, 2048]))
+def test_flags_are_left_out_and_named_however_the_field_is_chunked(case, chunks, lazy, stretch):
+    field = truth = FLAGGED[case][0]
+    for flag, cells in FLAGGED[case][1].items():
+        field, truth = field.where(~cells, flag), truth.where(~cells)
+    chunks = dict(zip(SST.dims, chunks, strict=True))
+    field = field.chunk(chunks) if lazy else field.copy()
+    field.encoding["preferred_chunks"] = chunks
+    with pytest.MonkeyPatch.context() as patch, collecting_remarks() as remarks:
+        set_tile(patch, 300)
+        patch.setattr(means, "_JUDGED_STEPS", stretch)
+        series = open_series(field, InputOptions(region=("global",)))
+        found = np.concatenate([series.read(Span(0, at, at + 10)) for at in (0, 10, 20)])
+    np.testing.assert_allclose(found[:, 0], averaged(truth.astype(float)), atol=1e-9)
+    assert remarks == {
+        f"took {flag:.7g} for a missing value in the cells of sst" for flag in FLAGGED[case][1]
+    }

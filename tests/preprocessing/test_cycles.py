@@ -151,3 +151,15 @@ def test_pay_days_are_left_out_where_they_show(step):
     assert np.isnan(values[jumps != 0]).all()
     assert np.isnan(values).mean(0) == pytest.approx([1 / 30, 1 / 30, 2 / 30, 0], rel=1.1)
     assert not len(fitted.normals.periods)
+
+
+@pytest.mark.parametrize("period", [9, 20, 45])
+def test_a_sharp_random_oscillation_is_left_alone(period):
+    records = (noise(600, 8, *oscillation(0.98, period), seed=seed) for seed in range(50))
+    assert sum(len(find_cycles(values, CalendarPeriods(0, 0, 0)).periods) > 0 for values in records) <= 1
+
+
+def test_a_cycle_beside_a_sharp_random_oscillation_still_goes():
+    for seed in range(10):
+        values = noise(600, 4, *oscillation(0.98, 20), seed=seed) + 3 * wave(600, 7.3, PHASES)
+        assert find_cycles(values, CalendarPeriods(0, 0, 0)).periods == pytest.approx([7.3], rel=0.01)

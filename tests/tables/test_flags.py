@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causaldask.io.values.flag_rule import flags_in, may_hold_flags
-from causaldask.io.values.flags import Flags, mask_flags
+from causaldask.io.values.flags import mask_flags, mask_known_flags
 
 RANDOM = np.random.default_rng(0)
 NORMAL = RANDOM.standard_normal(1000)
@@ -125,7 +125,6 @@ def test_a_field_is_masked_alike_in_any_chunks(pieces):
     field = (15 + RANDOM.standard_normal((240, 6, 8))).astype("f4")
     field[::2, -1], field[:, 0, :3], field[200, 3, 3], field[201, 3, 3] = -1000, -88.8, -9999, 31
     expected = field < 0
-    flags = Flags.of(field[:4])
     for chunk in np.array_split(field, pieces):
-        flags.mask(chunk)
+        mask_known_flags(chunk, (-1000, -88.8), 12, 18)
     assert np.array_equal(np.isnan(field), expected)

@@ -3,99 +3,44 @@
 from __future__ import annotations
 
 import hashlib
-import math
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from itertools import pairwise
 from uuid import uuid4
 
 import numpy as np
 
 from causaldask.io.cache import cached
-from causaldask.io.pieces import Block, Piece, Reduction, supplied
+from causaldask.io.pieces import Block, Reduction, supplied
 from causaldask.io.reading.arrays import Edges, coarsened, longest, touched, widened, within
 from causaldask.io.reading.slabs import Slab
+from causaldask.io.reading.tile_sums import TileSums
+from causaldask.io.reading.tiles import TILE_VALUES, Tile
 from causaldask.io.source import BLOCK_VALUES, joined
-from causaldask.io.values.flags import mask_flags
+from causaldask.io.values.flags import remark_on_flags
+from causaldask.io.values.tallies import Tally
 
-TILE_VALUES = 1 << 21  # that one task decodes at a time
-_UNWANTED = 8  # times as many may be unpacked around them
-_FIRST_STEPS = 12  # of monthly values, every season
-
-
-class Tile(NamedTuple):
-    """Cells that share no chunk with those of another tile."""
-
-    parts: dict[int, slice]  # by axis of the variable
-    cells: np.ndarray | None  # those of the box that lie in some region
-    weights: np.ndarray  # by cell and region
-
-
-def tiles_of(slab: Slab, axes: Sequence[int], weights: np.ndarray) -> tuple[Tile, ...]:
-    """Cover the cells that have weight. `weights` is by the grid's axes, which are `axes`, and by region."""
-    used, edges = np.asarray(weights.any(-1)), [slab.array.edges[axis] for axis in axes]
-    most = TILE_VALUES // (longest(slab.time_edges) * longest(slab.member_edges))
-
-    def cover(box: list[slice]) -> Iterator[list[slice]]:
-        inside = used[tuple(box)]
-        if not inside.any():
-            return
-        others = [tuple(other for other in range(used.ndim) if other != axis) for axis in range(used.ndim)]
-        lines = [
-            part.start + np.flatnonzero(inside.any(rest)) for part, rest in zip(box, others, strict=True)
-        ]
-        box = [slice(int(own[0]), int(own[-1]) + 1) for own in lines]
-        chunked = map(widened, edges, box, used.shape)
-        large = math.prod(part.stop - part.start for part in chunked) > most
-        for axis, own in enumerate(lines):
-            if (cut := _cut(edges[axis], own, used.shape[axis], large)) is not None:
-                for part in (slice(box[axis].start, cut), slice(cut, box[axis].stop)):
-                    yield from cover([*box[:axis], part, *box[axis + 1 :]])
-                return
-        yield box
-
-    tiles = []
-    for box in cover([slice(0, size) for size in used.shape]):
-        inside = used[tuple(box)].ravel()
-        own = weights[tuple(box)].reshape(len(inside), -1)[inside]
-        tiles.append(
-            Tile(dict(zip(axes, box, strict=True)), None if inside.all() else np.flatnonzero(inside), own)
-        )
-    return tuple(tiles)
-
-
-def first_flags(slab: Slab, tiles: Sequence[Tile], missing: tuple[float, ...]) -> tuple[float, ...]:
-    """The flags in the regions' first steps, where those are cheap to read. One tile may not show them."""
-    slabs = [slab.narrowed(tile.parts, tile.cells) for tile in tiles]
-    step_values = sum(own.chunked_size for own in slabs) * longest(slab.member_edges)
-    if slab.array.dask_name or step_values * longest(slab.time_edges) > 4 * TILE_VALUES:
-        return ()
-    rows = slice(0, min(max(TILE_VALUES // step_values, 1), _FIRST_STEPS, slab.rows))
-    with slab.array.storage.reading():
-        stored = np.concatenate([own.read(slice(0, 1), rows).ravel() for own in slabs])
-    return tuple(mask_flags(slab.array.decoding.apply(stored).astype(float)[:, None], missing).flags)
-
-
-def _cut(edges: Edges, lines: np.ndarray, size: int, large: bool) -> int | None:
-    """An edge between chunks: in a wide gap, as between the halves of a box across the seam, or midway."""
-    at = int(np.diff(lines, append=lines[-1]).argmax())
-    chunks = touched(edges, slice(lines[at], lines[min(at + 1, len(lines) - 1)] + 1))
-    if len(chunks) > 1 and lines[at + 1] - lines[at] > size // 8 + 1:
-        return edges[chunks[1]]
-    chunks = touched(edges, slice(lines[0], lines[-1] + 1))
-    return edges[chunks[len(chunks) // 2]] if large and len(chunks) > 1 else None
+_UNWANTED = 8  # times a tile's values may be unpacked around them
+_JUDGED_STEPS = 2048  # whose cells are searched for flags together; a read is widened to whole such stretches
 
 
 @dataclass(frozen=True, eq=False)
 class RegionMeans:
-    """One member's means. Missing and flagged cells are left out of each step's mean."""
+    """One member's means. Missing and flagged cells are left out of each step's mean.
 
+    Flags are told from all the regions' cells over stretches of steps, which never follow the chunks.
+    """
+
+    name: str
     slab: Slab
     tiles: tuple[Tile, ...]
     terms: tuple[tuple[int, ...], ...]  # by column: a region, and any that is subtracted from it
     missing: tuple[float, ...]
-    blocks: Edges  # in time
+    blocks: Edges  # in time, along the chunks
+    stretches: Edges
     cost: int
     member: int = 0
     token: str = field(default_factory=lambda: uuid4().hex)
@@ -103,6 +48,7 @@ class RegionMeans:
     @classmethod
     def of(
         cls,
+        name: str,
         slab: Slab,
         tiles: tuple[Tile, ...],
         terms: tuple[tuple[int, ...], ...],
@@ -111,8 +57,10 @@ class RegionMeans:
         slabs = [slab.narrowed(tile.parts) for tile in tiles]
         cells = max(max(own.size, own.chunked_size // _UNWANTED) for own in slabs)
         blocks = coarsened(slab.time_edges, TILE_VALUES // (cells * longest(slab.member_edges)))
-        # A read is handed only sums, so it can afford a whole block.
-        return cls(slab, tiles, terms, missing, blocks, max(BLOCK_VALUES // longest(blocks), len(terms)))
+        stretches = [*range(0, max(slab.rows - _JUDGED_STEPS // 2, 1), _JUDGED_STEPS), slab.rows]
+        # A read is handed only sums, so it can afford a whole block and stretch.
+        cost = max(BLOCK_VALUES // max(longest(blocks), _JUDGED_STEPS), len(terms))
+        return cls(name, slab, tiles, terms, missing, blocks, stretches, cost)
 
     def of_member(self, member: int) -> RegionMeans:
         return self if self.slab.member_axis is None else replace(self, member=member)
@@ -130,62 +78,72 @@ class RegionMeans:
         return bool(self.slab.array.dask_name)
 
     def cuts(self) -> np.ndarray:
-        edges = np.array(self.blocks)
-        return edges[edges < self.rows]
+        after = np.searchsorted(self.stretches[:-1], self.blocks, side="right")
+        return np.array(self.stretches)[np.unique(after - 1)]
 
     @cached_property
     def _members(self) -> slice:
         """Those that share this one's chunks."""
         return widened(self.slab.member_edges, slice(self.member, self.member + 1), self.slab.members)
 
-    def _reductions(self, start: int, stop: int) -> Iterator[tuple[slice, Reduction]]:
-        for block in touched(self.blocks, slice(start, stop)):
+    def _judged(self, start: int, stop: int) -> slice:
+        return widened(self.stretches, slice(start, stop), self.rows)
+
+    def pieces(self, start: int, stop: int) -> Iterator[Reduction]:
+        for block in touched(self.blocks, self._judged(start, stop)):
             rows = slice(self.blocks[block], min(self.blocks[block + 1], self.rows))
             for number, tile in enumerate(self.tiles):
                 key = self.token, self._members.start, block, number
-                yield rows, Reduction(key, partial(self._sums, tile, rows), partial(self._blocks, tile, rows))
+                yield Reduction(key, partial(self._sums, tile, rows), partial(self._blocks, tile, rows))
 
     def _blocks(self, tile: Tile, rows: slice) -> Iterator[Block]:
         return self.slab.array.blocks(self.slab.narrowed(tile.parts).index(self._members, rows))
 
-    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
-        return (reduction for _, reduction in self._reductions(start, stop))
-
-    def _sums(self, tile: Tile, rows: slice) -> np.ndarray:
-        """The weighted sums and the weights that are present, each by member, row and region."""
+    def _sums(self, tile: Tile, rows: slice) -> list[list[TileSums]]:
+        """For each member that shares the chunks, in parts that lie within one stretch."""
         array = self.slab.array
         with array.storage.reading():
             stored = self.slab.narrowed(tile.parts, tile.cells).read(self._members, rows)
-        lines, step = stored.reshape(-1, stored.shape[2]), max(TILE_VALUES // stored.shape[2], 1)
-        sums = np.empty((2, len(lines), tile.weights.shape[1]))
-        for at in range(0, len(lines), step):
-            values = np.array(array.decoding.apply(lines[at : at + step]), np.float64, order="C")
-            sums[1, at : at + step] = tile.weights.sum(0)
-            if mask_flags(values.reshape(-1, 1), self.missing).missing.any():
-                absent = np.isnan(values)
-                np.putmask(values, absent, 0)
-                sums[1, at : at + step] = ~absent @ tile.weights
-            sums[0, at : at + step] = values @ tile.weights
-        return sums.reshape(2, *stored.shape[:2], -1)
+        cuts = {*range(rows.start, rows.stop, max(TILE_VALUES // stored.shape[2], 1)), rows.stop}
+        cuts.update(cut for cut in self.stretches if rows.start < cut < rows.stop)
+
+        def summed(own: np.ndarray, start: int, stop: int) -> TileSums:
+            decoded = array.decoding.apply(own[within(slice(start, stop), rows)])
+            values = np.array(decoded, np.result_type(decoded, np.float32), order="C")
+            return TileSums.of(start, values, tile.weights, self.missing)
+
+        return [[summed(own, *ends) for ends in pairwise(sorted(cuts))] for own in stored]
+
+    def _parts(self, rows: slice) -> Iterator[TileSums]:
+        size = 16 * (self._members.stop - self._members.start) * longest(self.blocks) * len(self.terms)
+        for key, work, _ in self.pieces(rows.start, rows.stop):
+            parts = supplied(key) or cached(key, max(size, BLOCK_VALUES), work)  # and never many
+            own = parts[self.member - self._members.start]
+            yield from (part for part in own if rows.start <= part.start < rows.stop)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        wanted, regions = slice(start, stop), self.tiles[0].weights.shape[1]
-        totals = np.zeros((2, stop - start, regions))
-        for rows, reduction in self._reductions(start, stop):
-            if (sums := supplied(reduction.key)) is None:
-                size = 16 * (self._members.stop - self._members.start) * (rows.stop - rows.start) * regions
-                sums = cached(reduction.key, max(size, BLOCK_VALUES), reduction.work)  # and never many
-            totals[:, within(rows, wanted)] += sums[
-                :, self.member - self._members.start, within(wanted, rows)
-            ]
-        means = totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
+        rows, tallies, held_back = self._judged(start, stop), defaultdict(list), defaultdict(list)
+        totals = np.zeros((2, rows.stop - rows.start, self.tiles[0].weights.shape[1]))
+        for part in self._parts(rows):
+            totals[:, part.start - rows.start :][:, : part.sums.shape[1]] += part.sums
+            stretch = bisect(self.stretches, part.start)
+            tallies[stretch].append(part.tally)
+            held_back[stretch] += part.held_back
+            remark_on_flags(part.declared, f"in the cells of {self.name}")
+        for stretch, own in tallies.items():
+            remark_on_flags(flags := Tally.merged(own).flags(), f"in the cells of {self.name}")
+            for value, steps, weights in held_back[stretch]:
+                if value not in flags:
+                    totals[:, steps - rows.start] += value * weights, weights
+        sums, weights = totals[:, within(slice(start, stop), rows)]
+        means = sums / np.where(weights > 0, weights, np.nan)
         return np.stack([means[:, first] - means[:, rest].sum(1) for first, *rest in self.terms], axis=1)
 
     def stamp(self, start: int, stop: int) -> str | None:
-        own, rows = slice(self.member, self.member + 1), slice(start, stop)
+        own, rows = slice(self.member, self.member + 1), self._judged(start, stop)
         weights = hashlib.sha256(b"".join(tile.weights.tobytes() for tile in self.tiles)).hexdigest()
         stamps = [self.slab.narrowed(tile.parts, tile.cells).stamp(own, rows) for tile in self.tiles]
-        return joined([*stamps, f"{weights}{self.terms}{self.missing}"])
+        return joined([*stamps, f"{start}:{stop}{weights}{self.terms}{self.missing}"])
 
     def select(self, columns: Sequence[int]) -> RegionMeans:
         return replace(self, terms=tuple(self.terms[column] for column in columns))

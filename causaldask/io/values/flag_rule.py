@@ -15,6 +15,8 @@ MOST_FLAGS = 3  # at each end of a variable's range
 REPEATED = 3  # rounding makes ties of two common, even in a tail
 OFTEN = 10  # a long tail that reaches a limit this often has values just below it too
 MANY_VALUES = 10  # with fewer distinct values, a variable may hold class labels
+AMONG_DATA = (-999.0, -9999.0)  # sought within a variable's range too
+NEAR = 10  # the values this close to one of those are its neighbours
 _FEW_ROWS = 1024
 ALWAYS_MISSING = 9e36  # NetCDF's default fill, and the largest float32
 
@@ -78,7 +80,10 @@ class Tails(NamedTuple):
 
 def flags_in(block: np.ndarray) -> np.ndarray:
     """The flags at the ends of each column's range: rows of candidates, with NaN where there is none."""
-    tails = _tails_of_long(block) if len(block) > 16 * _FEW_ROWS else Tails.of(block)
+    return flags_at_ends(_tails_of_long(block) if len(block) > 16 * _FEW_ROWS else Tails.of(block))
+
+
+def flags_at_ends(tails: Tails) -> np.ndarray:
     values = np.concatenate([tails.lows[:MOST_FLAGS], tails.highs[:MOST_FLAGS]])
     counts = np.concatenate([tails.low_counts[:MOST_FLAGS], tails.high_counts[:MOST_FLAGS]])
     codes, rank = looks_like_code(values), np.arange(MOST_FLAGS)
@@ -129,6 +134,13 @@ def _is_impossible(value: np.ndarray, count: np.ndarray, tails: Tails, below: in
     heaped = count > 3 * at_low + 5
     floor_at_zero = (low == 0) & (at_low > 1.5 * at_next + 3 * np.sqrt(at_low))
     return (value < 0) & (value % 1 == 0) & (low >= 0) & (detached | heaped | floor_at_zero)
+
+
+def is_heaped(values: np.ndarray, counts: np.ndarray, code: float) -> bool:
+    """Whether, of distinct values, a code is far more frequent than all its neighbours together."""
+    hits = counts[values == code].sum()
+    near = counts[np.abs(values - code) <= NEAR].sum() - hits
+    return bool(hits > 2 * near + 2) and len(values) > 2 * MANY_VALUES + 1
 
 
 def may_hold_flags(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

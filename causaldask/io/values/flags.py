@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.io.values.flag_rule import (
-    MANY_VALUES,
+    AMONG_DATA,
     REPEATED,
     code_is_apart,
     flags_in,
+    is_heaped,
     looks_like_code,
     may_hold_flags,
 )
+from causaldask.wording import remark
 
 NETCDF_FILL = 9.969209968386869e36
 _PRECISION = 2.0**-22  # a flag that went through float32, and perhaps through print, is this near its name
-_AMONG_DATA = (-999.0, -9999.0)  # sought within a variable's range too
 
 
 class Masking(NamedTuple):
@@ -67,7 +67,7 @@ def mask_flags(values: np.ndarray, declared: tuple[float, ...] = ()) -> Masking:
         return down_columns(np.fmin, values), down_columns(np.fmax, values)
 
     for value in declared:
-        mask(_matches(values, value), np.full(width, value))
+        mask(matches(values, value), np.full(width, value))
     low = down_columns(np.minimum, values)
     gappy = np.isnan(low).any()
     low, high = extremes() if gappy else (low, down_columns(np.fmax, values))
@@ -91,70 +91,42 @@ def _find_flags(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> Iterat
         ends = np.full((len(candidates), len(low)), np.nan)
         ends[:, columns] = candidates
         yield from ends[~np.isnan(ends).all(1)]
-    for flag in _AMONG_DATA:
+    for flag in AMONG_DATA:
         within = (low <= flag) & (flag < high) & ~(ends == flag).any(0)
         if within.any():
             within &= _count(values == flag) >= REPEATED
         for column in np.flatnonzero(within):
-            within[column] = _is_heaped(values[:, column], flag)
+            within[column] = is_heaped(*np.unique_counts(values[~np.isnan(values[:, column]), column]), flag)
         if within.any():
             yield np.where(within, flag, np.nan)
 
 
-def _is_heaped(column: np.ndarray, flag: float) -> bool:
-    """Far more frequent than all the values around it together."""
-    hits = np.count_nonzero(column == flag)
-    near = np.count_nonzero(np.abs(column - flag) <= 10) - hits
-    return bool(hits > 2 * near + 2) and len(np.unique(column[column != flag][:1000])) > 2 * MANY_VALUES
-
-
-def _matches(values: np.ndarray, flag: float) -> np.ndarray:
+def matches(values: np.ndarray, flag: float) -> np.ndarray:
     low, high = sorted((flag * (1 - _PRECISION), flag * (1 + _PRECISION)))
-    return (values >= low) & (values <= high)
+    with np.errstate(over="ignore"):  # the flag may be too large for single precision
+        return (values >= low) & (values <= high)
+
+
+def remark_on_flags(flags: Iterable[float], where: str) -> None:
+    """For flags that go before the values reach a study, which would otherwise count them."""
+    for flag in flags:
+        remark(f"took {flag:.7g} for a missing value {where}")
 
 
 def _printed(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-@dataclass(frozen=True)
-class Flags:
-    """One variable's flags, learnt from a sample. Each value is then judged alone, in whatever chunk."""
+def mask_known_flags(values: np.ndarray, flags: tuple[float, ...], low: float, high: float) -> list[float]:
+    """Judge each value alone, in place, and return the flags that were met.
 
-    found: tuple[float, ...]
-    low: float  # the range of the sample's readings
-    high: float
-
-    @classmethod
-    def of(cls, sample: np.ndarray, declared: tuple[float, ...] = ()) -> Flags:
-        masking = mask_flags(np.array(sample, np.float64).reshape(-1, 1), declared)
-        low, high = np.nan_to_num([masking.low[0], masking.high[0]]).tolist()
-        return cls(tuple(dict.fromkeys([*declared, *masking.flags])), low, high)
-
-    def mask(self, values: np.ndarray) -> dict[float, int]:
-        """Replace flags by NaN, in place, in floats of any shape, and count each.
-
-        A code such as -9999 that the sample lacked is a flag if it is far from the sample's readings.
-        """
-        if not values.size:
-            return {}
-        low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
-        counts: dict[float, int] = {}
-
-        def mask(flag: float, hits: np.ndarray) -> None:
-            if count := int(np.count_nonzero(hits)):
-                values[hits], counts[_printed(flag)] = np.nan, count
-
-        for flag in self.found:
-            if _matches(np.clip(flag, low, high), flag):
-                with np.errstate(over="ignore"):
-                    mask(flag, _matches(values, flag))
-        floor, ceiling = min(self.low, -98), max(self.high, 100)
-        if low < floor or high > ceiling:
-            beyond = np.unique(values[(values < floor) | (values > ceiling)]).astype(np.float64)
-            apart = looks_like_code(beyond) & code_is_apart(
-                beyond, 1, np.array(self.low), np.array(self.high)
-            )
-            for flag in beyond[apart | np.isinf(beyond)].tolist():
-                mask(flag, values == flag)
-        return counts
+    A code such as -9999 that is not among `flags` is one if it is far from readings of `low` to `high`.
+    """
+    beyond = np.unique(values[(values < min(low, -98)) | (values > max(high, 100))])
+    apart = looks_like_code(beyond) & code_is_apart(beyond, 1, np.array(low), np.array(high))
+    met = []
+    for flag in (*flags, *beyond[apart | np.isinf(beyond)].tolist()):
+        if (hits := matches(values, flag)).any():
+            values[hits] = np.nan
+            met.append(flag)
+    return met

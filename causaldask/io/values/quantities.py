@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from causaldask.io.values.flags import Flags
+from causaldask.io.values.flags import mask_known_flags, remark_on_flags
 
 _DIRECTION = re.compile(
     r"direction|richtung|bearing|azimuth|heading|(?<![a-z])(w(ind)?_?dir|dir|m?wd|d{1,3}|ddvec|drct|wdf\d)(?![a-z])"
@@ -46,13 +46,15 @@ def conversions(
         return []
     found = _angle(name, values, bool(_DIRECTION.search(described)))
     found = found or _running_total(name, values, bool(_ACCUMULATED.search(described)))
-    masks = Flags(flags, float(values.min()), float(values.max()))
-    return [made._replace(apply=partial(_masked, made.apply, masks)) for made in found]
+    known = flags, float(values.min()), float(values.max())
+    return [made._replace(apply=partial(_masked, name, made.apply, known)) for made in found]
 
 
-def _masked(apply: Callable[[np.ndarray], np.ndarray], flags: Flags, stored: np.ndarray) -> np.ndarray:
+def _masked(
+    name: str, apply: Callable[[np.ndarray], np.ndarray], known: tuple[Any, ...], stored: np.ndarray
+) -> np.ndarray:
     values = np.array(stored, np.float64)
-    flags.mask(values)
+    remark_on_flags(mask_known_flags(values, *known), f"in {name}")
     return apply(values)
 
 
