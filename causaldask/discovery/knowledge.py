@@ -55,7 +55,7 @@ def _place(names: tuple[str, ...], cause: str, effect: str) -> Place:
     lags, at = None, re.fullmatch(r"(.+?)\s*@\s*(\d{1,4})\s*(-\s*(\d{1,4})?)?", effect)
     if at and effect not in names:
         effect, first = at[1], int(at[2])
-        lags = slice(first, first + 1 if at[3] is None else at[4] and int(at[4]) + 1)
+        lags = slice(first, first + 1 if at[3] is None else int(at[4]) + 1 if at[4] else None)
         if lags.stop is not None and lags.stop <= first:
             raise InputError(f"the lags in {cause}->{at[0]} must rise, as in @1-3")
     place = position(names, cause), position(names, effect), lags

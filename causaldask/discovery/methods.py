@@ -120,7 +120,7 @@ class DefaultMethod(Method):
         )
         if outside and None in cuts.heard and len(numbers) < len(periods):
             raise InputError(
-                f"{outside[0]} saw this record whole: leave it out of learners, or run discover with partitions"
+                f"{outside[0]} saw the record whole: leave it out, or run discover with partitions"
             )
         if run["format"] == 1:
             statistics = migration.recall_format_1(graph, entries, cuts, names)
@@ -145,12 +145,12 @@ class DefaultMethod(Method):
         gram, sample = 8 * (size * (lags + 2)) ** 2, 8 * size * min(rows, batches.sample_rows(size))
         batch = 8 * size * min(rows, batches.batch_rows(size))
         result = size**2 * (150 + 70 * (lags + 1) + 5 * len(self.learners) * len(self.parts))
-        survey = 5 * min(8 * size * rows, batches.SURVEYED * batch)
+        survey = 5 * min(8 * size * rows, batches.SURVEYED * batch, max(batch, 2**26))
         if rows <= batches.sample_rows(size):
             return max(survey, gram + (4 + cores) * sample + result), max(survey, gram + 4 * sample + result)
-        pool, task = gram * len(self.parts), 8 * batch + 2 * gram
-        held = gram + 3 * sample
-        return held + max(survey, 2 * pool + cores * task, pool + gram + result), held + max(
+        pool, task = gram * len(self.parts), 4 * batch + gram
+        held = gram + 2 * sample
+        return held + max(survey, pool + cores * task, pool + gram + result), held + max(
             survey, pool + gram + result
         )
 
@@ -168,6 +168,11 @@ class PaperMethod(Method):
         question = _question(
             series.names, options, logarithms=False, spikes=False, standardise=False, variance_cycles=True
         )
+        longest = max([options.min_lag, *question.assumptions.required_at.nonzero()[2]])
+        if longest > (options.max_lag or PAPER_LAG):
+            raise InputError(
+                f"the paper's method looks back {PAPER_LAG} steps: give a max_lag of at least {longest}"
+            )
         return cls(
             options,
             question,

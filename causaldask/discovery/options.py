@@ -32,7 +32,7 @@ class VoteOptions(Options):
     learners: tuple[Any, ...] | None = option(
         None,
         items,
-        "who votes (default: granger,pcmci,dbn,hidden,trees; paper: the first three); see docs/learners.md for the others",
+        "who votes (default: granger,pcmci,dbn, and with auto also hidden,trees); see docs/learners.md",
         "NAMES",
     )
     heuristic: str = option(

@@ -75,9 +75,7 @@ class Partitioning:
         most = max(min(MOST_BALLOTS // size**2, MOST_PRODUCTS // columns**2 if is_long else len(parts)), 1)
         if (step := layout.power_of_two(-(-len(parts) // most))) > 1:
             if self.options.partitions or self.options.block_size:
-                notes.append(
-                    f"joined the {len(parts):,} partitions in groups of {step}, to bound the memory of so many variables"
-                )
+                notes.append(f"joined the {len(parts):,} partitions in groups of {step}, to bound the memory")
             parts = [sum(parts[start : start + step], ()) for start in range(0, len(parts), step)]
         return self._labelled(parts, *notes)
 

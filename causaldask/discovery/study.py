@@ -68,7 +68,10 @@ def _prepared(data: Any, options: DiscoverOptions) -> tuple[Run, Graph, Node]:
 
 
 def build(data: Any, series: Series, method: Method, graph: Graph) -> tuple[Graph, Node]:
-    """Add a discovery to `graph`. The node's value is the Result, and it lists its run in the graph's store."""
+    """Add a discovery to `graph`.
+
+    The node's value is the Result, and it lists its run in the graph's store.
+    """
     run = (
         Run("discover", data, method.options, series.paths)
         if graph.store

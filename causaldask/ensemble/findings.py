@@ -135,8 +135,16 @@ class Findings:
         estimates = (Estimates(*map(widened, vars(part).values())) for part in (self.edges, self.links))
         by_pair = map(widened, (self.lag, self.score, self.nonlinear, self.undirected))
         votes = widened(self.verdicts, 1, blank=ABSTAINS), widened(self.ballots, 2, blank=ABSTAINS)
-        arrays: list[Any] = [*estimates, *by_pair, *votes, widened(self.ballot_strengths, 2)]
-        return Findings(*arrays, self.errors, self.weights, details)
+        arrays: list[Any] = [
+            *estimates,
+            *by_pair,
+            *votes,
+            widened(self.ballot_strengths, 2),
+            self.errors,
+            self.weights,
+            details,
+        ]
+        return Findings(*arrays)
 
 
 def as_votes(in_favour: np.ndarray, tested: np.ndarray) -> np.ndarray:

@@ -117,7 +117,9 @@ def f_test(
 
 
 def t_test(t_values: np.ndarray, df_resid: np.ndarray | float) -> np.ndarray:
-    """Two-sided p-values for many tests, by Wallace's (1959) normal approximation, which is ten times as quick."""
+    """Two-sided p-values for many tests, by Wallace's (1959) normal approximation, which is ten
+    times as quick.
+    """
     from scipy.special import ndtr
 
     df = np.maximum(df_resid, 1)

@@ -1,4 +1,6 @@
-"""Which of two correlated, standardised variables is the cause, from their shapes (Hyvärinen and Smith 2013)."""
+"""Which of two correlated, standardised variables is the cause, from their shapes (Hyvärinen and
+Smith 2013).
+"""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """Whittle's likelihood of a linear system with unobserved variables and measurement error, by Fisher scoring.
 
-The states follow z(t) = sum of A(lag) z(t - lag) + e(t), with independent errors and lags from zero. The first
-states are observed, each with white noise; the others have errors of variance one.
+The states follow z(t) = sum of A(lag) z(t - lag) + e(t), with independent errors and lags from zero. The
+first states are observed, each with white noise; the others have errors of variance one.
 """
 
 from __future__ import annotations
@@ -19,7 +19,9 @@ SETTLED = 0.3  # a fall in deviance too small to change any choice
 
 @dataclass(frozen=True)
 class Spectrum:
-    """Mean cross-periodograms (band, variable, variable), with each band's frequency and independent values."""
+    """Mean cross-periodograms (band, variable, variable), with each band's frequency and
+    independent values.
+    """
 
     frequencies: np.ndarray
     counts: np.ndarray
@@ -54,7 +56,9 @@ class System:
 
     @cached_property
     def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The observed variables' response to each error, and their cross-spectra with each state and each other."""
+        """The observed variables' response to each error, and their cross-spectra with each state
+        and each other.
+        """
         size, bands = self.spectrum.matrices.shape[1], len(self.spectrum.counts)
         kind, effect, cause, _ = self.parameters.T
         linked, variances, noise = kind == COEFFICIENT, np.ones(self.states), np.zeros(size)
@@ -62,7 +66,7 @@ class System:
         noise[effect[kind == NOISE]] = self.values[kind == NOISE]
         operator = np.tile(np.eye(self.states, dtype=complex), (bands, 1, 1))
         terms = self._phases(self.parameters[linked]) * self.values[linked]
-        np.subtract.at(operator, (slice(None), effect[linked], cause[linked]), terms)
+        np.subtract.at(operator.transpose(1, 2, 0), (effect[linked], cause[linked]), terms.T)
         response = np.linalg.inv(operator)
         with_states = (response[:, :size] * variances) @ response.conj().mT
         return response[:, :size], with_states, with_states[:, :, :size] + np.diag(noise)
@@ -99,7 +103,10 @@ class System:
         return turns[:, parameters[:, 3]] * np.where(parameters[:, 0] == COEFFICIENT, 1, 0.5)
 
     def _vectors(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A parameter moves the spectrum by phase * u v' and its transpose. These number u and v in `_products`."""
+        """A parameter moves the spectrum by phase * u v' and its transpose.
+
+        These number u and v in `_products`.
+        """
         kind, effect, cause, _ = parameters.T
         first = effect + 2 * self.states * (kind == NOISE)
         return first, np.where(kind == COEFFICIENT, self.states + cause, first)
@@ -139,12 +146,19 @@ class System:
             information += (crossed * crossed.mT + alike).sum(axis=0).real
         return (information + information.T) / 2 + np.diag(1e-5 * information.diagonal())
 
-    def residual_correlation(self, lags: int) -> np.ndarray:
-        """What the system leaves of the correlation between innovations, by (earlier, later, lag)."""
+    def residual_correlation(self, lags: int, below: float = np.pi) -> np.ndarray:
+        """What the system leaves of the correlation between innovations, by (earlier, later, lag).
+
+        Only the frequencies `below` that one count.
+        """
         size, spectrum = len(self.covariance[0]), self.spectrum
         filters = 1 / self._parts[0].diagonal(axis1=1, axis2=2)
-        whiten = filters[:, :, None] * filters[:, None, :].conj() * spectrum.counts[:, None, None]
-        spread = np.sqrt((spectrum.matrices * whiten).sum(axis=0).diagonal().real)
+        whiten = (
+            filters[:, :, None]
+            * filters[:, None, :].conj()
+            * (spectrum.counts * (spectrum.frequencies < below))[:, None, None]
+        )
+        spread = np.sqrt((spectrum.matrices * whiten).sum(axis=0).diagonal().real.clip(1e-30))
         turns = np.exp(1j * np.outer(spectrum.frequencies, np.arange(lags)))
         left = np.einsum("bji,bk->ijk", (spectrum.matrices - self.covariance) * whiten, turns).real
         return left / np.outer(spread, spread).reshape(size, size, 1)

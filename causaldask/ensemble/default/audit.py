@@ -112,7 +112,7 @@ def _skill(
     proposed: Sequence[np.ndarray],
 ) -> np.ndarray:
     own = _is_own(record, model.target, everything)
-    sets = np.array([own | np.isin(everything, columns) for columns in [[], *proposed]])
+    sets = np.array([own | np.isin(everything, columns) for columns in [everything[:0], *proposed]])
     fits = Regression.of_first(scatter * sets[:, :, None] * sets[:, None, :], count)
     prices = np.where(own, 0, constants.NOTABLE)
     deviance = count * np.log(fits.residual[:, 0].clip(1e-300)) + sets @ prices

@@ -79,11 +79,10 @@ class Ballots:
     errors: dict[int, float]
 
     def __add__(self, other: Ballots) -> Ballots:
-        arrays = [
-            np.concatenate(both)
-            for both in list(zip(vars(self).values(), vars(other).values(), strict=True))[:-1]
-        ]
-        return Ballots(*arrays, self.errors | other.errors)  # type: ignore[call-arg, arg-type]
+        joined = {
+            name: np.append(own, vars(other)[name]) for name, own in vars(self).items() if name != "errors"
+        }
+        return Ballots(**joined, errors=self.errors | other.errors)
 
 
 def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[Effects]) -> Ballots:
@@ -121,7 +120,9 @@ def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[Effects])
 def same_step_by_period(
     record: Record, baseline: Baseline, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(period, pair): the t-value and the correlation of two variables' errors, along the whole series' sign."""
+    """(period, pair): the t-value and the correlation of two variables' errors, along the whole
+    series' sign.
+    """
     t_values, correlations = np.full((2, record.periods, len(pairs)), np.nan)
     for index, pair in enumerate(pairs.tolist()):
         one, other = (baseline.models[variable] for variable in pair)

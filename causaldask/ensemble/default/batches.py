@@ -13,7 +13,7 @@ from causaldask.execution import layout
 from causaldask.execution.layout import Spans
 from causaldask.io import Span
 
-SURVEYED = 4  # batches that the sample of a long series comes from
+SURVEYED = 4  # batches that the sample of a long series comes from; fewer if it is very wide
 
 
 class Batch(NamedTuple):
@@ -32,6 +32,11 @@ def batch_rows(variables: int) -> int:
 def sample_rows(variables: int) -> int:
     """A series of up to this many rows is held whole."""
     return int(np.clip(2**22 // variables, 8192, 65_536))
+
+
+def surveyed_rows(variables: int) -> int:
+    """Of a longer series, whose other rows still count in every test."""
+    return min(sample_rows(variables), max(2**22 // variables, 4096))
 
 
 def cut(
@@ -77,4 +82,5 @@ def surveyed(batches: Sequence[Batch], variables: int) -> list[int]:
         place = batches[index].spans[0].start // batch_rows(variables) or index
         return -(place & -place or 2**62), index
 
-    return sorted(sorted(range(max(len(batches) - 1, min(len(batches), SURVEYED))), key=rank)[:SURVEYED])
+    count = int(np.clip(2**23 // (batch_rows(variables) * variables), 1, SURVEYED))
+    return sorted(sorted(range(max(len(batches) - 1, min(len(batches), SURVEYED))), key=rank)[:count])

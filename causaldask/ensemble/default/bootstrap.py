@@ -22,7 +22,10 @@ from causaldask.learners.pooled.stretch import Stretch
 
 @dataclass(frozen=True)
 class Witness:
-    """A learner of the public protocol, run on a replicate's rows. Of a long series it keeps its `testimony`."""
+    """A learner of the public protocol, run on a replicate's rows.
+
+    Of a long series it keeps its `testimony`.
+    """
 
     learner: Learner | None
     question: Question

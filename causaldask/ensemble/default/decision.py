@@ -21,7 +21,8 @@ from causaldask.learners.pooled import constants
 @dataclass(frozen=True)
 class Family:
     """The directed links, or the same-step ones. `t_values` and `strengths` are by (learner, period, pair of
-    `pairs`), along the whole series' effect, and `typical` is the learners' mean t-value. The masks and the adjusted `p_value` are by (cause, effect)."""
+    `pairs`), along the whole series' effect, and `typical` is the learners' mean t-value. The masks and
+    the adjusted `p_value` are by (cause, effect)."""
 
     p_value: np.ndarray
     outvoted: np.ndarray
@@ -84,6 +85,9 @@ class Decision:
             Family.of(p_value, vote.outvoted, *own, weights.mean(axis=0), assumptions.alpha)
             for p_value, vote, own in zip(p_values, votes, tests, strict=True)
         )
+        # The partitions refit the mean, so they say nothing of a link that a learner measured in another way.
+        for pair in frozenset().union(*(set(o.claims) & o.beyond_linear for o in electorate.opinions)):
+            directed.kept[pair] = directed.significant[pair]
         shadows = shadowed(electorate, p_values)
         directed.kept[shadows[0]] = same_step.kept[shadows[1]] = False
         known = assumptions.required_at[..., 0]

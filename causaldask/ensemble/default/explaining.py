@@ -81,9 +81,7 @@ def _account(
         for v in record.terms.sources[m.columns[record.terms.rows[m.columns, 2] == BACKGROUND], 0]
     }
     if slow:
-        lines.append(
-            f"allowed for slow swings that {listed(used[v] for v in sorted(slow))} share, through their running means"
-        )
+        lines.append(f"allowed for slow swings that {listed(used[v] for v in sorted(slow))} share")
     if noisy := sorted(used[v] for opinion in electorate.opinions for v in opinion.noisy):
         lines.append(f"allowed for measurement error, or averaging over the step, in {listed(noisy)}")
     reasons = (
@@ -120,17 +118,15 @@ def _diagnostics(
             "but links from such a variable rest on few independent swings."
         )
     for (cause, effect), held in list(_partial(decision).items())[:MOST_NAMED]:
-        lines.append(
-            f"Part of the record: {names[cause]} -> {names[effect]} holds only in {in_periods(periods, held)}."
-        )
+        when = in_periods(periods, held)
+        lines.append(f"Part of the record: {names[cause]} -> {names[effect]} holds only in {when}.")
     if (
         episodic := (directed.significant & ~decision.edges & ~decision.shadows)[tuple(directed.pairs.T)]
     ).any():
         sizes = np.nan_to_num(directed.typical[:, episodic]).mean(axis=1)
         links = listed(f"{names[cause]} -> {names[effect]}" for cause, effect in directed.pairs[episodic])
-        lines.append(
-            f"Passing episode: left out {links}, seen only in part of the record ({in_periods(periods, sizes > sizes.max() / 2)})."
-        )
+        when = in_periods(periods, sizes > sizes.max() / 2)
+        lines.append(f"Passing episode: left out {links}, seen only in part of the record ({when}).")
     linked = directed.significant | decision.edges | decision.undirected
     if len(names) >= 5 and (share := linked.sum() / (len(names) * (len(names) - 1))) > DENSE:
         lines.append(

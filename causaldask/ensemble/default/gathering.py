@@ -34,6 +34,9 @@ from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Preprocessor
 
 FEWEST_TARGETS, MOST_GROUPS = 16, 24  # of the tasks that share the targets
+Piece = tuple[
+    Node, int | None, int | None
+]  # clean rows, which of their pieces, and its partition; None for all
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,7 @@ def gather(
     )
     duration = max(member.stop for member in series.members) - min(member.first for member in series.members)
     scope = (
-        Scope(batches.sample_rows(size), max_lag, layout.power_of_two(duration))
+        Scope(batches.surveyed_rows(size), max_lag, layout.power_of_two(duration))
         if is_long
         else Scope(None, max_lag, duration)
     )
@@ -130,7 +133,7 @@ def gather(
     graph.stage([fitted, survey, design])
 
     # Reads wait for the design, or they would fill the memory while it is being made.
-    later, moments, pieces = Reader(graph, series, after=design), {}, []
+    later, moments, pieces = Reader(graph, series, after=design), {}, list[Piece]()
     for index, batch in enumerate(cut if is_long else ()):
         inputs = later.series_node, fitted, design, later.rows(*batch.spans)
         cleaned = graph.task(
@@ -202,7 +205,7 @@ def _hear(
     graph: Graph,
     name: str,
     learner: Learner,
-    pieces: Sequence[tuple],
+    pieces: Sequence[Piece],
     question: Question,
     asked: Node,
     design: Node,

@@ -1,4 +1,7 @@
-"""The steps from a record to a decision. The task graph calls each; a bootstrap replicate calls them in turn."""
+"""The steps from a record to a decision.
+
+The task graph calls each; a bootstrap replicate calls them in turn.
+"""
 
 from __future__ import annotations
 
@@ -41,8 +44,8 @@ def couple(record: Record, *groups: dict[int, Model]) -> Baseline:
     models = {target: model for group in groups for target, model in group.items()}
     if len(models) < 2:
         raise InputError(
-            f"too few complete rows: with max_lag {record.terms.max_lag} there are {record.gram.count:,} samples, "
-            "and no link can be tested on those. Bring more rows, or lower max_lag"
+            f"too few complete rows: with max_lag {record.terms.max_lag} there are {record.gram.count:,} "
+            "samples, and no link can be tested on those. Bring more rows, or lower max_lag"
         )
     return Baseline.of(record, models)
 

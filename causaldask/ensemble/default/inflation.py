@@ -6,11 +6,14 @@ import numpy as np
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.stretch import BETWEEN
 from causaldask.stats.least_squares import invert, solve
 
 
 def sandwich(sample: Sample, columns: np.ndarray, groups: dict[int, np.ndarray]) -> dict[int, float]:
-    """For each group of predictors of the first column: the ratio of the robust (HC3) variance to the plain."""
+    """For each group of predictors of the first column: the ratio of the robust (HC3) variance to
+    the plain.
+    """
     values, observed = sample.columns(columns), sample.observed(columns[0])
     values = values if observed.all() else values.compress(observed, axis=1)
     if values.shape[1] < len(columns) + constants.FEWEST_ROWS // 3:
@@ -57,3 +60,17 @@ def dickey_fuller(scatter: np.ndarray, variables: int, count: int) -> np.ndarray
 def wandering(statistic: np.ndarray) -> np.ndarray:
     """From 1 for a variable that cannot be told from a random walk, to 0 at three times that distance."""
     return np.clip(1.5 - statistic / (2 * constants.UNIT_ROOT), 0, 1)
+
+
+def centring_inflation(sample: Sample, count: int) -> np.ndarray:
+    """By effect, if its short members were each centred: that biases its links by about 1 / (2 T)
+    (Nickell 1981).
+    """
+    stretch = sample.stretch
+    firsts = np.flatnonzero(np.diff(stretch.start, prepend=-1))
+    if len(firsts) < constants.FEWEST_ROWS:
+        return np.zeros(len(stretch.values), np.float32)
+    sums = np.add.reduceat(np.where(stretch.missing, 0, stretch.values), firsts, axis=1)
+    length = np.count_nonzero(stretch.time != BETWEEN) / len(firsts)
+    # Left alone, even white noise sums to about the root of the length.
+    return ((np.square(sums).mean(axis=1) < length / 100) * count / (2 * length) ** 2).astype(np.float32)

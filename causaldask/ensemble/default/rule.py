@@ -1,7 +1,8 @@
 """The rule that combines the learners.
 
 A pair's p-value is the weighted harmonic mean of theirs (Wilson 2019), provided that learners with more than
-half of the weight find the link at `alpha`. Benjamini and Hochberg's rule then holds the false discovery rate.
+half of the weight find the link at `alpha`. Benjamini and Hochberg's rule then holds the false discovery
+rate.
 """
 
 from __future__ import annotations
@@ -16,7 +17,10 @@ from causaldask.stats.fdr import adjusted
 
 
 class Combined(NamedTuple):
-    """By pair; NaN where every learner abstains. `outvoted`: one learner proved it, and the majority would not."""
+    """By pair; NaN where every learner abstains.
+
+    `outvoted`: one learner proved it, and the majority would not.
+    """
 
     p_value: np.ndarray
     outvoted: np.ndarray
@@ -48,7 +52,5 @@ def combine(p_values: Sequence[np.ndarray], log_weights: Sequence[np.ndarray], a
 def adjust_together(directed: np.ndarray, same_step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One false discovery rate over the ordered pairs and the same-step pairs."""
     upper = np.triu(np.ones(directed.shape, bool))
-    both = adjusted(np.stack([directed, np.where(upper, same_step, np.nan)]))
-    first = min(np.fmin.reduce(both, axis=None) * constants.FIRST_LINK, 1)
-    directed, same_step = np.maximum(both, first, out=both)
+    directed, same_step = adjusted(np.stack([directed, np.where(upper, same_step, np.nan)]))
     return directed, np.fmin(same_step, same_step.T)

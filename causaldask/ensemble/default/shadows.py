@@ -1,6 +1,7 @@
 """Links that are too faint to tell from the misfit of a stronger path between the same two variables.
 
-Whatever a model gets wrong about a path shows as a direct link beside it. Pairs with no such path are never touched.
+Whatever a model gets wrong about a path shows as a direct link beside it. Pairs with no such path are
+never touched.
 """
 
 from __future__ import annotations
@@ -33,7 +34,8 @@ def shadowed(
     np.fill_diagonal(together, 0)
     coupling = np.maximum(np.maximum(direct, direct.T), together)
 
-    def is_shadow(cause: int, effect: int, own: float, p_value: float, beside: float) -> bool:
+    def is_shadow(pair: tuple[int, ...], own: float, p_value: float, beside: float) -> bool:
+        cause, effect = pair
         stronger = max(np.minimum(coupling[cause], coupling[effect]).max(), beside) > constants.NOTABLE * own
         path = min(max((coupling[cause] * coupling[effect]).max(), beside), 0.5)
         faint = approximate[[cause, effect]].any() and own < constants.SHADOW * path / (1 - path)
@@ -41,12 +43,13 @@ def shadowed(
 
     lagged, within = np.zeros((2, size, size), bool)
     for pair in map(tuple, np.argwhere(same_step).tolist()):
-        within[pair] = is_shadow(*pair, electorate.same_step_strength[pair] ** 2, p_values[1][pair], 0)
+        within[pair] = is_shadow(pair, electorate.same_step_strength[pair] ** 2, p_values[1][pair], 0)
     for pair in map(tuple, np.argwhere(directed).tolist()):
-        # Two variables that are linked within the step are no mere ends of a path, and the leader is the likelier cause.
+        # Two variables that are linked within the step are no mere ends of a path, and the leader is the
+        # likelier cause.
         leads = same_step[pair] and not within[pair] and direct[pair] > direct.T[pair]
         lagged[pair] = not leads and is_shadow(
-            *pair, direct[pair], p_values[0][pair], max(direct.T[pair], together[pair])
+            pair, direct[pair], p_values[0][pair], max(direct.T[pair], together[pair])
         )
     return lagged, within
 

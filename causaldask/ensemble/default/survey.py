@@ -28,8 +28,8 @@ MOST_BLANKET_CURVES = 64
 
 @dataclass(frozen=True)
 class Survey:
-    """`terms` and `stretch` hold the variables `used`, in that order. The stretch's steps are numbered by piece,
-    across the batches that were sampled."""
+    """`terms` and `stretch` hold the variables `used`, in that order. The stretch's steps are numbered by
+    piece, across the batches that were sampled."""
 
     used: np.ndarray
     screening: Screening
@@ -41,7 +41,9 @@ class Survey:
 
 @dataclass(frozen=True)
 class Scope:
-    """most_rows: of the sample; None to hold all. duration: the steps from the record's first to its last, or more."""
+    """most_rows: of the sample; None to hold all. duration: the steps from the record's first to
+    its last, or more.
+    """
 
     most_rows: int | None
     max_lag: int | None
@@ -56,7 +58,7 @@ def take_survey(
     fitted: Preprocessor,
     raw: np.ndarray,
 ) -> Survey:
-    batch = Batch(*(sum((own[field] for own in batches), ()) for field in range(2)))
+    batch = Batch(sum((own.spans for own in batches), ()), sum((own.pieces for own in batches), ()))
     lengths = lengths_of(batch.spans)
     screening = screen(without_flags(series, glance(raw, lengths).copy())[0], question.precedence)
     # What is empty or constant in a sample may still vary elsewhere.
@@ -118,7 +120,9 @@ def _thinned(stretch: Stretch, most_rows: int | None, gap: int) -> Stretch:
 
 
 def _waves(series: Series, periods: np.ndarray, duration: int) -> np.ndarray:
-    """A link may vary with the year, the day or the strongest other cycle; or turn once, twice or thrice in the record."""
+    """A link may vary with the year, the day or the strongest other cycle; or turn once, twice or
+    thrice in the record.
+    """
     calendar = [
         p for p in (series.timing.steps_per_year, series.timing.steps_per_day) if 2 < p <= duration / 2
     ]
@@ -155,7 +159,9 @@ class Design:
 
     @classmethod
     def of(cls, is_long: bool, survey: Survey, *proposals: Proposal) -> Design:
-        """All rows of a long series can show a curve that its sample cannot, so the likeliest ones are added."""
+        """All rows of a long series can show a curve that its sample cannot, so the likeliest ones
+        are added.
+        """
         terms, rows = survey.terms, np.vstack([proposal.rows for proposal in proposals])
         lagged = np.arange(terms.variables, terms.variables * terms.depth)
         lagged = lagged if is_long and len(lagged) <= MOST_BLANKET_CURVES else lagged[:0]

@@ -1,7 +1,7 @@
 """The tasks from a series' statistics to its graph.
 
-The batches' cross-products are merged in a tree. Each learner judges the whole; a task per (learner, partition)
-then tests its links there, and those ballots are tree-reduced to one vote.
+The batches' cross-products are merged in a tree. Each learner judges the whole; a task per (learner,
+partition) then tests its links there, and those ballots are tree-reduced to one vote.
 """
 
 from __future__ import annotations
@@ -37,7 +37,10 @@ BOOTSTRAP_TASKS = 100
 
 @dataclass(frozen=True)
 class Poll:
-    """Who votes, on which partitions, and how. A learner that is not pooled has its testimony in the statistics."""
+    """Who votes, on which partitions, and how.
+
+    A learner that is not pooled has its testimony in the statistics.
+    """
 
     question: Question
     learners: Mapping[str, object]

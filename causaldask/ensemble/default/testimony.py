@@ -12,7 +12,7 @@ from causaldask.ensemble.question import Question
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, regress
-from causaldask.learners.pooled.opinion import Claim, Opinion, blank
+from causaldask.learners.pooled.opinion import Claim, Opinion
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS
 from causaldask.learners.pooled.stretch import Stretch
@@ -23,7 +23,8 @@ from causaldask.stats.least_squares import f_test
 class Testimony:
     """A learner's evidence, summed over pieces of the series. Among the used variables.
 
-    links, strength: by (cause, effect, lag). lagged, same_step: -log p by pair. reason: why it last abstained.
+    links, strength: by (cause, effect, lag). lagged, same_step: -log p by pair. reason: why it last
+    abstained.
     """
 
     links: Total
@@ -33,11 +34,13 @@ class Testimony:
     reason: str
 
     def __add__(self, other: Testimony) -> Testimony:
-        totals = [
-            mine + theirs
-            for mine, theirs in list(zip(vars(self).values(), vars(other).values(), strict=True))[:-1]
-        ]
-        return Testimony(*totals, self.reason or other.reason)  # type: ignore[call-arg]
+        return Testimony(
+            self.links + other.links,
+            self.strength + other.strength,
+            self.lagged + other.lagged,
+            self.same_step + other.same_step,
+            self.reason or other.reason,
+        )
 
 
 def testify(
@@ -71,13 +74,17 @@ def testify(
     return Testimony(
         Total.of(np.where(ballot.tested[back][..., None], ballot.links[back], np.nan)),
         Total.of(ballot.strength[back]),
-        *(Total.of(-np.log(p_value.clip(1e-300, 1))) for p_value in (lagged, by_lag[..., 0])),
+        Total.of(-np.log(lagged.clip(1e-300, 1))),
+        Total.of(-np.log(by_lag[..., 0].clip(1e-300, 1))),
         ballot.reason,
     )
 
 
 def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Opinion:
-    """Its own p-values are combined by Fisher's method. Links that come without one are tested by regression."""
+    """Its own p-values are combined by Fisher's method.
+
+    Links that come without one are tested by regression.
+    """
     size, level, everyone = record.terms.variables, record.assumptions.level, range(record.terms.variables)
     support, strength = (total.sum / total.count.clip(1) for total in (testimony.links, testimony.strength))
     tested, carried = testimony.links.count[..., 0] > 0, support > 0.5
@@ -109,8 +116,8 @@ def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Op
         (c, e): Claim(int(best[c, e]), float(strength[c, e, best[c, e]]), on_variance=False)
         for c, e in proven.tolist()
     }
-    sizes = blank(size, everyone, np.float32)
-    sizes[tested] = np.abs(strength[..., 1:]).max(axis=2, initial=0)[tested]
+    measured = np.where(testimony.strength.count > 0, np.abs(strength), np.nan).astype(np.float32)
+    sizes = np.fmax.reduce(measured[..., 1:], axis=2, initial=np.nan)
     direction = constants.RULE_LOG_ODDS * (carried[..., 0].astype(np.float32) - carried[..., 0].T)
     return Opinion(
         everyone,
@@ -118,7 +125,7 @@ def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Op
         sizes,
         columns,
         np.fmin(same_step_p, same_step_p.T),
-        np.abs(strength[..., 0]),
+        measured[..., 0],
         direction,
         claims=claims,
     )

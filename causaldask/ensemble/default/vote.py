@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from causaldask.ensemble.default.audit import Audit
-from causaldask.ensemble.default.inflation import dickey_fuller, wandering
+from causaldask.ensemble.default.inflation import centring_inflation, dickey_fuller, wandering
 from causaldask.ensemble.default.rule import Combined, combine
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
@@ -55,6 +55,7 @@ class Electorate:
         """By pair, of the variance of a lagged effect's estimate."""
         walks = wandering(self.unit_root).astype(np.float32)
         inflation = 1 + (constants.RANDOM_WALK_INFLATION - 1) * np.outer(walks, walks)
+        inflation += centring_inflation(self.record.sample, self.record.gram.count)
         np.fill_diagonal(inflation, 1)
         for audit in self.audits.values():
             inflation[list(audit.causes), audit.target] *= [
@@ -72,17 +73,18 @@ class Electorate:
 
     @cached_property
     def log_weights(self) -> np.ndarray:
-        """By (learner, effect): its skill there, times that Bayes factor."""
+        """By (learner, effect): that Bayes factor where it has one, and else its skill there."""
         log_weights = self.evidence.copy()
         for target, audit in self.audits.items():
-            log_weights[:, target] += np.log(audit.skill)
+            log_weights[:, target] += np.log(audit.skill) * (self.evidence[:, target] == 0)
         return log_weights
 
     @cached_property
     def directed_p_values(self) -> list[np.ndarray]:
         """By learner, after the audit. One that cannot see a link of its kind abstains on it.
 
-        A linear learner is credited with no more than the audit shows, which allows for curves and slow swings.
+        A linear learner is credited with no more than the audit shows, which allows for curves and slow
+        swings.
         """
         audited = [
             (cause, audit.target, own.share, own.chi_square, own.terms, own.refuted)
@@ -118,6 +120,12 @@ class Electorate:
         df_resid = np.full(self.record.terms.variables, np.nan)
         df_resid[list(self.audits)] = [max(audit.df_resid, 1) for audit in self.audits.values()]
         return df_resid
+
+    @cached_property
+    def shared_df(self) -> np.ndarray:
+        """By pair: the effect's degrees of freedom, times the share of its samples that have the cause."""
+        overlap = self.record.whole.overlap
+        return (self.df_resid * overlap / overlap.diagonal().clip(1)).clip(1).astype(np.float32)
 
     @cached_property
     def same_step_p_values(self) -> list[np.ndarray]:

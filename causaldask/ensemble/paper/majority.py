@@ -63,9 +63,14 @@ def vote_over_partitions(rule: Rule, tally: Tally) -> Verdict:
 
 
 def vote_over_learners(
-    rule: Rule, possible: np.ndarray, required: np.ndarray, verdicts: Sequence[Verdict]
+    rule: Rule,
+    possible: np.ndarray,
+    required: np.ndarray,
+    required_at: np.ndarray,
+    verdicts: Sequence[Verdict],
 ) -> Findings:
-    """Only `possible` (cause, effect) pairs can be kept, and `required` ones are, whatever the vote."""
+    """Only `possible` (cause, effect) pairs can be kept, and `required` ones are, whatever the vote:
+    at the lags in `required_at`, if it names any."""
     ballots = np.stack([verdict.tally.votes for verdict in verdicts])
     weights = np.stack([verdict.weights for verdict in verdicts])
     shares = np.stack([verdict.share for verdict in verdicts])
@@ -85,6 +90,8 @@ def vote_over_learners(
     marked = share_in_favour(link_votes) > 0.5
     strength = _pooled_strength(np.stack([verdict.strength for verdict in verdicts]), link_votes)
     links = directed(marked) & kept[..., None]
+    named = min(required_at.shape[2], links.shape[2])
+    links[..., :named] |= required_at[..., :named]
     lag = _leading_lag(links, link_stability, strength)
     links |= kept[..., None] & (np.arange(links.shape[2]) == lag[..., None])
     cross = ~np.eye(len(kept), dtype=bool)

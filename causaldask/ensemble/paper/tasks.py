@@ -228,7 +228,7 @@ def _conclude(
 ) -> Conclusion:
     assumptions, selection = question.assumptions, summary.cleaning.describe_selection(question.steps.where)
     possible = assumptions.possible | np.diag(assumptions.wanted)
-    findings = vote_over_learners(rule, possible, assumptions.required, verdicts)
+    findings = vote_over_learners(rule, possible, assumptions.required, assumptions.required_at, verdicts)
     total = findings.ballots.shape[1]
 
     def where(count: int) -> str:

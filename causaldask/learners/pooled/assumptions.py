@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.terms import BACKGROUND, LINEAR, Terms
+from causaldask.learners.pooled.terms import BACKGROUND, LINEAR, Terms, price
 
 
 @dataclass(frozen=True)
@@ -57,8 +56,12 @@ class LinkAssumptions:
 
     def penalties(self, terms: Terms, target: int, rows: np.ndarray | None = None) -> np.ndarray:
         """What each term must add to twice the log-likelihood. Infinite for those that are ruled out."""
-        shares, rows = (terms.shares, terms.rows) if rows is None else (terms.share(rows), rows)
-        (lags, sources), shape = np.divmod(rows[:, :2].T, terms.variables), rows[:, 2]
+        prices, rows = (
+            (terms.prices(self.level), terms.rows)
+            if rows is None
+            else (price(self.level * terms.share(rows)), rows)
+        )
+        (lags, sources), shape = np.divmod(np.ascontiguousarray(rows[:, :2].T), terms.variables), rows[:, 2]
         own, plain, background = sources == target, shape == LINEAR, shape == BACKGROUND
         allowed = np.where(own, lags > 0, self.allows(sources, target, lags) & self.wanted[target]).all(
             axis=0
@@ -68,6 +71,6 @@ class LinkAssumptions:
             own | ~plain | ((lags[0] > 0) & ((lags[0] != terms.depth) | (terms.longest_lag > terms.max_lag)))
         )
         # A background term makes no link, so it may be taken lightly.
-        penalties = np.where(background, ndtri(self.level / 4) ** 2 / 2, ndtri(self.level * shares / 2) ** 2)
+        penalties = np.where(background, price(self.level / 2) / 2, prices)
         penalties[own & (background | (plain & (lags[0] <= terms.depth)))] = constants.OWN_PENALTY
         return np.where(allowed, penalties, np.inf)

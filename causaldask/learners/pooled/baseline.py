@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS, search
-from causaldask.learners.pooled.terms import PRODUCT, Terms
+from causaldask.learners.pooled.terms import PRODUCT, Terms, price
 from causaldask.stats.lagged import SPARE_SAMPLES
 from causaldask.stats.least_squares import Regression
 from causaldask.stats.stepwise import DenseGram, Gram, stepwise
@@ -88,10 +87,10 @@ class Baseline:
         calibrated = calibrated.clip(-1, 1)
         gram, picks = DenseGram(calibrated, count), np.zeros(correlation.shape, bool)
         # Two causes of a third are tied only once it is given, so the plain correlation must show too.
-        plain = assumptions.same_step & (count * calibrated**2 > ndtri(assumptions.level / 12) ** 2)
+        plain = assumptions.same_step & (count * calibrated**2 > price(assumptions.level / 6))
         most = min(MOST_TERMS, count // constants.ROWS_PER_TERM)
-        for target in np.flatnonzero(plain.any(axis=0)):
-            penalties = np.where(assumptions.same_step[target], ndtri(assumptions.level / 4) ** 2, np.inf)
+        for target in np.flatnonzero(plain.any(axis=0)).tolist():
+            penalties = np.where(assumptions.same_step[target], price(assumptions.level / 2), np.inf)
             picks[target, stepwise(gram, target, penalties, most).columns] = True
         known = assumptions.required_at[..., 0]
         linked = ((picks & picks.T & plain) | known | known.T) & (correlation != 0)

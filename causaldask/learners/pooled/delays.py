@@ -39,7 +39,9 @@ class DelayScanner:
 
 @cache
 def _spans(max_lag: int, longest: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last lag of each single lag that is not yet a column, and of windows that double in width."""
+    """The first and last lag of each single lag that is not yet a column, and of windows that
+    double in width.
+    """
     spans = [(lag, lag) for lag in range(max_lag + 2, longest + 1)]
     width = NARROWEST
     while longest >= 2 * NARROWEST and width <= longest:

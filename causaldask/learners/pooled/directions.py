@@ -58,14 +58,18 @@ class Directions:
                     errors.by_skew(first, second, both),
                     levels.by_skew(first, second, both),
                 )
-            # Each clue rests on assumptions, so a strong one counts far less than its own model would have it.
+            # Each clue rests on assumptions, so a strong one counts far less than its own model would have
+            # it.
             odds = np.arcsinh(np.divide(clues, constants.CLUE_SCALE)) @ constants.CLUE_WEIGHTS
             log_odds[pair] = odds, -odds
         return cls(log_odds, inflation.clip(1), misfit.clip(1))
 
 
 class _Shapes:
-    """The distributions of some variables. They count only as far as they differ from normal ones, taken together."""
+    """The distributions of some variables.
+
+    They count only as far as they differ from normal ones, taken together.
+    """
 
     def __init__(self, series: dict[int, np.ndarray], known: dict[int, np.ndarray]) -> None:
         self._series = series

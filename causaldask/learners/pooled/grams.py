@@ -12,7 +12,10 @@ from causaldask.stats.least_squares import invert
 
 @dataclass(frozen=True)
 class SharedGram:
-    """On every sample, with stand-ins in the gaps. `extra` holds the extras' rows, so more are cheap to add."""
+    """On every sample, with stand-ins in the gaps.
+
+    `extra` holds the extras' rows, so more are cheap to add.
+    """
 
     linear: np.ndarray
     extra: np.ndarray

@@ -7,29 +7,34 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import chdtrc, ndtri
+from scipy.special import chdtrc
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, causes_in, curvature
 from causaldask.learners.pooled.opinion import Opinion, blank
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import centred
-from causaldask.learners.pooled.screens import unit_variance
+from causaldask.learners.pooled.screens import scores, unit_variance
 from causaldask.learners.pooled.state_space import SystemSearch, reach
-from causaldask.learners.pooled.terms import BACKGROUND
+from causaldask.learners.pooled.terms import BACKGROUND, price
 from causaldask.stats.least_squares import invert, partial_correlation
 from causaldask.stats.whittle import COEFFICIENT, NOISE, Spectrum, System
 
-MOST_VARIABLES, MOST_LAGS = 36, 12  # of one system: its cost grows with the cube of its parameters
+MOST_VARIABLES, MOST_LINKS, MOST_LAGS = (
+    36,
+    200,
+    12,
+)  # of one system: its cost grows with the cube of its parameters
 BANDS = 32
 
 
 @dataclass(frozen=True)
 class HiddenDrivers:
-    """Fits a sparse linear system, with and without hidden drivers and measurement error, by Whittle's likelihood.
+    """Fits a sparse linear system, with and without hidden drivers and measurement error, by Whittle's
+    likelihood.
 
     Either closes loops in the graph that a search finds, so only parts of the graph with a loop are fitted.
-    It speaks only where they improve the fit, and leave fewer links.
+    It speaks only where they improve the fit decisively, and leave fewer links.
     """
 
     name: ClassVar[str] = "hidden"
@@ -42,31 +47,68 @@ class HiddenDrivers:
         opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), small[1])
         for variables, links in _looped_parts(record, baseline):
             search = _search(record, baseline, variables)
-            system, gain = search.best(_links(record, baseline, variables, search.prices))
-            if gain > 0 and len(_pairs(system, len(variables))) < links:
+            if len(start := _links(record, baseline, variables, search.prices)) > MOST_LINKS:
+                continue
+            system, gain = search.best(start)
+            if (
+                np.exp(-max(gain, 0) / 2) < constants.OCCAMS_WINDOW
+                and len(_pairs(system, len(variables))) < links
+            ):
                 opinion = _with_system(opinion, record, variables, system, gain)
         return opinion
 
 
 def _looped_parts(record: Record, baseline: Baseline) -> Iterator[tuple[np.ndarray, int]]:
-    """Connected sets of nearly linear, well observed variables with more links than a tree; and how many."""
+    """Connected sets of nearly linear, well observed variables with more links than a tree; and how many.
+
+    Of a set that is too large to fit, only the links in triangles are followed.
+    """
+    links = _apparent_links(record, baseline)
+    for part in _connected(links):
+        among = links[np.ix_(part, part)]
+        if len(part) > MOST_VARIABLES:
+            linked = ((among + among.T) > 0).astype(np.float32)
+            among = among * (linked @ linked > 0)
+        for core in _connected(among):
+            if len(core) <= min(count := int(among[np.ix_(core, core)].sum()), MOST_VARIABLES):
+                yield part[core], count
+
+
+def _connected(links: np.ndarray) -> list[np.ndarray]:
     from scipy.sparse.csgraph import connected_components
 
-    links = np.triu(baseline.neighbours).astype(np.float32)
-    for target, model in baseline.models.items():
-        links[causes_in(record.terms, model), target] += 1
-    known = np.count_nonzero([model.errors for model in baseline.models.values()], axis=1)
-    unfit = np.array(list(baseline.models))[known < max(known.max() / 2, 4 * constants.FEWEST_ROWS)].tolist()
-    unfit += [t for t, model in baseline.models.items() if curvature(record, model) > constants.NEARLY_LINEAR]
+    labels = connected_components(links, directed=False)[1]
+    return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
+
+
+def _apparent_links(record: Record, baseline: Baseline) -> np.ndarray:
+    """By pair, how many of these it has: a lagged link, one within the step, and slow swings in common."""
+    terms, models, block = record.terms, baseline.models, 2 * min(constants.BACKGROUND_STEPS)
+    links, targets = np.triu(baseline.neighbours).astype(np.float32), list(models)
+    errors = np.array([model.errors for model in models.values()])
+    slow = np.zeros(links.shape, bool)
+    if (blocks := errors.shape[1] // block) >= constants.FEWEST_ROWS / 2:
+        means = errors[:, : blocks * block].reshape(len(errors), blocks, block).sum(axis=2)
+        slow[np.ix_(targets, targets)] = scores(means, means) > price(
+            min(record.assumptions.level, 0.05) * 2 / max(len(targets) / 2, 1)
+        )
+    for target, model in models.items():
+        links[causes_in(terms, model), target] += 1
+        slow[terms.sources[model.columns[terms.rows[model.columns, 2] == BACKGROUND], 0], target] = True
+    links += np.triu((slow | slow.T) & ~baseline.neighbours, 1)
+    known = np.count_nonzero(errors, axis=1)
+    unfit = np.array(targets)[known < max(known.max() / 2, constants.SHAPE_ROWS)].tolist()
+    unfit += [
+        target for target, model in models.items() if curvature(record, model) > constants.NEARLY_LINEAR
+    ]
     links[unfit], links[:, unfit] = 0, 0
-    count, labels = connected_components(links, directed=False)
-    for part in (np.flatnonzero(labels == label) for label in range(count)):
-        if 1 < len(part) <= min(among := int(links[np.ix_(part, part)].sum()), MOST_VARIABLES):
-            yield part, among
+    return links
 
 
 def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
-    """Whitened by the baseline's own models, so that averaging over a band costs nothing where those are right."""
+    """Whitened by the baseline's own models, so that averaging over a band costs nothing where
+    those are right.
+    """
     sample, terms = record.sample, record.terms
     filters, whitened = np.zeros((terms.depth + 1, len(variables), terms.variables)), []
     for index, variable in enumerate(variables.tolist()):
@@ -98,7 +140,7 @@ def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> System
         prices[index, index, 1:] = constants.NOTABLE
     within = record.assumptions.allowed[..., 0] & record.assumptions.same_step
     prices[..., 0] = np.where(
-        within[np.ix_(variables, variables)], ndtri(record.assumptions.level / 8) ** 2, np.inf
+        within[np.ix_(variables, variables)], price(record.assumptions.level / 4), np.inf
     )
     return SystemSearch(_spectrum(record, baseline, variables, lags), prices)
 

@@ -24,7 +24,8 @@ class Claim(NamedTuple):
 
 @dataclass(frozen=True)
 class Opinion:
-    """One learner's findings on the causes of some `targets`. Arrays are by (cause, target), NaN if it abstains.
+    """One learner's findings on the causes of some `targets`. Arrays are by (cause, target), NaN if it
+    abstains.
 
     p_value: of a directed link, allowing for the learner's own search. size: of that effect, from 0 to 1.
     same_step_p_value, same_step_size: of a link within the step, in either direction; None if it seeks none.
@@ -64,7 +65,9 @@ def side_by_side(*parts: Opinion) -> Opinion:
         np.hstack([part.p_value for part in parts]),
         np.hstack([part.size for part in parts]),
         merged("columns"),
-        *map(joined, ("same_step_p_value", "same_step_size", "direction")),
+        joined("same_step_p_value"),
+        joined("same_step_size"),
+        joined("direction"),
         beyond_linear=frozenset().union(*(part.beyond_linear for part in parts)),
         claims=merged("claims"),
         evidence=merged("evidence"),
@@ -77,7 +80,9 @@ def blank(variables: int, targets: Sequence[int], kind: type = float) -> np.ndar
 
 @runtime_checkable
 class PooledLearner(Protocol):
-    """`by_target` says that it can be asked about a few targets at a time; `nonlinear`, that it sees curves."""
+    """`by_target` says that it can be asked about a few targets at a time; `nonlinear`, that it
+    sees curves.
+    """
 
     @property
     def name(self) -> str: ...

@@ -1,4 +1,6 @@
-"""PCMCI+ (Runge 2020) on the pooled cross-products, with all of a target's tests of one round answered together."""
+"""PCMCI+ (Runge 2020) on the pooled cross-products, with all of a target's tests of one round
+answered together.
+"""
 
 from __future__ import annotations
 
@@ -145,7 +147,9 @@ class _Search:
         return t_values
 
     def colliders(self) -> Iterator[tuple[int, int, int, bool]]:
-        """Each open triple (column, middle, target) that the majority rule settles, and whether it is a collider."""
+        """Each open triple (column, middle, target) that the majority rule settles, and whether it
+        is a collider.
+        """
         for target, links in self.adjacent.items():
             triples, tests = [], list[Test]()
             for middle in (c for c in links if c < self.size):

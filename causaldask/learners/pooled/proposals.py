@@ -1,4 +1,6 @@
-"""Propose terms beyond the lagged values: those that line up with what a target's model leaves unexplained."""
+"""Propose terms beyond the lagged values: those that line up with what a target's model leaves
+unexplained.
+"""
 
 from __future__ import annotations
 
@@ -52,8 +54,9 @@ def propose(
 
 def _background(sample: Sample, screens: Screens, targets: Sequence[int]) -> np.ndarray:
     size, shared = sample.terms.variables, screens.background & ~np.eye(sample.terms.variables, dtype=bool)
-    # Chance makes one pair in 400 mutual, and a driver reaches many.
-    if shared.sum() < 2 + size**2 / 50:
+    # Chance makes one linked pair in twenty mutual, and one other in 400. A driver reaches three pairs or
+    # more.
+    if shared.sum() / 2 < min(3, size - 1) + size**2 / 100 - 1 / 2:
         return NO_TERMS
     slow = np.flatnonzero(
         shared[:, targets].any(axis=1) | (np.isin(np.arange(size), targets) & shared.any(axis=1))

@@ -31,7 +31,11 @@ class ShrinkageGranger:
 
     def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
         size, lags, count = record.terms.variables, record.terms.max_lag, record.gram.count
-        p_value, sizes, columns = blank(size, targets), blank(size, targets, np.float32), {}
+        p_value, sizes, columns = (
+            blank(size, targets),
+            blank(size, targets, np.float32),
+            dict[int, np.ndarray](),
+        )
         if not lags:
             return Opinion(targets, p_value, sizes, columns)
         lagged = (np.arange(size)[:, None] + size * np.arange(1, lags + 1)).ravel()
@@ -45,7 +49,8 @@ class ShrinkageGranger:
         for choice in np.unique(best):
             effects, shrinkage = np.flatnonzero(best == choice), shrinkages[choice]
             slopes = (axes @ (rotated[:, effects] / (spectrum + shrinkage)[:, None])).reshape(size, lags, -1)
-            # The variance of a cause's slopes if it has no effect: noise, and what shrinkage leaves of the others.
+            # The variance of a cause's slopes if it has no effect: noise, and what shrinkage leaves of the
+            # others.
             posterior = (axes / np.sqrt(spectrum + shrinkage)).reshape(size, lags, -1)
             posterior = posterior @ posterior.mT
             covariance = posterior - shrinkage * posterior @ posterior

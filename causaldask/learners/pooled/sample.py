@@ -16,6 +16,8 @@ from causaldask.stats.moments import Moments
 from causaldask.stats.products import lagged_scatter
 from causaldask.stats.stepwise import Gram
 
+_FEW = 16  # under one sample in this many, it is quicker to take those out than to multiply the rest
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -70,10 +72,13 @@ class Sample:
     @cached_property
     def patchy(self) -> np.ndarray:
         """By variable: whether it lacks a value."""
-        return self.stretch.missing.any(axis=1)
+        return np.logical_or.reduce(self.stretch.missing, axis=1)
 
     def complete(self, columns: np.ndarray) -> np.ndarray:
-        """The samples with a true value in all of these columns. Windows and far lags always count as true."""
+        """The samples with a true value in all of these columns.
+
+        Windows and far lags always count as true.
+        """
         terms, complete = self.terms, self.sampled.copy()
         rows = terms.rows[columns]
         for column in set(rows[rows[:, 2] > WINDOW, :2].ravel().tolist()):
@@ -115,11 +120,30 @@ class Sample:
         count = int(np.count_nonzero(chosen))
         if count == self.gram.count:
             return Subset(anchors, self.gram.rows(anchors), self.gram.band(0), count)
+        if (self.gram.count - count) * _FEW < self.gram.count:
+            return self._without(anchors, np.flatnonzero(self.sampled & ~chosen))
         weights = chosen[None].astype(float)
         rows = self._against_all(np.vstack([centred(self.columns(anchors), chosen), weights]), self.extra)
         squares = self._against_all(weights, self._squares[1], self._squares[0])[0]
         diagonal = squares - rows[-1] ** 2 / max(count, 1)
         return Subset(anchors, rows[:-1], np.where(diagonal > 1e-9 * squares, diagonal, 0), count)
+
+    def _without(self, anchors: np.ndarray, steps: np.ndarray) -> Subset:
+        """Take a few samples out of the cross-products of all."""
+        lags, count = np.arange(self.terms.depth + 1)[:, None], self.gram.count - len(steps)
+        lagged = (
+            self.stretch.values[:, steps + self.terms.depth - lags].swapaxes(0, 1).reshape(-1, len(steps))
+        )
+        lost = np.vstack([lagged - self._means[:, None], self.extra[:, steps]])
+        lost = np.column_stack([lost, lost.sum(axis=1) / np.sqrt(count)])
+        diagonal = self.gram.band(0) - np.einsum("cs,cs->c", lost, lost)
+        diagonal *= diagonal > 1e-9 * self.gram.band(0)
+        return Subset(anchors, self.gram.rows(anchors) - lost[anchors] @ lost.T, diagonal, count)
+
+    @cached_property
+    def _means(self) -> np.ndarray:
+        weights = self.sampled[None] / self.gram.count
+        return against_lags(weights, self.stretch.values, range(self.terms.depth + 1)).ravel()
 
     @cached_property
     def _squares(self) -> tuple[np.ndarray, np.ndarray]:

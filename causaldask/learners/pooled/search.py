@@ -32,7 +32,7 @@ def search(
     fixed = [target + size, *(lags * size + causes)[lags > 0].tolist()]
     gram = gram_for(target, np.array(fixed))
 
-    last_step = np.where((terms.rows[:, :2] < 2 * size).all(axis=1), penalties, np.inf)
+    last_step = np.where(np.maximum(terms.rows[:, 0], terms.rows[:, 1]) < 2 * size, penalties, np.inf)
     penalties = last_step if markov else penalties
 
     def from_(start: list[int], prices: np.ndarray = penalties) -> Selection:

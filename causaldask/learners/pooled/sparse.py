@@ -83,19 +83,18 @@ class _Tests:
         given = self.given_all if others == self.neighbours else regress(self.gram, self._columns(others))
         (alone, size), (after, _) = self.alone.wald(group), given.wald(group)
         chance = f_test(alone[0], size, self.alone.df_resid) / terms.shares[columns[group]].prod()
-        chance = max(chance, f_test(after[0], size, max(given.df_resid, 1)))
+        chance = max(chance, f_test(after[0], size, given.df_resid.clip(1)))
         near = group[
             (terms.rows[columns[group], 2] == LINEAR) & (terms.lags[columns[group], 0] < terms.depth)
         ]
         linear = len(near) == len(group) or self.alone.wald(near)[0][0] > constants.PLAINLY
-        return (
-            min(chance, 1),
-            partial_correlation(np.sqrt(min(alone[0], after[0])), self.alone.df_resid),
-            linear,
-        )
+        strength = partial_correlation(np.sqrt(min(alone[0], after[0])), self.alone.df_resid)
+        return min(float(chance), 1), float(strength), linear
 
     def same_step(self) -> tuple[np.ndarray, np.ndarray]:
-        """By variable: the weaker of two tests that must agree in sign, alone and given the other neighbours."""
+        """By variable: the weaker of two tests that must agree in sign, alone and given the other
+        neighbours.
+        """
         model, correlation = self.model, self.baseline.correlation[self.model.target]
         count = self.record.gram.count - len(model.columns) - 2
         t_values = np.abs(correlation) * np.sqrt(max(count, 0) / np.maximum(1 - correlation**2, 1e-12))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.drivers import with_a_driver
 from causaldask.stats.stepwise import DenseGram, stepwise
 from causaldask.stats.whittle import COEFFICIENT, INNOVATION, NOISE, Spectrum, System
 
@@ -43,15 +44,15 @@ class SystemSearch:
         lagged = replace(self, prices=np.where(np.arange(self.prices.shape[2]) > 0, self.prices, np.inf))
         last = self.cost(plain) + constants.PLAINLY * self.size
         for _ in range(min(MOST_DRIVERS, self.size // 3)):
-            if (pattern := shared_pattern(self._unexplained(bare), 2 * self.spectrum.counts.sum())) is None:
+            if not (starts := [start.fitted() for start in with_a_driver(bare, self.prices.shape[2])]):
                 break
-            bare = _with_driver(bare, *pattern).fitted()
+            bare = min(starts, key=self.cost)
             trial = self._improved(lagged._improved(bare, False), True)
             if self.cost(trial) >= last:
                 break
             best, last = min(best, trial, key=self.cost), self.cost(trial)
         beyond = best.states > self.size or (best.parameters[:, 0] == NOISE).any()
-        return best, (self.cost(plain) - self.cost(best)) * beyond
+        return best, self.cost(plain) - self.cost(best) if beyond and self.cost(plain) < np.inf else 0
 
     def cost(self, system: System) -> float:
         noisy, drivers = (system.parameters[:, 0] == NOISE).any(), system.states - self.size
@@ -60,7 +61,7 @@ class SystemSearch:
         return (
             system.deviance
             + self._penalties(system.parameters).sum()
-            + constants.HYPOTHESIS_PENALTY * noisy
+            + constants.NOISE_HYPOTHESIS * noisy
             + self._schwarz * drivers
         )
 
@@ -75,11 +76,6 @@ class SystemSearch:
         memory = power @ np.cos(self.spectrum.frequencies) / power.sum(axis=1)
         values = np.concatenate([power.sum(axis=1) * (1 - memory**2), memory, np.zeros(len(links))])
         return System(self.spectrum, self.size, parameters, values).fitted()
-
-    def _unexplained(self, system: System) -> np.ndarray:
-        """The correlations that the system leaves, by (variable, variable, lag from -longest to longest)."""
-        after = system.residual_correlation(self.prices.shape[2])
-        return np.concatenate([after.transpose(1, 0, 2)[..., :0:-1], after], axis=2)
 
     def _penalties(self, parameters: np.ndarray) -> np.ndarray:
         kind, effect, cause, lag = parameters.T
@@ -102,7 +98,9 @@ class SystemSearch:
         return offers[np.isfinite(self._penalties(offers))]
 
     def _improved(self, system: System, noisy: bool) -> System:
-        """Choose among parameters on the quadratic approximation, and refit, for as long as the cost falls."""
+        """Choose among parameters on the quadratic approximation, and refit, for as long as the
+        cost falls.
+        """
         for _ in range(ROUNDS):
             better = (trial for trial in self._moves(system, noisy) if self.cost(trial) < self.cost(system))
             if (trial := next(better, None)) is None:
@@ -151,45 +149,3 @@ def _rows(kind: int, effect: np.ndarray, cause: np.ndarray | int, lag: np.ndarra
 def _is_fixed(parameters: np.ndarray) -> np.ndarray:
     kind, effect, cause, lag = parameters.T
     return (kind == INNOVATION) | ((effect == cause) & (lag == 1))
-
-
-def _with_driver(system: System, variables: np.ndarray, lags: np.ndarray, loadings: np.ndarray) -> System:
-    """A driver of middling persistence takes over part of each variable's innovations."""
-    driver, values = system.states, system.values.copy()
-    added = np.vstack([_rows(COEFFICIENT, variables, driver, lags), [COEFFICIENT, driver, driver, 1]])
-    slopes = loadings * np.sqrt(values[variables])
-    values[variables] *= 1 - loadings**2
-    return System(
-        system.spectrum, driver + 1, np.vstack([system.parameters, added]), np.r_[values, slopes, 0.3]
-    )
-
-
-def shared_pattern(correlation: np.ndarray, count: float) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """The variables that all correlate best once each is shifted; their lags and loadings. None if under three."""
-    size, longest = len(correlation), correlation.shape[2] // 2
-    one, other = np.ogrid[:size, :size]
-    best, found = 0.0, None
-    for pivot in range(size):
-        lags = np.abs(correlation[pivot]).argmax(axis=1) - longest
-        lags[pivot] = 0
-        apart = lags[other] - lags[one]
-        matrix = (
-            correlation[one, other, apart.clip(-longest, longest) + longest]
-            * (abs(apart) <= longest)
-            * (one != other)
-        )
-        signs = np.where(matrix[pivot] < 0, -1, 1)
-        matrix *= np.outer(signs, signs)
-        clique = [pivot, int(np.argmax((np.minimum(matrix, matrix[pivot]).max(axis=1)) * matrix[pivot]))]
-        while (weakest := matrix[clique].min(axis=0)).max() > max(
-            np.sqrt(constants.PLAINLY / count), matrix[clique[0], clique[1]] / 4
-        ):
-            clique.append(int(np.argmax(weakest)))
-        among = matrix[np.ix_(clique, clique)]
-        if len(clique) > 2 and (triangles := np.trace(among @ among @ among)) > best:
-            loadings = (among.sum(axis=1) / np.sqrt(among.sum() * (1 - 1 / len(clique)))).clip(max=0.85)
-            best, found = (
-                triangles,
-                (np.array(clique), lags[clique] - lags[clique].min(), loadings * signs[clique]),
-            )
-    return found

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 BETWEEN = np.iinfo(np.int64).min // 2  # the time of an empty row that keeps two realisations apart
+_STACKED_ROWS = 64
 _BLOCK_VALUES = 2**17  # stays in the processor's cache
 
 
@@ -55,16 +56,25 @@ class Stretch:
 
     def sampled(self, depth: int) -> np.ndarray:
         """From step `depth` on: whether a step is wanted, and it and the one before have any value."""
-        void = self.missing.all(axis=0)
+        void = np.logical_and.reduce(self.missing)
         return (self.partition[depth:] >= 0) & ~void[depth:] & ~void[depth - 1 : -1]
 
 
 def against_lags(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
     """The products of `rows`, which end where `values` do, with lagged values: (row, lag, variable)."""
-    steps, lead = rows.shape[1], values.shape[1] - rows.shape[1]
-    products, size = np.zeros((len(rows), len(lags), len(values))), max(_BLOCK_VALUES // len(values), 2048)
-    for start in range(0, steps, size):
-        block = rows[:, start : start + size]
-        for index, lag in enumerate(lags):
-            products[:, index] += block @ values[:, start + lead - lag :][:, : block.shape[1]].T
+    steps, lead, size = rows.shape[1], values.shape[1] - rows.shape[1], len(values)
+    # BLAS is slow on a few rows, so those of several lags are stacked.
+    together = min(max(_STACKED_ROWS // size, 1), max(len(lags), 1))
+    products, length = (
+        np.zeros((len(rows), len(lags), size)),
+        max(_BLOCK_VALUES // (together * size + len(rows)), 2048),
+    )
+    for start in range(0, steps, length):
+        block = rows[:, start : start + length]
+        for first in range(0, len(lags), together):
+            lagged = [
+                values[:, start + lead - lag :][:, : block.shape[1]] for lag in lags[first : first + together]
+            ]
+            stacked = np.concatenate(lagged) if together > 1 else lagged[0]
+            products[:, first : first + together] += (block @ stacked.T).reshape(len(rows), -1, size)
     return products

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.stretch import Stretch
@@ -17,6 +18,11 @@ WINDOW = -3  # the mean of one variable from the lag of `first` to that of `seco
 BACKGROUND = -4  # the same, standing in for a slow hidden driver: it makes no link
 CURVES = len(constants.CURVE_WEIGHTS)  # shapes from 0 are curves of the value; from here, it times a wave
 NO_TERMS = np.empty((0, 3), int)
+
+
+def price(p_value: np.ndarray | float) -> np.ndarray:
+    """The chi-square of one term that has this p-value."""
+    return ndtri(p_value / 2) ** 2
 
 
 def plain_curves(x: np.ndarray, count: int = CURVES) -> np.ndarray:
@@ -113,6 +119,16 @@ class Terms:
     @cached_property
     def shares(self) -> np.ndarray:
         return self.share(self.rows)
+
+    @cached_property
+    def _prices(self) -> dict[float, np.ndarray]:
+        return {}
+
+    def prices(self, level: float) -> np.ndarray:
+        """The chi-square at which each term has its share of this p-value."""
+        if level not in self._prices:
+            self._prices[level] = price(level * self.shares)
+        return self._prices[level]
 
     def share(self, rows: np.ndarray) -> np.ndarray:
         """The share of a pair's error rate that each term gets: more for simple shapes and short lags."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import ClassVar
 
@@ -55,7 +55,7 @@ class BoostedTrees:
                 and _leftover(values, errors) < constants.LEFTOVER_LEVEL / size
             ):
                 self._add(opinion, sample, model.target, columns, values.T, errors)
-        return Opinion(**vars(opinion) | {"beyond_linear": frozenset(opinion.claims)})
+        return replace(opinion, beyond_linear=frozenset(opinion.claims))
 
     def _add(
         self,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, Model, regress
@@ -13,7 +12,7 @@ from causaldask.learners.pooled.opinion import Claim, Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.screens import unit_variance
 from causaldask.learners.pooled.stretch import against_lags
-from causaldask.learners.pooled.terms import plain_curves, window_means
+from causaldask.learners.pooled.terms import plain_curves, price, window_means
 from causaldask.stats.least_squares import Regression, f_test, partial_correlation
 from causaldask.stats.moments import Moments
 from causaldask.stats.stepwise import DenseGram, stepwise
@@ -25,27 +24,31 @@ def variance_links(
     record: Record, baseline: Baseline, models: Sequence[Model]
 ) -> dict[Pair, tuple[Claim, float]]:
     """With their p-values. The size of each target's errors is regressed on lagged values, on the sample."""
-    sample, terms, found = record.sample, record.terms, {}
+    sample, terms = record.sample, record.terms
     if not models or not terms.max_lag or sample.gram.count < constants.FEWEST_ROWS:
         return {}
     sizes = np.array([_sizes(model.errors) for model in models])
-    products = against_lags(sizes.astype(float), sample.stretch.values, range(1, terms.depth)).reshape(
-        len(models), -1
-    )
-    columns = terms.variables + np.arange(products.shape[1])
-    chi_squares = products**2 / np.maximum(sample.gram.band(0)[columns], 1e-12)
-    shares, (lags, causes) = (
-        terms.shares[columns] * constants.VARIANCE_SHARE,
-        np.divmod(columns, terms.variables),
-    )
-    penalties = ndtri(record.assumptions.level * shares / 2) ** 2
+    values, lags = sample.stretch.values.astype(np.float32), range(1, terms.depth)
+    # A spread may follow a value, or its size. The candidates are the lagged values, then their sizes.
+    columns = np.tile(terms.variables + np.arange(terms.variables * terms.max_lag), 2)
+    chi_squares = np.hstack([_chi_squares(sizes, own, lags) for own in (values, np.abs(values))])
+    penalties = price(record.assumptions.level * terms.shares[columns] * constants.VARIANCE_SHARE)
+    lag, cause = np.divmod(columns, terms.variables)
+    found: dict[Pair, tuple[Claim, float]] = {}
     for model, size, scores in zip(models, sizes, chi_squares, strict=True):
-        allowed = record.assumptions.allows(causes, model.target, lags) & (causes != model.target)
+        allowed = record.assumptions.allows(cause, model.target, lag) & (cause != model.target)
         worthy = np.flatnonzero(allowed & (scores > penalties))
         worthy = worthy[np.argsort(-scores[worthy], kind="stable")[:CANDIDATES]]
         if len(worthy) and record.assumptions.wanted[model.target]:
-            found |= _tested(record, baseline, model, size, columns[worthy], penalties[worthy])
+            candidates = sample.columns(columns[worthy])
+            np.abs(candidates, out=candidates, where=(worthy >= len(columns) // 2)[:, None])
+            found |= _tested(record, baseline, model, size, columns[worthy], candidates, penalties[worthy])
     return found
+
+
+def _chi_squares(sizes: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
+    products = against_lags(sizes, values, lags) ** 2 / (values.var(axis=1) * sizes.shape[1]).clip(1e-12)
+    return products.reshape(len(sizes), -1)
 
 
 def _sizes(errors: np.ndarray) -> np.ndarray:
@@ -60,6 +63,7 @@ def _tested(
     model: Model,
     size: np.ndarray,
     columns: np.ndarray,
+    candidates: np.ndarray,
     penalties: np.ndarray,
 ) -> dict[Pair, tuple[Claim, float]]:
     """Given all else that sets a spread: its own past, the level, the season, and the causes of the mean."""
@@ -77,7 +81,7 @@ def _tested(
             sample.columns(np.union1d(model.columns, np.add(related, terms.variables))),
         ]
     )
-    values = np.vstack([size, sample.columns(columns), given]).compress(known, axis=1)
+    values = np.vstack([size, candidates, given]).compress(known, axis=1)
     scatter, count = Moments.of(values.T).scatter, values.shape[1]
     fixed = list(range(1 + len(columns), len(values)))
     prices = np.concatenate([[np.inf], penalties, np.zeros(len(fixed))])
@@ -90,8 +94,9 @@ def _tested(
         if column <= len(columns):
             lag, cause = divmod(int(columns[column - 1]), terms.variables)
             share = terms.shares[columns[column - 1]] * constants.VARIANCE_SHARE
-            # An effect's errors can also look uneven where the target drives the variable.
-            if cause in baseline.models and not _plainly_drives(record, model.target, baseline.models[cause]):
+            if cause in baseline.models and not _either_way(
+                record, model, size, baseline.models[cause], lag, t_value
+            ):
                 claim = Claim(lag, float(partial_correlation(t_value, regression.df_resid)), on_variance=True)
                 found[cause, model.target] = (
                     claim,
@@ -100,8 +105,12 @@ def _tested(
     return found
 
 
-def _plainly_drives(record: Record, cause: int, model: Model) -> bool:
-    group = np.flatnonzero((record.terms.causes[model.columns] == cause).any(axis=1))
-    return bool(
-        len(group) and regress(record.gram, model.with_target).wald(group)[0][0] > 2 * constants.PLAINLY
-    )
+def _either_way(
+    record: Record, model: Model, size: np.ndarray, other: Model, lag: int, t_value: float
+) -> bool:
+    """The target drives the other variable; or their errors swell together, as much the other way round."""
+    group = np.flatnonzero((record.terms.causes[other.columns] == model.target).any(axis=1))
+    if len(group) and regress(record.gram, other.with_target).wald(group)[0][0] > 2 * constants.PLAINLY:
+        return True
+    backward = size[:-lag] @ _sizes(other.errors)[lag:] / np.sqrt(np.count_nonzero(size))
+    return bool(backward > max(abs(t_value) / 3, np.sqrt(constants.NOTABLE)))
