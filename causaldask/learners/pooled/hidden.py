@@ -18,14 +18,11 @@ from causaldask.learners.pooled.screens import scores, unit_variance
 from causaldask.learners.pooled.state_space import SystemSearch, reach
 from causaldask.learners.pooled.terms import BACKGROUND, price
 from causaldask.stats.least_squares import invert, partial_correlation
-from causaldask.stats.whittle import COEFFICIENT, NOISE, Spectrum, System
+from causaldask.stats.whittle import COEFFICIENT, INNOVATION, NOISE, Spectrum, System
 
-MOST_VARIABLES, MOST_LINKS, MOST_LAGS = (
-    36,
-    200,
-    12,
-)  # of one system: its cost grows with the cube of its parameters
-BANDS = 32
+# Of one system, whose cost grows with the cube of its parameters.
+MOST_VARIABLES, MOST_PARAMETERS, MOST_LAGS = 36, 270, 12
+BANDS = 32  # of frequency, and four more for each lag beyond the usual
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class HiddenDrivers:
         opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), small[1])
         for variables, links in _looped_parts(record, baseline):
             search = _search(record, baseline, variables)
-            if len(start := _links(record, baseline, variables, search.prices)) > MOST_LINKS:
+            if len((start := _plain_system(record, baseline, variables, search)).values) > MOST_PARAMETERS:
                 continue
             system, gain = search.best(start)
             if (
@@ -145,17 +142,24 @@ def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> System
     return SystemSearch(_spectrum(record, baseline, variables, lags), prices)
 
 
-def _links(record: Record, baseline: Baseline, variables: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """The baseline's linear terms, as parameters."""
-    place, links = {int(variable): index for index, variable in enumerate(variables)}, []
+def _plain_system(record: Record, baseline: Baseline, variables: np.ndarray, search: SystemSearch) -> System:
+    """The baseline's linear terms, with their coefficients."""
+    place, size = (
+        {variable: index for index, variable in enumerate(variables.tolist())},
+        record.terms.variables,
+    )
+    lags, values = min(search.prices.shape[2], record.terms.depth + 1), {}
     for variable, effect in place.items():
-        for lag, cause in zip(
-            *np.divmod(baseline.models[variable].columns, record.terms.variables), strict=True
-        ):
-            fixed = cause == variable and lag == 1
-            if cause in place and lag < min(prices.shape[2], record.terms.depth) and not fixed:
-                links.append((COEFFICIENT, effect, place[cause], lag))
-    return np.array(links, int).reshape(-1, 4)
+        model = baseline.models[variable]
+        values[INNOVATION, effect, effect, 0] = float(model.errors @ model.errors) / max(
+            np.count_nonzero(model.errors), 1
+        )
+        values[COEFFICIENT, effect, effect, 1] = 0.0
+        for column, slope in zip(model.columns.tolist(), model.slopes.tolist(), strict=True):
+            lag, cause = divmod(column, size)
+            if cause in place and lag < lags and np.isfinite(search.prices[place[cause], effect, lag]):
+                values[COEFFICIENT, effect, place[cause], lag] = slope
+    return System(search.spectrum, len(place), np.array(list(values)), np.array(list(values.values())))
 
 
 def _pairs(system: System, size: int) -> set[tuple[int, int, bool]]:

@@ -35,10 +35,10 @@ class SystemSearch:
         """The least that a link or a driver's effect must earn, so that the two compete on equal terms."""
         return float(np.log(2 * self.spectrum.counts.sum()))
 
-    def best(self, links: np.ndarray) -> tuple[System, float]:
+    def best(self, start: System) -> tuple[System, float]:
         """The best system, and the fall in penalised deviance that measurement error and drivers bring."""
-        plain = self._improved(self._start(links), noisy=False)
-        bare = self._start(links[:0])
+        plain = self._improved(start.fitted(), noisy=False)
+        bare = self._unlinked()
         best = min([plain, self._improved(plain, True), self._improved(bare, True)], key=self.cost)
         # A driver's work looks like links, so it is fitted before any, and same-step links come last.
         lagged = replace(self, prices=np.where(np.arange(self.prices.shape[2]) > 0, self.prices, np.inf))
@@ -65,16 +65,16 @@ class SystemSearch:
             + self._schwarz * drivers
         )
 
-    def _start(self, links: np.ndarray) -> System:
+    def _unlinked(self) -> System:
         own = np.arange(self.size)
-        parameters = np.vstack([_rows(INNOVATION, own, own, 0), _rows(COEFFICIENT, own, own, 1), links])
+        parameters = np.vstack([_rows(INNOVATION, own, own, 0), _rows(COEFFICIENT, own, own, 1)])
         power = (
             self.spectrum.matrices.diagonal(axis1=1, axis2=2).real.T
             * self.spectrum.counts
             / self.spectrum.counts.sum()
         )
         memory = power @ np.cos(self.spectrum.frequencies) / power.sum(axis=1)
-        values = np.concatenate([power.sum(axis=1) * (1 - memory**2), memory, np.zeros(len(links))])
+        values = np.concatenate([power.sum(axis=1) * (1 - memory**2), memory])
         return System(self.spectrum, self.size, parameters, values).fitted()
 
     def _penalties(self, parameters: np.ndarray) -> np.ndarray:

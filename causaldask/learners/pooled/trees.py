@@ -15,9 +15,11 @@ from causaldask.learners.pooled.opinion import Claim, Opinion, blank
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample, centred
 from causaldask.learners.pooled.stretch import against_lags
+from causaldask.learners.pooled.terms import price
 from causaldask.stats.least_squares import Regression
 
 FEATURES, MOST_ROWS = 16, 8192
+MOST_COMBINED = 36  # lagged values, among which every three are tried together
 MOST_VALUES = 2**21  # of a sample on which every target is looked at; in a larger one, only those with curves
 FINE, COARSE = 24, 3  # bins of one value, and of each of three
 ROWS_PER_CELL = 16
@@ -121,8 +123,25 @@ def _features(record: Record, models: list[Model]) -> list[np.ndarray]:
         )
         ranked = columns[possible[np.argsort(-merit[possible], kind="stable")]]
         parents = ranked[np.isin(ranked, terms.rows[model.columns, :2])]
-        chosen.append(np.array(list(dict.fromkeys([*ranked[:4], *parents, *ranked]))[:FEATURES]))
+        # Three values that act only together hide from a greedy split among many, so those get the trees
+        # alone.
+        three = _sign_triple(sample, ranked, model.errors) if len(ranked) <= MOST_COMBINED else []
+        chosen.append(np.array(three or list(dict.fromkeys([*ranked[:4], *parents, *ranked]))[:FEATURES]))
     return chosen
+
+
+def _sign_triple(sample: Sample, columns: np.ndarray, errors: np.ndarray) -> list[int]:
+    """The three lagged values whose signs, multiplied, best follow the errors; none unless beyond doubt."""
+    rows = np.flatnonzero(errors)[: MOST_ROWS // 4]
+    signs, errors = np.sign(sample.columns(columns)[:, rows]).astype(np.float32), errors[rows]
+    first, second = np.triu_indices(len(columns), 1)
+    products = np.square((signs[first] * signs[second]) @ (signs * errors).T) * (
+        np.arange(len(columns)) > second[:, None]
+    )
+    if not products.max(initial=0) > price(constants.BEYOND_DOUBT) * (errors @ errors):
+        return []
+    pair, third = np.unravel_index(np.argmax(products), products.shape)
+    return columns[[first[pair], second[pair], third]].tolist()
 
 
 def _leftover(values: np.ndarray, errors: np.ndarray) -> float:
