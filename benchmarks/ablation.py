@@ -26,12 +26,20 @@ def parity(rng) -> Case:
     return as_case(np.column_stack([*causes, *effects]), [(cause, 6 + cause // 3) for cause in range(6)], 2)
 
 
+def fine_waves(rng) -> Case:
+    """Each of three effects rises and falls many times over its cause's range."""
+    causes = np.array([red(rng, 3000, 0.4) for _ in range(3)])
+    waves = np.sin([rng.uniform(5, 8) * delayed(cause, 2) + rng.uniform(0, 6.3) for cause in causes])
+    effects = waves + rng.standard_normal(waves.shape)
+    return as_case(np.column_stack([*causes, *effects]), [(cause, 3 + cause) for cause in range(3)], 2)
+
+
 JOBS = {
     "granger": (realistic.dense, realistic.brief, tuned.wide),
     "pcmci": (varied.instant, varied.averaged, tuned.persistent),
     "dbn": (tuned.additive, realistic.seasonal_links, realistic.variance_links),
     "hidden": (realistic.hidden_delays, realistic.noisy_sensors),
-    "trees": (parity, varied.ripples),
+    "trees": (parity, fine_waves),
 }
 
 

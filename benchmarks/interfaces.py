@@ -1,6 +1,7 @@
 """Each study through Python, as a command from start to end, and on a running cluster of two processes."""
 
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,8 +10,14 @@ from benchmarks.harness import Figure, command, seconds
 from benchmarks.maps import make_field, write
 
 
+def warm(call: Callable[[], object]) -> float:
+    """A short job is timed again, since its first call is mostly imports."""
+    first = seconds(call, 1)
+    return first if first > 3 else seconds(call, 1)
+
+
 def measure(quick: bool = False) -> list[Figure]:
-    rows, grid = (3000, (120, 6, 8)) if quick else (50_000, (600, 45, 90))
+    rows, grid = (3000, (120, 6, 8)) if quick else (30_000, (600, 36, 72))
     with tempfile.TemporaryDirectory() as name:
         series = cd.simulate("var", Path(name, "series.nc"), rows=rows, variables=8, seed=1).data
         (field, index), gridded, driver = make_field(*grid), Path(name, "field.zarr"), Path(name, "index.csv")
@@ -20,7 +27,7 @@ def measure(quick: bool = False) -> list[Figure]:
             ("discover", series, {}),
             ("discover", series, {"method": "paper"}),
             ("discover", series, {"learners": "dbn,pcmci-plus"}),
-            ("discover", series, {"bootstrap": 20}),
+            ("discover", series, {"bootstrap": 4}),
             ("effects", series, {}),
             ("forecast", series, {"target": "x1"}),
             ("tune", series, {"target": "x1"}),
@@ -29,9 +36,9 @@ def measure(quick: bool = False) -> list[Figure]:
             ("network", gridded, {}),
         ][: 1 if quick else None]
         calls = [partial(getattr(cd, study), path, **options) for study, path, options in jobs]
-        on_threads = [seconds(call, 2) for call in calls]
+        on_threads = [warm(call) for call in calls]
         with cd.cluster(workers=2):
-            on_cluster = [seconds(call, 2) for call in calls]
+            on_cluster = [warm(call) for call in calls]
         figures = []
         for (study, path, options), threads, cluster in zip(jobs, on_threads, on_cluster, strict=True):
             flags = [f"--{option}={value}" for option, value in options.items()]

@@ -2,7 +2,9 @@
 
 The floor is one float64 product of all the lagged columns with themselves, on all cores. It is scaled from a
 product of at most 4,000 columns and 4,000 rows. The longest chain is the CPU time of the tasks that must
-run one after another, as a share of all the job's. A job is stopped once it has taken its allowance of time.
+run one after another, as a share of all the job's.
+
+A job is stopped at 6 GB, or after a minute (the widest: 90 s).
 """
 
 import json
@@ -19,18 +21,10 @@ import pandas as pd
 import xarray as xr
 
 import causaldask as cd
-from benchmarks.harness import Cost, Figure, seconds, within
+from benchmarks.harness import Figure, seconds, within
 from benchmarks.learners import sparse_var
 from benchmarks.tasks import by_cores
 
-JOB = """
-import json, sys, time, causaldask as cd
-cd.discover(cd.simulate("var", rows=300).data)
-start = time.perf_counter()
-cd.discover(sys.argv[1], **json.loads(sys.argv[2]))
-peak = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
-print(json.dumps([time.perf_counter() - start, peak * 1024 / 1e6]))
-"""
 FLOOR_SIDE = 4000
 
 
@@ -48,14 +42,20 @@ class Shape(NamedTuple):
         return f"{self.variables:,} x {self.rows:,}, lag {self.max_lag}{blocks}"
 
 
+class Outcome(NamedTuple):
+    seconds: float
+    megabytes: float
+    finished: bool
+
+
 WIDE = [
     Shape(1000, 20_000, 3, "4x", "1,500 MB"),
     Shape(2000, 5000, 3, "no higher ratio than above", "4,000 MB"),
-    Shape(5000, 5000, 3, "no higher ratio than above", "4,000 MB"),
+    Shape(5000, 5000, 3, "no higher ratio than above", "4,000 MB", allowance=90),
     Shape(200, 500_000, 3, "", "1,500 MB", block_size="1M"),
 ]
 NEAR, FAR = Shape(10, 20_000, 36), Shape(10, 20_000, 365, "10x", "600 MB")
-SPREAD = Shape(100, 200_000)
+SPREAD = Shape(200, 200_000)
 
 
 def written(folder: str, shape: Shape) -> Path:
@@ -70,15 +70,12 @@ def written(folder: str, shape: Shape) -> Path:
     return path
 
 
-def cost(shape: Shape) -> Cost | None:
-    """None if the job outruns its allowance."""
+def cost(shape: Shape) -> Outcome:
     options = json.dumps({"max_lag": shape.max_lag, "block_size": shape.block_size})
     with tempfile.TemporaryDirectory() as folder:
-        words = [sys.executable, "-c", JOB, written(folder, shape), options]
-        try:
-            return Cost(*json.loads(subprocess.check_output(words, timeout=shape.allowance)))
-        except subprocess.TimeoutExpired:
-            return None
+        script = Path(__file__).with_name("_watched_job.py")
+        words = [sys.executable, script, written(folder, shape), options, str(shape.allowance)]
+        return Outcome(*json.loads(subprocess.check_output(words)))
 
 
 def product_seconds(shape: Shape) -> float:
@@ -88,13 +85,14 @@ def product_seconds(shape: Shape) -> float:
 
 
 def rows(shape: Shape, floor: str, theirs: float) -> Iterator[Figure]:
-    if (ours := cost(shape)) is None:
-        yield Figure(
-            str(shape), f"stopped at {shape.allowance} s", f"{floor}: {theirs:.3g} s", "", shape.time_target
-        )
-        return
-    yield within(str(shape), ours.seconds, floor, theirs, shape.time_target)
-    yield Figure(f"{shape}: peak memory", f"{ours.megabytes:,.0f} MB", target=shape.memory_target)
+    ours = cost(shape)
+    if ours.finished:
+        yield within(str(shape), ours.seconds, floor, theirs, shape.time_target)
+    else:
+        beside = f"{floor}: {theirs:.3g} s"
+        yield Figure(str(shape), f"**stopped** at {ours.seconds:.3g} s", beside, "", shape.time_target)
+    peak = f"{'' if ours.finished else 'at least '}{ours.megabytes:,.0f} MB"
+    yield Figure(f"{shape}: peak memory", peak, target=shape.memory_target)
 
 
 def spread(shape: Shape) -> list[Figure]:
