@@ -18,7 +18,7 @@ from causaldask.execution.store import as_arrays, digest
 from causaldask.forecasting.models.examples import ColumnRoles
 from causaldask.forecasting.models.scoring import as_prediction
 from causaldask.io import Series, Span
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 
 Feature = tuple[str, int]  # a variable, and the steps by which it precedes the last lead
 
@@ -47,7 +47,7 @@ class Design:
     features: tuple[Feature, ...]
     leads: range  # up to the horizon, which is 0 for a table's plain columns
     classes: tuple[float, ...]  # the target's values, if it has classes
-    normal: Baseline  # of `variables`
+    normal: FittedBaseline  # of `variables`
     windows: tuple[int, ...] = ()  # the lengths of the target's running means, which follow the features
     minor: tuple[Feature, ...] = ()  # features that are no parents: only linear models see them
 

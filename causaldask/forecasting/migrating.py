@@ -12,8 +12,8 @@ import numpy as np
 from causaldask.execution.store import as_arrays
 from causaldask.forecasting.models.intervals import ErrorQuantiles
 from causaldask.forecasting.models.layers import Layers
-from causaldask.preprocessing.baseline import Baseline
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.baseline import FittedBaseline
+from causaldask.preprocessing.terms import TimeTerms
 
 Arrays = dict[str, np.ndarray]
 _PREDICTORS = ("equal", "weighted", "top-half", "persistence", "forest", "climatology")
@@ -48,15 +48,15 @@ def from_format_1(arrays: Arrays, described: dict[str, Any]) -> tuple[Arrays, di
     return arrays, described | {"design": design, "record": record | added}
 
 
-def _normal(arrays: Arrays) -> Baseline:
+def _normal(arrays: Arrays) -> FittedBaseline:
     """From harmonics of the year and the day, and a slope per step, all counted from one origin."""
     cycles, slopes = [arrays["normal.annual"], arrays["normal.daily"]], arrays["normal.slopes"]
     pairs = zip(cycles, arrays["normal.periods"], strict=True)
     frequencies = [k / period for cycle, period in pairs for k in range(1, len(cycle) // 2 + 1)]
-    # Over a length of 3, a Baseline's time is the steps since its start, less 1.
+    # Over a length of 3, a FittedBaseline's time is the steps since its start, less 1.
     coefficients = np.vstack([slopes, slopes, *cycles])
-    return Baseline(
-        int(arrays["normal.origin"]), 3, Terms(1, np.array(frequencies)), coefficients, runs_on=True
+    return FittedBaseline(
+        int(arrays["normal.origin"]), 3, TimeTerms(1, np.array(frequencies)), coefficients, runs_on=True
     )
 
 

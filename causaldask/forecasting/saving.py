@@ -21,7 +21,7 @@ from causaldask.forecasting.migrating import from_format_1
 from causaldask.forecasting.models.model import BlockModel
 from causaldask.forecasting.options import MOST_HORIZON
 from causaldask.options.blocks import HEURISTICS
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 
 FORMAT = 2
 SUFFIX = ".safetensors"
@@ -57,7 +57,7 @@ def read(path: PathLike) -> tuple[BlockEnsemble, dict[str, Any], Predictions, Pr
     described = json.loads(arrays["description"].tobytes())
     if version == 1:
         arrays, described = from_format_1(arrays, described)
-    design = _design(from_arrays(Baseline, arrays, "normal."), described["design"])
+    design = _design(from_arrays(FittedBaseline, arrays, "normal."), described["design"])
     models = tuple(
         from_arrays(BlockModel, arrays, f"model{number}.") for number in range(described["models"])
     )
@@ -79,7 +79,7 @@ def refusing(path: PathLike) -> Iterator[None]:
         raise InputError(f"'{path}' is not a saved forecast, or is damaged: {error!s:.200}") from None
 
 
-def _design(normal: Baseline, described: dict[str, Any]) -> Design:
+def _design(normal: FittedBaseline, described: dict[str, Any]) -> Design:
     features, minor = (
         tuple((str(n), int(lag)) for n, lag in described[key]) for key in ("features", "minor")
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import methodcaller
 from typing import Any
@@ -13,25 +13,19 @@ from causaldask.io.lanes import LaneBuilder, on_weekdays
 from causaldask.io.naming import name_columns
 from causaldask.io.series import Member, Series, Track, check_rates
 from causaldask.io.source import Part, rebuilt
-from causaldask.io.values.quantities import Conversion
 from causaldask.options.inputs import InputOptions
 from causaldask.options.preprocessing import MONTHS
 from causaldask.wording import listed
 
 
 def assemble(
-    parts: Sequence[Part],
-    options: InputOptions,
-    paths: tuple[str, ...],
-    notes: list[str],
-    conversions: Mapping[str, Conversion] | None = None,
+    parts: Sequence[Part], options: InputOptions, paths: tuple[str, ...], notes: list[str]
 ) -> Series:
-    """`conversions` are still to be applied, by the name of the column that each makes."""
     if options.member not in (None, "none", "files") and not any(part.member for part in parts):
         raise InputError(f"no dimension or column called {options.member!r} holds several members")
     ensembles = {part.ensemble for part in parts if part.member is not None}
     if len(ensembles) == 1 and (labels := ensembles.pop()) and options.member != "files":
-        builder = LaneBuilder(options, list(notes), conversions or {})
+        builder = LaneBuilder(options, list(notes))
         first = _series(parts, builder, paths)
         # Members on one time axis are arranged alike. Only repeated rows must be compared in each.
         if first.members[0].label == labels[0] and not any(
@@ -41,7 +35,7 @@ def assemble(
                 first, members=tuple(_like(first, number, label) for number, label in enumerate(labels))
             )
     each = [own for part in parts for own in _by_member(part)]
-    return _series(each, LaneBuilder(options, notes, conversions or {}), paths)
+    return _series(each, LaneBuilder(options, notes), paths)
 
 
 def _by_member(part: Part) -> list[Part]:

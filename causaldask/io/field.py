@@ -154,9 +154,8 @@ def _field(
     name: str, own: list[tuple[TimeVariable, Grid]], contents: Contents, options: InputOptions
 ) -> Field:
     first, grid = own[0]
-    parts = list(
-        parts_of(Taken(variable, [name], _cells_of(variable.slab, grid, 0, 1)) for variable, _ in own)
-    )
+    taken = (Taken(variable, [name], _cells_of(variable.slab, grid, 0, 1)) for variable, _ in own)
+    parts = list(parts_of(taken, options))
     paths = tuple(dict.fromkeys(contents.paths))
     whole = assemble(parts, replace(options, variables=None), paths, list(contents.notes))
     if len(whole.names) > 1:
@@ -165,7 +164,7 @@ def _field(
     lines = longest(first.slab.array.edges[list(first.sizes).index(grid.dims[0])])
     others = tuple(other for other in _gridded_names(contents, None) if other != first.name)
     field = Field(name, attrs, grid, whole, lines, others, longest(first.slab.time_edges))
-    if first.may_need_converting and first.name not in (options.as_stored or ()):
+    if first.may_need_converting(options):
         _refuse_running_totals(field)
     return field
 

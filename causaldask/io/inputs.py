@@ -18,7 +18,7 @@ from causaldask.io.cf.variables import TimeVariable, variables_of
 from causaldask.io.formats.memory import files_behind, open_array, open_xarray
 from causaldask.io.paths import expand, format_of
 from causaldask.io.source import Part
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import OpenedDataset
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import listed
@@ -32,7 +32,7 @@ class Contents:
 
     variables: list[TimeVariable] = field(default_factory=list)
     tables: list[Part] = field(default_factory=list)
-    area_files: list[Opened] = field(default_factory=list)
+    area_files: list[OpenedDataset] = field(default_factory=list)
     origins: list[str] = field(default_factory=list)  # in the order given
     paths: list[str] = field(default_factory=list)  # on disk
     notes: list[str] = field(default_factory=list)
@@ -56,9 +56,9 @@ def open_inputs(data: Any, options: InputOptions) -> Contents:
             items[str(number)] = item, f"input {number}" if several else "the data"
     files = {key: item for key, item in items.items() if isinstance(item[0], str)}
     datasets = dict(zip(files, _open_files(list(files.values()), options), strict=True))
-    contents, decided = Contents(), dict[str, Any]()
+    contents = Contents()
     for key, (item, origin) in items.items():
-        contents.extend(datasets.get(key) or _open_here(item, origin, options, decided))
+        contents.extend(datasets.get(key) or _open_here(item, origin, options))
         contents.paths += [key] * (key in files and "://" not in key)
     dims = {dim for variable in contents.variables for dim in variable.sizes}
     for dim in (selection.partition("=")[0] for selection in options.select):
@@ -86,12 +86,12 @@ def _open_files(files: Sequence[tuple[str, str]], options: InputOptions) -> list
 
 
 def _open_each(files: Sequence[tuple[str, str]], options: InputOptions) -> list[Contents | None]:
-    """None for a table. Each is read as those before it were, so they are opened in turn."""
+    """None for a table, which is opened on the driver."""
     opened = (_open_dataset(path, origin) for path, origin in files)
     return [_of_datasets(groups, options) if groups is not None else None for groups in opened]
 
 
-def _open_dataset(path: str, origin: str) -> list[Opened] | None:
+def _open_dataset(path: str, origin: str) -> list[OpenedDataset] | None:
     """Only the format's own reader is imported."""
     match format_of(path, origin):
         case "zarr":
@@ -109,7 +109,7 @@ def _open_dataset(path: str, origin: str) -> list[Opened] | None:
     return None
 
 
-def _open_here(data: Any, origin: str, options: InputOptions, decided: dict[str, Any]) -> Contents:
+def _open_here(data: Any, origin: str, options: InputOptions) -> Contents:
     """An object in memory, or the path of a table."""
     if isinstance(data, xr.Dataset | xr.DataArray | xr.DataTree):
         datasets = open_xarray(data, origin)
@@ -120,12 +120,12 @@ def _open_here(data: Any, origin: str, options: InputOptions, decided: dict[str,
         from causaldask.io.tables.opening import open_table
 
         notes: list[str] = []
-        tables = open_table(data, origin, options, notes, decided)
+        tables = open_table(data, origin, options, notes)
         return Contents(tables=tables, origins=[part.origin for part in tables], notes=notes)
     return Contents(tables=[open_array(data, origin)], origins=[origin])
 
 
-def _of_datasets(groups: Sequence[Opened], options: InputOptions) -> Contents:
+def _of_datasets(groups: Sequence[OpenedDataset], options: InputOptions) -> Contents:
     """The groups of one input. It needs a time axis in one of them, unless it gives cell areas."""
     contents, timed = Contents(origins=[opened.origin for opened in groups]), False
     for opened in groups:

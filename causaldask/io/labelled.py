@@ -68,7 +68,7 @@ def take_columns(
             notes.append(f"skipped, as fields without a region: {variable.name}")
 
 
-def parts_of(taken: Iterable[Taken]) -> Iterator[Part]:
+def parts_of(taken: Iterable[Taken], options: ReadOptions) -> Iterator[Part]:
     """Neighbouring variables of one file, time axis and ensemble are read together."""
 
     def kind(own: Taken) -> tuple[Any, ...]:
@@ -78,13 +78,17 @@ def parts_of(taken: Iterable[Taken]) -> Iterator[Part]:
     for _, together in groupby(taken, kind):
         variables, names, values = zip(*together, strict=True)
         first, source = variables[0], Columns.of(values) if isinstance(values[0], Slab) else values[0]
-        attrs = tuple(
-            attrs for v, own in zip(variables, names, strict=True) for attrs in [v.attrs] * len(own)
-        )
-        every = tuple(name for own in names for name in own)
+        columns = [(name, variable) for variable, own in zip(variables, names, strict=True) for name in own]
         ensemble = tuple(first.labels(first.member)) if first.member else ()
         yield Part(
-            first.opened.origin, every, source, first.stamps, next(iter(ensemble), None), attrs, ensemble
+            first.opened.origin,
+            tuple(name for name, _ in columns),
+            source,
+            first.stamps,
+            member=next(iter(ensemble), None),
+            attrs=tuple(variable.attrs for _, variable in columns),
+            ensemble=ensemble,
+            doubtful=tuple(name for name, variable in columns if variable.may_need_converting(options)),
         )
 
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.io.cf.units import conversion
 from causaldask.io.converting import Converted, Rescaled, Unflagged
-from causaldask.io.naming import Column
+from causaldask.io.naming import PartColumn
 from causaldask.io.resampling import Averaged
 from causaldask.io.series import Member, Track
 from causaldask.io.source import Chain, Part, Placed, Source, take
@@ -48,14 +47,12 @@ def on_weekdays(lane: Lane, notes: list[str]) -> Lane:
 
 
 class LaneBuilder:
-    def __init__(
-        self, options: InputOptions, notes: list[str], conversions: Mapping[str, Conversion]
-    ) -> None:
-        self.options, self.notes, self.conversions = options, notes, conversions
+    def __init__(self, options: InputOptions, notes: list[str]) -> None:
+        self.options, self.notes = options, notes
         self.placed: dict[tuple[Stamps, ...], tuple[Stamps, Placement]] = {}  # members share their stamps
         self.attrs: dict[str, dict[str, Any]] = {}  # from each variable's earliest input with units
 
-    def lanes(self, columns: dict[str, list[Column]], names: tuple[str, ...]) -> list[Lane]:
+    def lanes(self, columns: dict[str, list[PartColumn]], names: tuple[str, ...]) -> list[Lane]:
         groups: dict[tuple[Part, ...], list[int]] = defaultdict(list)
         for number, name in enumerate(names):
             if name in columns:
@@ -67,14 +64,14 @@ class LaneBuilder:
                 self._link(part, own, [columns[name][i].number for name in own])
                 for i, part in enumerate(parts)
             ]
-            stored = [parts[0].names[columns[name][0].number] for name in own] if self.conversions else []
-            conversions = tuple(map(self.conversions.get, stored))
+            stored = (parts[0].names[columns[name][0].number] for name in own)
+            conversions = tuple(map(parts[0].conversions.get, stored))
             lanes.append(self._lane(parts, Chain.of(links), tuple(numbers), own, conversions))
         return lanes
 
     def _link(self, part: Part, names: list[str], numbers: list[int]) -> Source:
         """Some columns of a part, in the units that their variables have elsewhere."""
-        source, factors = cast(Source, part.source).select(numbers), {}
+        source, factors = part.source.select(numbers), {}
         for column, (name, number) in enumerate(zip(names, numbers, strict=True)) if part.attrs else ():
             units = part.attrs[number].get("units")
             if not (wanted := self.attrs.get(name, {}).get("units")):
@@ -112,7 +109,7 @@ class LaneBuilder:
         self._check_repeats(stored, stamps, placement, names, origins)
         source: Source = Placed(stored, placement.runs)
         if any(conversions):
-            source = Converted(Unflagged(source, tuple(names), options.missing), conversions)
+            source = Converted(source, conversions)
         if clock and (absent := stop - first - int(placement.runs.counts.sum())):
             if absent > max(MOST_EMPTY_STEPS, 100 * stored.rows):
                 raise InputError(

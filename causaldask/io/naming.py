@@ -23,12 +23,12 @@ _MEMBER = re.compile(
 )
 
 
-class Column(NamedTuple):
+class PartColumn(NamedTuple):
     part: Part
     number: int
 
 
-Columns = dict[str, list[Column]]
+Columns = dict[str, list[PartColumn]]
 
 
 def name_columns(
@@ -39,7 +39,7 @@ def name_columns(
     found: dict[str | None, Columns] = defaultdict(lambda: defaultdict(list))
     for part in parts:
         for number, name in enumerate(part.names):
-            found[part.member][name].append(Column(part, number))
+            found[part.member][name].append(PartColumn(part, number))
     members: dict[str | None, Columns] = defaultdict(dict)
     sources: dict[str, str] = {}  # the stored name of each variable
     for member, variables in found.items():
@@ -64,10 +64,10 @@ def _extent(stamps: Stamps) -> tuple[int, int]:
     return (0, 1) if stamps.unit == "row" else stamps.as_dates(GREGORIAN).extent
 
 
-def _keep_apart(columns: list[Column], extent: Callable[[Stamps], tuple[int, int]]) -> Columns:
+def _keep_apart(columns: list[PartColumn], extent: Callable[[Stamps], tuple[int, int]]) -> Columns:
     """Columns that follow one another are one variable. Those that cover the same time are several."""
 
-    def coincide(group: list[Column]) -> bool:
+    def coincide(group: list[PartColumn]) -> bool:
         spans = [extent(column.part.stamps) for column in group]
         return any(
             2 * (min(b, d) - c) > max(b - a, d - c)

@@ -14,8 +14,7 @@ import xarray as xr
 
 from causaldask.errors import InputError
 from causaldask.io.pieces import Piece
-from causaldask.io.reading.columns import Columns
-from causaldask.io.source import BLOCK_VALUES, Placed, Source, joined, rebuilt
+from causaldask.io.source import BLOCK_VALUES, Held, Placed, Source, joined, rebuilt
 from causaldask.io.time.clock import Clock
 from causaldask.io.time.placing import Runs
 from causaldask.wording import counted, listed
@@ -134,12 +133,13 @@ class Series:
         return self.with_sources(lambda source: source.detached()) if self.lazy else self
 
     def in_season(self, span: Span) -> np.ndarray | None:
-        if self.season is None:
-            return None
-        positions = np.arange(*self._positions(span))
-        return (
-            np.isin(self.timing.months(positions) % 12 + 1, self.season) if len(positions) else positions > 0
-        )
+        """Which rows lie in the season. None if there is no season."""
+        return self.in_season_at(np.arange(*self._positions(span))) if self.season else None
+
+    def in_season_at(self, positions: np.ndarray) -> np.ndarray:
+        if not self.season or not len(positions):
+            return np.ones(len(positions), bool)
+        return np.isin(self.timing.months(positions) % 12 + 1, self.season)
 
     def stamp(self, span: Span) -> str | None:
         """An identity of what `read` returns, found without reading it. None where unknown."""
@@ -162,7 +162,7 @@ class Series:
         members = []
         for member, own in zip(self.members, values, strict=True):
             runs = Runs(np.array([member.first]), np.array([0]), np.array([len(own)]))
-            track = Track(Placed(Columns.holding(own), runs), tuple(range(len(names))))
+            track = Track(Placed(Held.of(own), runs), tuple(range(len(names))))
             members.append(member._replace(tracks=(track,)))
         return replace(self, names=tuple(names), members=tuple(members), notes=(), missing=(), lazy=False)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Protocol, Self, cast
@@ -15,11 +15,12 @@ from causaldask.errors import InputError
 from causaldask.io.pieces import Piece
 from causaldask.io.time.placing import Runs
 from causaldask.io.time.stamps import Stamps
+from causaldask.io.values.quantities import Conversion
 
 BLOCK_VALUES = 1 << 20  # 8 MB of float64: the size to aim for in one read
 
 
-class Rows(Protocol):
+class Source(Protocol):
     """Stored rows. It pickles small, unless it is data in memory."""
 
     @property
@@ -27,6 +28,10 @@ class Rows(Protocol):
 
     @property
     def width(self) -> int: ...
+
+    @property
+    def cost(self) -> int:
+        """The values that reading one row holds in memory."""
 
     def cuts(self) -> np.ndarray:
         """The rows at which stored chunks begin."""
@@ -39,14 +44,6 @@ class Rows(Protocol):
 
     def select(self, columns: Sequence[int]) -> Self: ...
 
-
-class Source(Rows, Protocol):
-    """Rows that are read from xarray's variables."""
-
-    @property
-    def cost(self) -> int:
-        """The values that reading one row holds in memory."""
-
     def pieces(self, start: int, stop: int) -> Iterator[Piece]:
         """What a task graph can compute ahead of `read`."""
 
@@ -57,11 +54,69 @@ class Part:
 
     origin: str
     names: tuple[str, ...]
-    source: Rows
+    source: Source
     stamps: Stamps
     member: str | None = None
     attrs: tuple[dict[str, Any], ...] = ()  # of each variable, where known
     ensemble: tuple[str, ...] = ()  # all members, where the source has a dimension of them and is the first
+    doubtful: tuple[str, ...] = ()  # the variables that may be angles or running totals
+    conversions: Mapping[str, Conversion] = field(default_factory=dict)  # to be applied, by name
+
+
+class Plain:
+    """A source that has no members, no Dask graph and nothing to compute ahead."""
+
+    @property
+    def cost(self) -> int:
+        return cast(Source, self).width
+
+    def pieces(self, start: int, stop: int) -> Iterator[Piece]:
+        return iter(())
+
+    def of_member(self, member: int) -> Self:
+        return self
+
+    def detached(self) -> Self:
+        return self
+
+
+@dataclass(frozen=True, eq=False)
+class Held(Plain):
+    """Some columns of a (time, variable) array in memory."""
+
+    values: np.ndarray
+    columns: tuple[int, ...]
+
+    @classmethod
+    def of(cls, values: np.ndarray) -> Held:
+        return cls(values, tuple(range(values.shape[1])))
+
+    @property
+    def rows(self) -> int:
+        return len(self.values)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns)
+
+    def cuts(self) -> np.ndarray:
+        return np.zeros(1, np.int64)
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return copy_columns(self.values[start:stop], self.columns)
+
+    def stamp(self, start: int, stop: int) -> None:
+        return None
+
+    def select(self, columns: Sequence[int]) -> Held:
+        return Held(self.values, tuple(self.columns[i] for i in columns))
+
+
+def copy_columns(values: np.ndarray, columns: Sequence[int]) -> np.ndarray:
+    """As a new C-ordered float64 array."""
+    if tuple(columns) == tuple(range(values.shape[1])):
+        return np.array(values, np.float64, order="C")
+    return np.ascontiguousarray(values.take(columns, axis=1), np.float64)
 
 
 @dataclass(frozen=True, eq=False)

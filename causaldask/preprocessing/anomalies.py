@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from causaldask.io.values.flags import down_columns
-from causaldask.preprocessing.baseline import Baseline
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.baseline import FittedBaseline
+from causaldask.preprocessing.terms import TimeTerms
 from causaldask.preprocessing.trends import Trends, find_trends, steady
 
 _GLANCE = 200  # rows that give the usual range of a variable
@@ -23,12 +23,12 @@ _ROWS_PER_CHANCE = 1024  # a long stretch is likely to be one of many, each a ch
 def remove_baseline(
     values: np.ndarray,
     start: int,
-    cycles: Terms,
+    cycles: TimeTerms,
     spared: np.ndarray,
     cyclic: np.ndarray,
     year: float,
     extrapolate: bool,
-) -> tuple[Baseline, Trends]:
+) -> tuple[FittedBaseline, Trends]:
     """In place, from rows that begin at the position `start`, with `year` steps in a year.
 
     The variables lose the same terms. A lagged wave or polynomial is again one, so every linear link holds
@@ -40,9 +40,11 @@ def remove_baseline(
     with spikes_pulled_in(values, low, high):
         waves = np.zeros((cycles.size - 1, values.shape[1]))
         if len(waves):
-            first = Baseline.fit(values, start, replace(cycles, degree=1))
+            first = FittedBaseline.fit(values, start, replace(cycles, degree=1))
             waves = first.coefficients[2:] * cyclic
-            Baseline(start, len(values), cycles, np.pad(waves, ((1, 0), (0, 0)))).subtract(values, start)
+            FittedBaseline(start, len(values), cycles, np.pad(waves, ((1, 0), (0, 0)))).subtract(
+                values, start
+            )
         trends = find_trends(
             values, max(len(values) // _ROWS_PER_CHANCE, 1), 0 < year * _WARMING_YEARS <= len(values)
         )
@@ -55,8 +57,8 @@ def remove_baseline(
         allowed[trends.degree + 1 :, ~cyclic] = False
         # The waves were fitted beside a line, so they need no second fit unless the trend bends.
         settled = trends.degree <= 1 and allowed[: trends.degree + 1].all()
-        baseline = Baseline.fit(
-            values, start, Terms(trends.degree) if settled else terms, None if settled else allowed
+        baseline = FittedBaseline.fit(
+            values, start, TimeTerms(trends.degree) if settled else terms, None if settled else allowed
         )
         constant = np.flatnonzero(low == high)
         baseline.subtract(values, start)
@@ -65,7 +67,7 @@ def remove_baseline(
     coefficients[trends.degree + 1 :] += waves
     coefficients[:, constant] = 0
     coefficients[0, constant] = low[constant]
-    return Baseline(start, len(values), terms, coefficients, extrapolate), trends
+    return FittedBaseline(start, len(values), terms, coefficients, extrapolate), trends
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from causaldask.preprocessing.terms import Key, Terms, polynomials, scaled_time, short_matrix, sum_waves
+from causaldask.preprocessing.terms import Key, TimeTerms, polynomials, scaled_time, short_matrix, sum_waves
 from causaldask.stats.least_squares import invert, solve
 from causaldask.stats.moments import column_means
 
@@ -19,7 +19,7 @@ _GRAM_VALUES = 1 << 21
 
 
 @dataclass(frozen=True, eq=False)
-class Baseline:
+class FittedBaseline:
     """`coefficients` (term, variable), fitted on `length` rows from the clock's position `start`.
 
     Beyond those rows the cycles go on, and the trend is held at its last value unless it `runs_on`.
@@ -27,12 +27,14 @@ class Baseline:
 
     start: int
     length: int
-    terms: Terms
+    terms: TimeTerms
     coefficients: np.ndarray
     runs_on: bool = False
 
     @classmethod
-    def fit(cls, values: np.ndarray, start: int, terms: Terms, allowed: np.ndarray | None = None) -> Baseline:
+    def fit(
+        cls, values: np.ndarray, start: int, terms: TimeTerms, allowed: np.ndarray | None = None
+    ) -> FittedBaseline:
         """Least squares on the rows that each variable has. `allowed` is by (term, variable)."""
         rows, cross = len(values), terms.project(values)
         gram, inverse = _complete_gram(terms.key, rows)
@@ -75,7 +77,7 @@ class Baseline:
             time = scaled_time(first, rows, self.length)
             values -= sum_waves(terms.drifting, drifts, first, rows) * time[:, None]
 
-    def take(self, columns: np.ndarray | list[int]) -> Baseline:
+    def take(self, columns: np.ndarray | list[int]) -> FittedBaseline:
         return replace(self, coefficients=self.coefficients[:, columns])
 
 
@@ -89,13 +91,13 @@ def by_column(operation: np.ufunc, values: np.ndarray, operands: np.ndarray) -> 
     operation(values[whole:], operands, out=values[whole:])
 
 
-def _affordable(terms: Terms, counts: np.ndarray) -> np.ndarray:
+def _affordable(terms: TimeTerms, counts: np.ndarray) -> np.ndarray:
     """(variable, term): a variable with few values gets the leading terms only."""
     waves = np.arange(2 * (len(terms.frequencies) + len(terms.drifting))) // 2 + 1
     return np.r_[np.arange(terms.degree + 1) * ROWS_PER_DEGREE, waves * ROWS_PER_WAVE] <= counts[:, None]
 
 
-def _blocks(terms: Terms, rows: int) -> Iterator[tuple[slice, np.ndarray]]:
+def _blocks(terms: TimeTerms, rows: int) -> Iterator[tuple[slice, np.ndarray]]:
     size = max(4 * _CACHE_VALUES // terms.size, 256)
     for first in range(0, rows, size):
         yield slice(first, first + size), terms.matrix(first, min(size, rows - first), rows)
@@ -104,13 +106,13 @@ def _blocks(terms: Terms, rows: int) -> Iterator[tuple[slice, np.ndarray]]:
 @lru_cache(maxsize=8)
 def _complete_gram(key: Key, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The cross-products of the terms over a record without gaps, and their inverse."""
-    terms = Terms.of(key)
+    terms = TimeTerms.of(key)
     gram = sum((block.T @ block for _, block in _blocks(terms, rows)), np.zeros((terms.size, terms.size)))
     usable = _affordable(terms, np.array([rows]))
     return gram, invert(gram * (usable.T & usable))
 
 
-def _grams(terms: Terms, present: np.ndarray, complete: np.ndarray) -> np.ndarray:
+def _grams(terms: TimeTerms, present: np.ndarray, complete: np.ndarray) -> np.ndarray:
     """The same for each variable's rows. One with few gaps takes those from the complete record's."""
     rows, width = present.shape
     if width > 2 * terms.size and rows * terms.size**2 < _GRAM_VALUES:

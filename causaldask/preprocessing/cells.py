@@ -12,13 +12,13 @@ import numpy as np
 
 from causaldask.io import Series, Span
 from causaldask.io.values.flags import mask_flags
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.preprocessing.cycles import find_cycles
 from causaldask.preprocessing.members import ensemble_mean, member_means, stand_alone
 from causaldask.preprocessing.periods import CalendarPeriods, harmonics
 from causaldask.preprocessing.rows import Rows
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 
 _HARMONICS = 6  # all that monthly values have; finer steps rarely need more than four
 _YEARS_PER_DEGREE = 30  # a climate normal: slower change is a trend, and faster change is variability
@@ -30,7 +30,7 @@ class CellCleaner:
     """Removes flags and `terms` from any columns on the time axis of `rows`. None leaves the level too."""
 
     rows: Rows
-    terms: Terms | None
+    terms: TimeTerms | None
 
     @classmethod
     def of(cls, series: Series, anomalies: bool, sample: np.ndarray | None = None) -> CellCleaner:
@@ -57,7 +57,7 @@ class CellCleaner:
             lines = np.r_[lines, found[np.abs(found[:, None] - lines).min(1, initial=1) > 1e-12]]
         # In a record too short for its annual cycle to be fitted, the trend must follow that cycle.
         degree = 1 + int(4 * years) if 0 < years < 2 and calendar.year not in periods else 0
-        return cls(rows, Terms(degree or min(1 + int(years / _YEARS_PER_DEGREE), _MOST_DEGREE), lines))
+        return cls(rows, TimeTerms(degree or min(1 + int(years / _YEARS_PER_DEGREE), _MOST_DEGREE), lines))
 
     def apply(self, raw: np.ndarray, summed: bool = True) -> tuple[np.ndarray, Cleaning]:
         """Anomalies by (time, column), in place if `raw` is C-ordered float64. Members are centred."""
@@ -65,10 +65,10 @@ class CellCleaner:
         masking = mask_flags(values, rows.series.missing)
         if self.terms and stand_alone(rows.series.lengths):
             for start, part in rows.stretches(values):
-                Baseline.fit(part, start, self.terms).subtract(part, start)
+                FittedBaseline.fit(part, start, self.terms).subtract(part, start)
         elif len(rows.lengths) > 1:
             if self.terms:
-                shared = Baseline.fit(
+                shared = FittedBaseline.fit(
                     ensemble_mean(values, rows.positions), int(rows.starts.min()), self.terms
                 )
                 values -= rows.evaluate(shared)

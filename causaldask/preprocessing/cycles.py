@@ -15,8 +15,8 @@ from causaldask.preprocessing.baseline import ROWS_PER_WAVE
 from causaldask.preprocessing.lines import Lines, snapped
 from causaldask.preprocessing.periods import FEWEST_TURNS, CalendarPeriods, distance, fundamentals, harmonics
 from causaldask.preprocessing.resonances import is_resonance
-from causaldask.preprocessing.spectra import NEIGHBOURS, Spectrum, minus_log_p
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.spectra import NEIGHBOURS, Periodogram, minus_log_p
+from causaldask.preprocessing.terms import TimeTerms
 
 FALSE_CYCLE = 2e-3  # the chance that noise shows a given cycle, or one at any period, in any variable
 _FALSE_HARMONIC = 0.02  # the same for a harmonic of a cycle that is there: weak ones add up
@@ -32,7 +32,7 @@ class Cycles(NamedTuple):
     By (line, column), each line `shows` or not. A column is `free` if it has no trace of any.
     """
 
-    terms: Terms
+    terms: TimeTerms
     periods: np.ndarray
     shows: np.ndarray
     free: np.ndarray
@@ -41,10 +41,10 @@ class Cycles(NamedTuple):
 def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[float, ...] = ()) -> Cycles:
     """In (time, column) values with NaN in gaps. `known` are periods to expect beside the calendar's."""
     rows, width = values.shape
-    none = Cycles(Terms(), np.zeros(0), np.zeros((0, width), bool), np.ones(width, bool))
+    none = Cycles(TimeTerms(), np.zeros(0), np.zeros((0, width), bool), np.ones(width, bool))
     if rows < 2 * ROWS_PER_WAVE:
         return none
-    search = _Search(rows, width, calendar, list(dict.fromkeys([*calendar.within(rows), *known])))
+    search = _CycleSearch(rows, width, calendar, list(dict.fromkeys([*calendar.within(rows), *known])))
     first = search.start(values)
     for _ in range(_MOST_ROUNDS):
         lines, power, periods, columns, peaks = search.run(first)
@@ -61,7 +61,7 @@ def find_cycles(values: np.ndarray, calendar: CalendarPeriods, known: tuple[floa
     return Cycles(replace(lines.terms, degree=0), np.array(periods, float), shows, free)
 
 
-def _most_cyclic(spectrum: Spectrum, lines: np.ndarray) -> np.ndarray:
+def _most_cyclic(spectrum: Periodogram, lines: np.ndarray) -> np.ndarray:
     """The columns on which the search goes on: of very many, those with the highest peaks."""
     highest = np.argsort(-(spectrum.power / spectrum.background * spectrum.intact).max(1))
     holders = spectrum.evidence(spectrum.index(lines)).argmax(0)
@@ -69,7 +69,7 @@ def _most_cyclic(spectrum: Spectrum, lines: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _CycleSearch:
     rows: int
     width: int
     calendar: CalendarPeriods
@@ -84,7 +84,7 @@ class _Search:
 
     def start(self, values: np.ndarray) -> Lines:
         """Standardised values without their trend, which is too stiff to follow the slowest cycle."""
-        terms = Terms(int(np.clip(self.rows / max(self.expected, default=1) / 3, 1, 3)))
+        terms = TimeTerms(int(np.clip(self.rows / max(self.expected, default=1) / 3, 1, 3)))
         lines = Lines.fit(values, terms)
         known = np.nan_to_num(lines.residuals)
         spread = np.sqrt(np.einsum("ij,ij->j", known, known) / self.rows)
@@ -121,11 +121,11 @@ class _Search:
             for line, own in zip(frequencies[doubtful].tolist(), power[doubtful], strict=True)
             if all(
                 is_resonance(lines.spectrum, column, line, own[column], line in drifting)
-                for column in np.flatnonzero(2 * own >= own.max())
+                for column in np.flatnonzero(2 * own >= own.max()).tolist()
             )
         ]
 
-    def peaks(self, spectrum: Spectrum, old: np.ndarray) -> list[float]:
+    def peaks(self, spectrum: Periodogram, old: np.ndarray) -> list[float]:
         """New lines at any frequency."""
         bar, lines = np.log(self.rows * self.width / FALSE_CYCLE), list[float]()
         for column, index in spectrum.peaks(bar, _FEWEST_FREE_TURNS / self.rows)[: 8 * _PEAKS_PER_ROUND]:
@@ -137,7 +137,7 @@ class _Search:
                 lines.append(line)
         return lines
 
-    def expected_lines(self, spectrum: Spectrum, old: np.ndarray, found: list[float]) -> list[float]:
+    def expected_lines(self, spectrum: Periodogram, old: np.ndarray, found: list[float]) -> list[float]:
         """New lines of the calendar, of the tides, and of the cycles `found`."""
         frequencies, levels = self._candidates(old, found)
         index = spectrum.index(frequencies)
@@ -150,10 +150,12 @@ class _Search:
                 lines.append(frequencies[at])
         return lines
 
-    def settle(self, values: np.ndarray, last: Terms, frequencies: np.ndarray) -> tuple[Lines, np.ndarray]:
+    def settle(
+        self, values: np.ndarray, last: TimeTerms, frequencies: np.ndarray
+    ) -> tuple[Lines, np.ndarray]:
         """Fit and tune the lines together. Returns their power too, by (line, column), relative to noise."""
         leading = np.array([line for period in self.expected for line in harmonics(period)[:3]])
-        lines = Lines.fit(values, Terms(last.degree, frequencies))
+        lines = Lines.fit(values, TimeTerms(last.degree, frequencies))
         for _ in range(2):  # a strong line's own leakage passes for noise until it is tuned
             noise, before = lines.spectrum.noise(lines.terms.frequencies), lines
             tuned, errors = lines.tuned(noise)
@@ -167,7 +169,7 @@ class _Search:
         power, drift = lines.power(lines.spectrum.noise(frequencies))
         drifting = minus_log_p(drift, NEIGHBOURS).max(1) > np.log(self.width / FALSE_CYCLE)
         if drifting.any():
-            lines = Lines.fit(values, Terms(last.degree, frequencies, frequencies[drifting]))
+            lines = Lines.fit(values, TimeTerms(last.degree, frequencies, frequencies[drifting]))
         return lines, power
 
     def _candidates(self, old: np.ndarray, found: list[float]) -> tuple[np.ndarray, np.ndarray]:

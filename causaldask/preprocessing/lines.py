@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.periods import distance
-from causaldask.preprocessing.spectra import Spectrum
-from causaldask.preprocessing.terms import Terms, project_waves, scaled_time
+from causaldask.preprocessing.spectra import Periodogram
+from causaldask.preprocessing.terms import TimeTerms, project_waves, scaled_time
 
 _REACH = 0.3  # of a Fourier step: as far as one step of the tuning can be trusted
 _DRIFT_REACH = 0.15  # of a Fourier step: as far as a drifting wave makes up for a wrong frequency
@@ -24,13 +24,13 @@ class Lines:
     """Terms fitted to (time, column) values, with the complex `amplitudes` by (line, column)."""
 
     values: np.ndarray
-    terms: Terms
+    terms: TimeTerms
     amplitudes: np.ndarray
     residuals: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray, terms: Terms) -> Lines:
-        baseline, residuals = Baseline.fit(values, 0, terms), values.copy()
+    def fit(cls, values: np.ndarray, terms: TimeTerms) -> Lines:
+        baseline, residuals = FittedBaseline.fit(values, 0, terms), values.copy()
         baseline.subtract(residuals, 0)
         waves = terms.split(baseline.coefficients)[1]
         return cls(values, terms, waves[0::2] - 1j * waves[1::2], residuals)
@@ -38,11 +38,11 @@ class Lines:
     def moved(self, frequencies: np.ndarray) -> Lines:
         if np.array_equal(frequencies, self.terms.frequencies):
             return self
-        return Lines.fit(self.values, Terms(self.terms.degree, frequencies))
+        return Lines.fit(self.values, TimeTerms(self.terms.degree, frequencies))
 
     @cached_property
-    def spectrum(self) -> Spectrum:
-        return Spectrum(self.residuals, self.terms.frequencies, self.terms.degree)
+    def spectrum(self) -> Periodogram:
+        return Periodogram(self.residuals, self.terms.frequencies, self.terms.degree)
 
     @cached_property
     def _slopes(self) -> tuple[np.ndarray, np.ndarray]:

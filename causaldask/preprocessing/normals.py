@@ -9,7 +9,7 @@ import numpy as np
 from causaldask.io.time.calendars import DAY
 from causaldask.io.time.clock import Clock
 from causaldask.preprocessing.anomalies import remove_baseline
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.holidays import find_holidays
 from causaldask.preprocessing.members import have_offsets, member_means, stand_alone
 from causaldask.preprocessing.month_days import CLASSES, find_month_days, month_day
@@ -18,7 +18,7 @@ from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows, glance
 from causaldask.preprocessing.shifts import LevelShifts
 from causaldask.preprocessing.steps import Steps
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 from causaldask.stats.moments import column_means
 from causaldask.wording import listed, remark
 
@@ -37,7 +37,7 @@ class Normals:
     which `rest` on holidays.
     """
 
-    baseline: Baseline
+    baseline: FittedBaseline
     refits: bool
     periods: np.ndarray
     holidays: np.ndarray
@@ -53,7 +53,7 @@ class Normals:
 
     @classmethod
     def none(cls, width: int) -> Normals:
-        level, no = Baseline(0, 1, Terms(), np.zeros((1, width))), np.zeros(width, bool)
+        level, no = FittedBaseline(0, 1, TimeTerms(), np.zeros((1, width))), np.zeros(width, bool)
         days, show = np.zeros((CLASSES, width), bool), np.zeros((len(CYCLE_KINDS), width), bool)
         return cls(
             level,
@@ -165,7 +165,7 @@ class Normals:
         spared = _heaped(glance(values, rows.lengths)) | steps.extrapolate
         return replace(
             self,
-            baseline=Baseline(0, 1, cycles.terms, np.zeros((cycles.terms.size, values.shape[1]))),
+            baseline=FittedBaseline(0, 1, cycles.terms, np.zeros((cycles.terms.size, values.shape[1]))),
             periods=cycles.periods,
             month_days=month_days,
             show=show,

@@ -77,9 +77,9 @@ class Preprocessor:
         normals = Normals.fit(values, rows, steps)
         anomalies = values.copy() if conditional else values
         if steps.running_means and steps.anomalies:
-            means = RunningMeans.fit(
-                record_of(values, rows, separate=True)[1], normals.baseline.terms.frequencies
-            )
+            record = record_of(values, rows, separate=True)[1]
+            varies = down_columns(np.fmax, np.abs(record)) > floor  # rounding has a spectrum of its own
+            means = RunningMeans.fit(record * varies, normals.baseline.terms.frequencies)
             means.undo(values, rows)
         if steps.variance_cycles and steps.anomalies:
             variance = VarianceCycles.fit(values, rows, normals.refits, normals.periods)

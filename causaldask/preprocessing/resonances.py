@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from causaldask.preprocessing.spectra import Spectrum
+from causaldask.preprocessing.spectra import Periodogram
 
 _REACH = 20  # Fourier steps on each side
 # Under these two, 600 rows of an AR(2) process of modulus 0.98 show a cycle in about one record of a hundred.
@@ -18,7 +18,7 @@ _ABOVE_SUMMIT = 45  # times the peak's height there, which a line must have; few
 _WIDTHS, _CENTRES, _HEIGHTS = 0.6 * 1.6 ** np.arange(5), np.arange(-3, 3.5, 0.5), 3.0 ** np.arange(1, 10)
 
 
-def is_resonance(spectrum: Spectrum, column: int, frequency: float, power: float, drifts: bool) -> bool:
+def is_resonance(spectrum: Periodogram, column: int, frequency: float, power: float, drifts: bool) -> bool:
     """For a line that `spectrum` has lost, and whose `power` is a ratio to the background there."""
     steps = np.arange(-_REACH, _REACH + 1)
     index = spectrum.index(frequency + steps / spectrum.extent[column])

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.io import Series, Span
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 
 _GLANCE_ROWS, _GLANCE_WINDOWS = 65_536, 8
 
@@ -38,7 +38,7 @@ class Rows:
         parts = zip(self.starts.tolist(), np.split(values, np.cumsum(self.lengths)[:-1]), strict=True)
         return ((start, part) for start, part in parts if len(part))
 
-    def evaluate(self, baseline: Baseline) -> np.ndarray:
+    def evaluate(self, baseline: FittedBaseline) -> np.ndarray:
         """Its values at each row. Many short members cover the same few steps, which are worked out once."""
         stops = self.starts + self.lengths
         first, stop = int(self.starts.min()), int(stops.max())

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.preprocessing.baseline import Baseline
-from causaldask.preprocessing.terms import Terms, polynomials
+from causaldask.preprocessing.baseline import FittedBaseline
+from causaldask.preprocessing.terms import TimeTerms, polynomials
 from causaldask.preprocessing.trends import block_means
 from causaldask.stats.least_squares import NEGLIGIBLE, solve
 from causaldask.stats.moments import column_means
@@ -33,7 +33,7 @@ class LevelShifts:
         return cls(np.zeros(0, np.int64), np.zeros((0, width)))
 
     @classmethod
-    def fit(cls, anomalies: np.ndarray, start: int, terms: Terms, spared: np.ndarray) -> LevelShifts:
+    def fit(cls, anomalies: np.ndarray, start: int, terms: TimeTerms, spared: np.ndarray) -> LevelShifts:
         """From what is left of values that have lost `terms`. The `spared` variables keep their levels."""
         rows, degree = len(anomalies), max(terms.degree, 1)
         size = max(-(-rows // _BLOCKS), 1)
@@ -42,9 +42,9 @@ class LevelShifts:
             return cls.none(len(spared))
         firsts = np.unique([_first_row(anomalies, block * size, size, pattern) for block, pattern in shared])
         # What the terms leave of each step, on the rows that each variable has.
-        terms = Terms(degree, terms.frequencies, terms.drifting)
+        terms = TimeTerms(degree, terms.frequencies, terms.drifting)
         steps = [(np.arange(rows)[:, None] >= first) + 0 * anomalies for first in firsts]
-        left = np.nan_to_num([step - Baseline.fit(step, 0, terms).at(0, rows) for step in steps]).T
+        left = np.nan_to_num([step - FittedBaseline.fit(step, 0, terms).at(0, rows) for step in steps]).T
         sizes = solve(left.mT @ left, left.mT @ np.nan_to_num(anomalies).T[:, :, None])[:, :, 0].T
         return cls(start + firsts, sizes * ~spared)
 

@@ -26,7 +26,7 @@ def minus_log_p(ratio: np.ndarray, neighbours: np.ndarray | float) -> np.ndarray
     return (shape + 0.5) * np.log1p(ratio / shape)
 
 
-class Spectrum:
+class Periodogram:
     """The periodogram of each column beside its background, by (column, frequency).
 
     `residuals` have NaN in gaps. The frequencies in `removed` have lost their power, so they count for no

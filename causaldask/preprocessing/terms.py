@@ -12,7 +12,7 @@ Key = tuple[int, tuple[float, ...], tuple[float, ...]]
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class TimeTerms:
     """Legendre polynomials up to `degree`, a cosine and a sine at each frequency, then `drifting` waves.
 
     Frequencies are in cycles per step, the strongest first. A drifting wave is multiplied by time, so that
@@ -28,7 +28,7 @@ class Terms:
         return self.degree + 1 + 2 * (len(self.frequencies) + len(self.drifting))
 
     @classmethod
-    def of(cls, key: Key) -> Terms:
+    def of(cls, key: Key) -> TimeTerms:
         return cls(key[0], np.array(key[1]), np.array(key[2]))
 
     @property
@@ -63,7 +63,7 @@ class Terms:
 
 @lru_cache(maxsize=4)
 def short_matrix(key: Key, first: int, rows: int, length: int) -> np.ndarray:
-    return Terms.of(key).matrix(first, rows, length)
+    return TimeTerms.of(key).matrix(first, rows, length)
 
 
 def scaled_time(first: int, rows: int, length: int, held: bool = True) -> np.ndarray:

@@ -26,9 +26,7 @@ def by_time(series: Series, spans: Sequence[Span], where: str | None) -> np.ndar
     if series.season is None and not masked:
         return None
     positions = Rows.of(series, spans).positions
-    chosen = np.ones(len(positions), bool)
-    if series.season is not None and len(positions):
-        chosen &= np.isin(series.timing.months(positions) % 12 + 1, series.season)
+    chosen = series.in_season_at(positions)
     if masked and len(positions):
         chosen &= _masked(series, str(where), positions)
     return chosen

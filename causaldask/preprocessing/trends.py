@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaldask.preprocessing.baseline import ROWS_PER_DEGREE, Baseline
-from causaldask.preprocessing.terms import Terms, polynomials
+from causaldask.preprocessing.baseline import ROWS_PER_DEGREE, FittedBaseline
+from causaldask.preprocessing.terms import TimeTerms, polynomials
 from causaldask.stats.least_squares import NEGLIGIBLE, cholesky
 from causaldask.stats.moments import column_means
 
@@ -59,7 +59,7 @@ def find_trends(values: np.ndarray, chances: int = 1, warming: bool = False) -> 
 
 def _slope_chi_square(means: np.ndarray) -> np.ndarray:
     """Of a line, with the sample size reduced by its residuals' autocorrelation (Santer et al. 2000)."""
-    line = Baseline.fit(means, 0, Terms(1)).at(0, len(means)) + 0 * means
+    line = FittedBaseline.fit(means, 0, TimeTerms(1)).at(0, len(means)) + 0 * means
     errors, tiny = np.nan_to_num(means - line), np.finfo(float).tiny
     squares = (errors**2).sum(0) + NEGLIGIBLE * np.nansum(means**2, axis=0) + tiny
     slope = ((errors[1:] * errors[:-1]).sum(0) / squares).clip(0)
@@ -117,7 +117,7 @@ def steady(values: np.ndarray) -> np.ndarray:
     if len(values) < 3 * ROWS_PER_DEGREE:
         return np.zeros(values.shape[1], bool)
     slopes = np.array(
-        [Baseline.fit(third, 0, Terms(1)).coefficients[1] for third in np.array_split(values, 3)]
+        [FittedBaseline.fit(third, 0, TimeTerms(1)).coefficients[1] for third in np.array_split(values, 3)]
     )
     slopes *= np.sign(slopes.sum(0))
     return 2 * slopes.min(0) > slopes.max(0)

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.cycles import find_cycles
 from causaldask.preprocessing.periods import CalendarPeriods
 from causaldask.preprocessing.records import cycles_of, record_of
 from causaldask.preprocessing.rows import Rows
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 from causaldask.preprocessing.trends import block_means
 from causaldask.stats.moments import column_means
 
@@ -30,13 +30,13 @@ class VarianceCycles:
     If `refits`, each stretch gets coefficients of its own.
     """
 
-    spread: Baseline
+    spread: FittedBaseline
     evened: np.ndarray
     refits: bool = False
 
     @classmethod
     def none(cls, width: int) -> VarianceCycles:
-        return cls(Baseline(0, 1, Terms(), np.ones((1, width))), np.zeros(width, bool))
+        return cls(FittedBaseline(0, 1, TimeTerms(), np.ones((1, width))), np.zeros(width, bool))
 
     @classmethod
     def fit(cls, anomalies: np.ndarray, rows: Rows, refits: bool, periods: np.ndarray) -> VarianceCycles:
@@ -48,7 +48,7 @@ class VarianceCycles:
         cycles = cycles_of(sizes, rows, refits, tuple(periods.tolist()))
         if (evened := cycles.shows.sum(0) > 0).sum() < 2:
             return none
-        spread = _fit_spread(*record_of(sizes, rows, refits), Terms(0, cycles.terms.frequencies), evened)
+        spread = _fit_spread(*record_of(sizes, rows, refits), TimeTerms(0, cycles.terms.frequencies), evened)
         return cls(spread, evened, refits) if _fakes_links(spread, len(anomalies)) else none
 
     def even_out(self, anomalies: np.ndarray, rows: Rows) -> None:
@@ -78,8 +78,8 @@ def _may_have_cycles(sizes: np.ndarray) -> bool:
     return bool(find_cycles(np.hstack([sizes[:_QUICK_ROWS], means]), CalendarPeriods(0, 0, 0)).shows.any())
 
 
-def _fit_spread(start: int, sizes: np.ndarray, terms: Terms, evened: np.ndarray) -> Baseline:
-    fitted = Baseline.fit(sizes, start, terms)
+def _fit_spread(start: int, sizes: np.ndarray, terms: TimeTerms, evened: np.ndarray) -> FittedBaseline:
+    fitted = FittedBaseline.fit(sizes, start, terms)
     coefficients = fitted.coefficients * (evened & (fitted.coefficients[0] > 0))
     coefficients[0] += coefficients[0] == 0
     # Over the rows that a variable has: one that is known in summer only has no spread in winter.
@@ -88,7 +88,7 @@ def _fit_spread(start: int, sizes: np.ndarray, terms: Terms, evened: np.ndarray)
     return replace(fitted, coefficients=coefficients / np.where(size > 0, size, 1))
 
 
-def _fakes_links(spread: Baseline, rows: int) -> bool:
+def _fakes_links(spread: FittedBaseline, rows: int) -> bool:
     """Whether the two strongest cycles would correlate two series' squares by two standard errors.
 
     If the variances vary by shares a and b of their means, that correlation is at most ab / 2.

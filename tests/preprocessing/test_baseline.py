@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.cells import CellCleaner
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 from tests.preprocessing.support import frame, members, noise, opened, wave, with_gaps
 
 
@@ -23,9 +23,9 @@ def design(terms, steps, length):
     st.integers(200, 3000), st.sampled_from([1, 4, 70]), st.sampled_from([0, 0.03, 0.5]), st.integers(0, 4)
 )
 def test_the_fit_is_least_squares_on_each_variables_rows(rows, width, gaps, degree):
-    terms = Terms(degree, np.array([1 / 12, 0.5, 0.2137]), np.array([1 / 12]))
+    terms = TimeTerms(degree, np.array([1 / 12, 0.5, 0.2137]), np.array([1 / 12]))
     values = with_gaps(noise(rows, width, 0.5) + 1e6, gaps)
-    fitted, matrix = Baseline.fit(values, 700, terms), design(terms, np.arange(rows + 50), rows)
+    fitted, matrix = FittedBaseline.fit(values, 700, terms), design(terms, np.arange(rows + 50), rows)
     known = ~np.isnan(values[:, -1])
     expected = matrix @ np.linalg.lstsq(matrix[:rows][known], values[known, -1], rcond=1e-8)[0]
     np.testing.assert_allclose(fitted.at(700, 750 + rows)[:, -1], expected, atol=1e-5, rtol=0)
@@ -34,7 +34,7 @@ def test_the_fit_is_least_squares_on_each_variables_rows(rows, width, gaps, degr
 def test_a_variable_with_few_values_is_not_fitted_away():
     values = noise(600, 2)
     values[14:, 0] = np.nan
-    fitted = Baseline.fit(values, 0, Terms(8, np.arange(1, 7) / 12))
+    fitted = FittedBaseline.fit(values, 0, TimeTerms(8, np.arange(1, 7) / 12))
     assert np.nanstd(values - fitted.at(0, 600), axis=0)[0] > 0.5
 
 

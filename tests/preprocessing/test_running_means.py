@@ -2,9 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from causaldask.preprocessing.preprocessor import Steps
+from causaldask.preprocessing.preprocessor import Steps, preprocess
 from causaldask.preprocessing.running_means import RunningMeans
-from tests.preprocessing.support import cleaned, noise, oscillation, with_gaps
+from tests.preprocessing.support import (
+    cleaned,
+    frame,
+    noise,
+    opened,
+    oscillation,
+    with_gaps,
+)
 
 STEPS = Steps(running_means=True)
 
@@ -36,3 +43,9 @@ def test_rounding_and_gaps_are_tolerated(decimals, gaps):
 @pytest.mark.parametrize("rows", [300, 4000])
 def test_dynamics_are_not_taken_for_a_running_mean(rows, slopes):
     assert (RunningMeans.fit(noise(rows, 100, *slopes), np.zeros(0)).width == 1).all()
+
+
+def test_what_rounding_leaves_of_a_pure_cycle_is_no_running_mean():
+    data = frame(noise(3000, 2, 0.5)).assign(weekday=np.arange(3000) % 7)
+    fitted, clean = preprocess(series := opened(data), Steps(running_means=True))
+    assert not [line for line in fitted.account(series, clean.cleaning) if "running mean" in line]

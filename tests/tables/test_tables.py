@@ -277,3 +277,10 @@ def test_spaces_around_a_name_in_a_long_table_make_no_new_variable(saved):
     long = DATA.reset_index().melt("time", var_name="station")
     long.loc[::7, "station"] = " " + long["station"] + " "
     assert_reads(saved(long.to_csv(index=False)), DATA)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("names", [["a\u2013b", "€", "x"], ["µg/m³", "débit", "Höhe"], ["Niño 3", "°C", "‰"]])
+def test_names_in_a_table_too_short_to_have_a_language(saved, names, encoding):
+    data = DATA[:5].set_axis(names, axis=1)
+    assert_reads(saved(data.to_csv(sep="\t").encode(encoding)), data)

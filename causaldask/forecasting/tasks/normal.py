@@ -12,10 +12,10 @@ from causaldask.execution.cleaning import fit_preprocessor, sample_spans
 from causaldask.execution.graph import Node
 from causaldask.execution.reading import Reader
 from causaldask.io import Span
-from causaldask.preprocessing.baseline import Baseline
+from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.periods import CYCLE_KINDS
 from causaldask.preprocessing.preprocessor import Preprocessor, Steps
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 from causaldask.wording import listed
 
 _STEPS = Steps(logarithms=False, spikes=False, standardise=False, variance_cycles=False, extrapolate=True)
@@ -34,10 +34,10 @@ def fit_normals(reader: Reader) -> Node:
     return fit_preprocessor(reader, _STEPS, [Span(member, (rows // size - 1) * size, rows // size * size)])
 
 
-def normal_of(fitted: Preprocessor | None, columns: Sequence[int]) -> Baseline:
+def normal_of(fitted: Preprocessor | None, columns: Sequence[int]) -> FittedBaseline:
     """Levels are left to the models, since they change with every new row. A cycle's drift seldom lasts."""
     if fitted is None or not fitted.normals.baseline.coefficients[1:, columns].any():
-        return Baseline(0, 1, Terms(), np.zeros((1, len(columns))))
+        return FittedBaseline(0, 1, TimeTerms(), np.zeros((1, len(columns))))
     baseline = fitted.normals.baseline.take(list(columns))
     trend, waves, _ = baseline.terms.split(baseline.coefficients)
     coefficients = np.vstack([np.zeros(len(columns)), trend[1:], waves])

@@ -15,7 +15,7 @@ from causaldask.io.cf.locating import Location, gathered_from
 from causaldask.io.cf.roles import reference
 from causaldask.io.grids import Grid
 from causaldask.io.sphere import box_areas, polygon_areas, unrotated
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import OpenedDataset
 
 _AREA = re.compile(r"[tu]?area(cell[aor]?|_[tu])?|(grid_?)?cell_?area", re.IGNORECASE)
 _KEPT = ("units", "standard_name", "long_name", "axis")
@@ -34,11 +34,11 @@ def _is_area(name: str, variable: xr.Variable) -> bool:
 class GridReader:
     """Gives one Grid to all files that have the same, so that weights and regions are worked out once."""
 
-    def __init__(self, area_files: Sequence[Opened]) -> None:
+    def __init__(self, area_files: Sequence[OpenedDataset]) -> None:
         self.area_files = area_files
         self._known: dict[tuple[Any, ...], Grid] = {}
 
-    def read(self, opened: Opened, name: str, location: Location, time: str) -> Grid:
+    def read(self, opened: OpenedDataset, name: str, location: Location, time: str) -> Grid:
         dataset, dims = opened.dataset, location.dims
         shape = tuple(dataset.sizes[dim] for dim in dims)
         coords = {dim: _coordinate(opened, dim, time) for dim in dims if _is_axis(dataset, dim)}
@@ -57,7 +57,7 @@ class GridReader:
         return self._known[key]
 
     def _stored_area(
-        self, opened: Opened, name: str, location: Location, shape: tuple[int, ...], time: str
+        self, opened: OpenedDataset, name: str, location: Location, shape: tuple[int, ...], time: str
     ) -> np.ndarray | None:
         """The areas that the variable names (CF 7.2), or any that fit, here or in a file of their own."""
         measures = " ".join(reference(opened.dataset.variables[name], "cell_measures"))
@@ -81,7 +81,7 @@ class GridReader:
         return holder.values(other, **{time: 0}).astype(float).transpose(axes)
 
 
-def _check_same_places(opened: Opened, holder: Opened, location: Location, time: str) -> None:
+def _check_same_places(opened: OpenedDataset, holder: OpenedDataset, location: Location, time: str) -> None:
     for name in (name for name in location.names if name in holder.dataset.variables):
         ours, theirs = (side.values(name, **{time: 0}) for side in (opened, holder))
         if ours.shape == theirs.shape and (np.abs((ours - theirs + 180) % 360 - 180) > 0.01).mean() > 0.5:
@@ -97,7 +97,7 @@ def _is_axis(dataset: xr.Dataset, dim: str) -> bool:
     return dim in dataset.variables and dataset.variables[dim].dims == (dim,)
 
 
-def _coordinate(opened: Opened, name: str, time: str) -> Coordinate:
+def _coordinate(opened: OpenedDataset, name: str, time: str) -> Coordinate:
     """WRF repeats its coordinates at every step."""
     variable = opened.dataset.variables[name]
     values = opened.values(name, **({time: 0} if time in variable.dims else {}))
@@ -112,7 +112,7 @@ def _in_radians(attrs: dict[str, Any], name: str) -> bool:
 
 
 def _places(
-    opened: Opened, name: str, location: Location, time: str
+    opened: OpenedDataset, name: str, location: Location, time: str
 ) -> tuple[tuple[str, str], list[Coordinate]]:
     """True latitudes and longitudes, in degrees."""
     if location.mapping is not None:
@@ -128,6 +128,12 @@ def _places(
             dims, values = location.dims, values[tuple(at[whole.index(dim)] for dim in dims)]
         places.append((dims, values, attrs))
     (dims, latitude, _), (other_dims, longitude, _) = places
+    for own, (_, values, _), most in zip(location.names, places, (90.01, 720), strict=True):
+        if dims != other_dims and (wrong := ~(np.abs(values) <= most)).any():
+            raise InputError(
+                f"the coordinate {own} in '{opened.origin}' holds {values[wrong][0]:g} at index "
+                f"{wrong.argmax()}, so a line of cells has no place: correct that value, or drop the line"
+            )
     if dims == other_dims and (blank := _blanked(latitude, longitude)).any():
         places = [(dims, np.where(blank, np.nan, values), attrs) for _, values, attrs in places]
     return (location.names[0], location.names[1]), places
@@ -140,7 +146,7 @@ def _blanked(latitude: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     return heaped | (np.abs(latitude) > 90.01) | (np.abs(longitude) > 720)
 
 
-def _from_mapping(opened: Opened, name: str, location: Location, time: str) -> list[Coordinate]:
+def _from_mapping(opened: OpenedDataset, name: str, location: Location, time: str) -> list[Coordinate]:
     mapping = opened.dataset.variables[location.mapping].attrs if location.mapping else {}
     if not location.names or "grid_north_pole_latitude" not in mapping:
         kind = "rotated" if location.names else mapping.get("grid_mapping_name", "projected")
@@ -156,7 +162,7 @@ def _from_mapping(opened: Opened, name: str, location: Location, time: str) -> l
     return [(location.dims, values, units) for values, units in zip(true, _DEGREES, strict=True)]
 
 
-def _area_from_bounds(opened: Opened, location: Location, time: str) -> np.ndarray | None:
+def _area_from_bounds(opened: OpenedDataset, location: Location, time: str) -> np.ndarray | None:
     variables, corners = opened.dataset.variables, []
     for name in location.names:
         bounds = next((b for b in reference(variables[name], "bounds") if b in variables), None)

@@ -9,13 +9,13 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.io.cf.roles import Roles
 from causaldask.io.cf.units import conversion
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import OpenedDataset
 from causaldask.wording import listed
 
 _QUANTITY = re.compile(r"\s*([-+]?[\d.]+(?:e[-+]?\d+)?)\s*([a-z].*)?", re.IGNORECASE)
 
 
-def labels_along(opened: Opened, dim: str) -> list[str]:
+def labels_along(opened: OpenedDataset, dim: str) -> list[str]:
     """From the dimension's coordinate, or else from text along it, or else numbers from 0."""
     along = {str(name): v for name, v in opened.dataset.variables.items() if v.dims == (dim,)}
     size = opened.dataset.sizes[dim]
@@ -28,7 +28,7 @@ def labels_along(opened: Opened, dim: str) -> list[str]:
     return [str(i) for i in range(size)]
 
 
-def pick(opened: Opened, roles: Roles, dim: str, text: str, notes: list[str]) -> int:
+def pick(opened: OpenedDataset, roles: Roles, dim: str, text: str, notes: list[str]) -> int:
     """The index of the label `text`, or of the nearest number. That may have units of its own."""
     labels, coordinate = labels_along(opened, dim), opened.dataset.variables.get(dim)
     units = (

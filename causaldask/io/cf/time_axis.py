@@ -14,7 +14,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.io.cf.roles import Roles, reference
 from causaldask.io.source import BLOCK_VALUES
-from causaldask.io.stored.opened import Opened, Storage
+from causaldask.io.stored.opened import OpenedDataset, Storage
 from causaldask.io.time import calendars
 from causaldask.io.time.calendars import DAY
 from causaldask.io.time.numbers import NumberReader, has_epoch, ticks_in
@@ -24,7 +24,7 @@ from causaldask.options.inputs import ReadOptions
 _TIME_NAME = re.compile(r"(valid_?)?(t|times?|dates?|datetime|years?|timestamp)(_?(\d+|counter|step))?", re.I)
 
 
-def time_axes(opened: Opened, roles: Roles, chosen: str | None) -> dict[str, str | None]:
+def time_axes(opened: OpenedDataset, roles: Roles, chosen: str | None) -> dict[str, str | None]:
     """Each time dimension and the variable that stamps it, the likeliest first. "" is a scalar time."""
     variables, sizes = opened.dataset.variables, {str(d): n for d, n in opened.dataset.sizes.items()}
     if chosen in variables and variables[chosen].ndim <= 1:
@@ -48,12 +48,12 @@ def time_axes(opened: Opened, roles: Roles, chosen: str | None) -> dict[str, str
     return {"": scalar} if not axes and (scalar := stamping()) else axes
 
 
-def _is_lead(opened: Opened, dim: str) -> bool:
+def _is_lead(opened: OpenedDataset, dim: str) -> bool:
     variable = opened.dataset.variables.get(dim)
     return variable is not None and variable.attrs.get("standard_name") == "forecast_period"
 
 
-def _holds_dates(opened: Opened, name: str, named: list[str]) -> bool:
+def _holds_dates(opened: OpenedDataset, name: str, named: list[str]) -> bool:
     variable = opened.dataset.variables[name]
     if variable.dtype.kind in "OSUT" and variable.size:
         first: Any = opened.values(name, **dict.fromkeys(map(str, variable.dims), slice(1))).flat[0]
@@ -63,7 +63,7 @@ def _holds_dates(opened: Opened, name: str, named: list[str]) -> bool:
 
 @dataclass(frozen=True)
 class TimeAxis:
-    opened: Opened
+    opened: OpenedDataset
     dim: str  # "" in a file of one step
     name: str | None  # of the variable with the stamps
     options: ReadOptions

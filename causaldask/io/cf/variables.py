@@ -22,7 +22,7 @@ from causaldask.io.naming import is_member_name
 from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.slabs import Slab
 from causaldask.io.stored.decoding import Decoding, measures_something
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import OpenedDataset
 from causaldask.io.time.stamps import Stamps
 from causaldask.io.values.companions import companions
 from causaldask.io.values.quantities import is_declared
@@ -44,7 +44,7 @@ _PROBED_VALUES = 1 << 16
 class TimeVariable:
     """A variable over time."""
 
-    opened: Opened
+    opened: OpenedDataset
     key: str  # its name in the Dataset
     time: str  # "" in a file of one step
     stamps: Stamps
@@ -61,7 +61,7 @@ class TimeVariable:
     def name(self) -> str:
         return "x" if self.key in UNNAMED else self.stored.attrs.get("causaldask_name", self.key)
 
-    @property
+    @cached_property
     def attrs(self) -> dict[str, Any]:
         return {key: str(self.stored.attrs[key]) for key in _DESCRIBING if key in self.stored.attrs}
 
@@ -95,11 +95,17 @@ class TimeVariable:
         return labels_along(self.opened, dim)
 
     @property
-    def may_need_converting(self) -> bool:
-        """Whether its names suggest an angle or a running total. `convert` has dealt with those."""
-        attrs = self.stored.attrs
-        long_name = f"{self.key} {attrs.get('long_name', '')}"
-        return "causaldask_name" not in attrs and is_declared({**self.attrs, "long_name": long_name})
+    def is_converted(self) -> bool:
+        """Whether `convert` wrote it, and so has judged it already."""
+        return "causaldask_name" in self.stored.attrs
+
+    def may_need_converting(self, options: ReadOptions) -> bool:
+        """Whether its names suggest an angle or a running total."""
+        return self._is_declared and not self.is_converted and self.name not in (options.as_stored or ())
+
+    @cached_property
+    def _is_declared(self) -> bool:
+        return is_declared(self.key, self.attrs)
 
     def check_as_field(self, options: ReadOptions) -> None:
         """A field has one value for each cell and step, and those can be averaged."""
@@ -117,7 +123,7 @@ class TimeVariable:
             )
 
 
-def variables_of(opened: Opened, options: ReadOptions, notes: list[str]) -> list[TimeVariable] | None:
+def variables_of(opened: OpenedDataset, options: ReadOptions, notes: list[str]) -> list[TimeVariable] | None:
     """None if the Dataset has no time axis."""
     dataset, roles = opened.dataset, roles_of(opened.dataset)
     axes = time_axes(opened, roles, options.time)
@@ -148,7 +154,7 @@ def variables_of(opened: Opened, options: ReadOptions, notes: list[str]) -> list
     return found
 
 
-def _refuse_ragged(opened: Opened, has_axis: bool) -> None:
+def _refuse_ragged(opened: OpenedDataset, has_axis: bool) -> None:
     """CF 9.3 lets each station have times of its own, in one dimension or in two."""
     variables, sizes = opened.dataset.variables, opened.dataset.sizes
     counters = [v for v in variables.values() if {"sample_dimension", "instance_dimension"} & v.attrs.keys()]
@@ -161,7 +167,11 @@ def _refuse_ragged(opened: Opened, has_axis: bool) -> None:
 
 
 def _over_time(
-    opened: Opened, helpers: frozenset[str], axes: dict[str, Any], options: ReadOptions, notes: list[str]
+    opened: OpenedDataset,
+    helpers: frozenset[str],
+    axes: dict[str, Any],
+    options: ReadOptions,
+    notes: list[str],
 ) -> Iterator[tuple[str, str]]:
     """The name and the time dimension of each variable to use."""
     named = options.variables or ()

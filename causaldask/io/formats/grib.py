@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from causaldask.errors import InputError
 from causaldask.io.source import file_identity
-from causaldask.io.stored.opened import Box, Opened, Storage
+from causaldask.io.stored.opened import Box, OpenedDataset, Storage
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class GribStorage(Storage):
         return file_identity(self.path)
 
 
-def open_grib(path: str, origin: str) -> list[Opened]:
+def open_grib(path: str, origin: str) -> list[OpenedDataset]:
     """A Dataset for each kind of level in the file."""
     try:
         import cfgrib
@@ -34,4 +34,4 @@ def open_grib(path: str, origin: str) -> list[Opened]:
         # A message is unpacked whole.
         messages = [dim for dim in variable.dims if dim not in ("latitude", "longitude", "y", "x", "values")]
         variable.encoding["preferred_chunks"] = dict.fromkeys(messages, 1)
-    return [Opened(origin, dataset, GribStorage(path)) for dataset in datasets]
+    return [OpenedDataset(origin, dataset, GribStorage(path)) for dataset in datasets]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from causaldask.io.stored.opened import Opened
+from causaldask.io.stored.opened import OpenedDataset
 
 
-def with_inherited_coordinates(groups: dict[str, Opened]) -> list[Opened]:
+def with_inherited_coordinates(groups: dict[str, OpenedDataset]) -> list[OpenedDataset]:
     """Each group also sees the coordinates and bounds of those above it (CF 2.7). Parents come first."""
     for path, group in groups.items():
         if not path:

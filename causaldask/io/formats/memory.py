@@ -11,18 +11,22 @@ import xarray as xr
 from causaldask.errors import InputError
 from causaldask.io.reading.arrays import ChunkedArray
 from causaldask.io.reading.columns import Columns
-from causaldask.io.source import Part
+from causaldask.io.reading.slabs import Slab
+from causaldask.io.source import Held, Part, Source
 from causaldask.io.stored.decoding import Decoding
-from causaldask.io.stored.opened import Opened, Storage
+from causaldask.io.stored.opened import OpenedDataset, Storage
 from causaldask.io.time.stamps import Stamps
 
 
-def open_xarray(data: xr.Dataset | xr.DataArray | xr.DataTree, origin: str) -> list[Opened]:
+def open_xarray(data: xr.Dataset | xr.DataArray | xr.DataTree, origin: str) -> list[OpenedDataset]:
     if isinstance(data, xr.DataTree):
-        return [Opened(origin + node.path.rstrip("/"), node.to_dataset(), Storage()) for node in data.subtree]
+        return [
+            OpenedDataset(origin + node.path.rstrip("/"), node.to_dataset(), Storage())
+            for node in data.subtree
+        ]
     dataset = data if isinstance(data, xr.Dataset) else data.to_dataset(name=_name_of(data))
     renamed = {name: str(name) for name in (*dataset.variables, *dataset.dims) if not isinstance(name, str)}
-    return [Opened(origin, dataset.rename(renamed) if renamed else dataset, Storage())]
+    return [OpenedDataset(origin, dataset.rename(renamed) if renamed else dataset, Storage())]
 
 
 def _name_of(array: xr.DataArray) -> str:
@@ -59,9 +63,8 @@ def open_array(data: Any, origin: str) -> Part:
             "transpose (data.T), or a DataFrame if it is the right way round"
         )
     names = tuple(f"x{i}" for i in range(width))
+    source: Source = Held.of(values)
     if lazy:
-        variable = xr.Variable(("time", "variable"), values)
-        source = Columns.of_matrix(ChunkedArray.of("values", variable, Storage(), Decoding()))
-    else:
-        source = Columns.holding(values)
+        array = ChunkedArray.of("values", xr.Variable(("time", "variable"), values), Storage(), Decoding())
+        source = Columns.of([Slab(array, 0, None, (slice(0, rows), slice(0, width)))])
     return Part(origin, names, source, Stamps.row_order(rows))

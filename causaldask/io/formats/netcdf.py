@@ -17,7 +17,7 @@ from xarray.backends import NetCDF4DataStore
 from causaldask.errors import InputError
 from causaldask.io.formats.groups import with_inherited_coordinates
 from causaldask.io.source import file_identity
-from causaldask.io.stored.opened import AS_STORED, Box, Opened, Storage
+from causaldask.io.stored.opened import AS_STORED, Box, OpenedDataset, Storage
 
 _LIBRARY = threading.RLock()  # netCDF is not thread-safe, and xarray locks its reads but not its opening
 _SMALL = 1 << 16  # values in a coordinate that is read while the file is open anyway
@@ -30,6 +30,8 @@ def _guarded(path: str) -> Iterator[None]:
             yield
     except (OSError, RuntimeError, KeyError) as error:
         file_identity(path)
+        if isinstance(error, PermissionError):
+            raise InputError(f"cannot read '{path}': {error.strerror}") from None
         raise InputError(f"cannot read '{path}', which may be cut short or damaged: {error}") from None
 
 
@@ -48,13 +50,13 @@ class NetCDFStorage(Storage):
         return file_identity(self.path)
 
 
-def open_netcdf(path: str, origin: str) -> list[Opened]:
+def open_netcdf(path: str, origin: str) -> list[OpenedDataset]:
     """The file's root, and each of its groups."""
     with _guarded(path):
         return with_inherited_coordinates(dict(_open_group(path, origin, "")))
 
 
-def _open_group(path: str, origin: str, group: str) -> Iterator[tuple[str, Opened]]:
+def _open_group(path: str, origin: str, group: str) -> Iterator[tuple[str, OpenedDataset]]:
     with closing(NetCDF4DataStore.open(path, group=group or None)) as store:
         header = store.ds
         if header.data_model.startswith("NETCDF3"):
@@ -68,7 +70,7 @@ def _open_group(path: str, origin: str, group: str) -> Iterator[tuple[str, Opene
                 variable.load()
     if texts:
         dataset = dataset.assign(_read_texts(path, group, numbers))
-    yield group, Opened(origin + group, dataset, NetCDFStorage(path, store))
+    yield group, OpenedDataset(origin + group, dataset, NetCDFStorage(path, store))
     for child in children:
         yield from _open_group(path, origin, f"{group}/{child}")
 

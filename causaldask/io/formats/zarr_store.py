@@ -18,8 +18,8 @@ from causaldask.errors import InputError
 from causaldask.files import zarr_folder
 from causaldask.io.formats.groups import with_inherited_coordinates
 from causaldask.io.source import file_identity
-from causaldask.io.stored.lazy import lazy_variable
-from causaldask.io.stored.opened import AS_STORED, Box, Opened, Storage
+from causaldask.io.stored.opened import AS_STORED, Box, OpenedDataset, Storage
+from causaldask.io.xarray_shim import lazy_variable
 
 _DIMENSION_ATTRIBUTES = {"_ARRAY_DIMENSIONS", "_nczarr_array"}
 
@@ -54,7 +54,7 @@ class ZarrStorage(Storage):
         return "|".join(words)
 
 
-def open_zarr(path: str, origin: str) -> list[Opened]:
+def open_zarr(path: str, origin: str) -> list[OpenedDataset]:
     """The store's root, and each of its groups."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about stray files, and codecs outside the standard
@@ -78,7 +78,7 @@ def _root(path: str) -> Any:
         return zarr.open_array(store, mode="r")
 
 
-def _open_group(node: Any, path: str, origin: str, group: str) -> Iterator[tuple[str, Opened]]:
+def _open_group(node: Any, path: str, origin: str, group: str) -> Iterator[tuple[str, OpenedDataset]]:
     members = {"": node} if isinstance(node, zarr.Array) else dict(sorted(node.members(), key=_column))
     arrays = {name: member for name, member in members.items() if isinstance(member, zarr.Array)}
     if isinstance(node, zarr.Group) and all(_dimensions_named(array) for array in arrays.values()):
@@ -90,7 +90,7 @@ def _open_group(node: Any, path: str, origin: str, group: str) -> Iterator[tuple
     for name, variable in dataset.variables.items():
         if _fill_means_missing(array := arrays[str(name)]):
             variable.attrs["_FillValue"] = array.fill_value
-    yield group, Opened(origin + group, dataset, ZarrStorage(path, arrays))
+    yield group, OpenedDataset(origin + group, dataset, ZarrStorage(path, arrays))
     for name in sorted(members.keys() - arrays.keys()):
         yield from _open_group(members[name], path, origin, f"{group}/{name}")
 

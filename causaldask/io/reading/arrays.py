@@ -58,7 +58,6 @@ class ChunkedArray:
     storage: Storage = field(default_factory=Storage)
     decoding: Decoding = field(default_factory=Decoding)
     dask_name: str | None = None
-    takes_lists: bool = False  # a matrix whose columns are best chosen before they are read
 
     @classmethod
     def of(cls, name: str, variable: xr.Variable, storage: Storage, decoding: Decoding) -> ChunkedArray:
@@ -86,7 +85,7 @@ class ChunkedArray:
             for index in product(*map(touched, self.edges, box)):
                 yield Block((self.dask_name, *index), self.variable.data)
 
-    def read(self, index: tuple[Any, ...]) -> np.ndarray:
+    def read(self, index: Box) -> np.ndarray:
         """Values as stored, which may be a view. Call it inside `storage.reading()`."""
         if self.dask_name and (values := self._from_blocks(index)) is not None:
             return values

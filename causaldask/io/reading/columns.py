@@ -13,9 +13,8 @@ import numpy as np
 from causaldask.io import source
 from causaldask.io.cache import cached
 from causaldask.io.pieces import Piece
-from causaldask.io.reading.arrays import ChunkedArray, Edges, coarsened, longest, touched, widened, within
+from causaldask.io.reading.arrays import Edges, coarsened, longest, touched, widened, within
 from causaldask.io.reading.slabs import Slab
-from causaldask.io.stored.lazy import lazy_variable
 
 _LARGEST_CACHED = 2 << 30  # bytes
 
@@ -37,25 +36,12 @@ class Columns:
     def of(cls, slabs: Sequence[Slab], token: Hashable = None) -> Columns:
         first, lazy = slabs[0], any(slab.array.dask_name for slab in slabs)
         # A Dask block is held whole, however little of it is wanted.
-        cost = sum(
-            s.chunked_size if s.array.dask_name else s.width if s.array.takes_lists else s.size for s in slabs
-        )
+        cost = sum(s.chunked_size if s.array.dask_name else s.size for s in slabs)
         chunks = max((slab.time_edges for slab in slabs), key=longest)
         groups = coarsened(first.member_edges, source.BLOCK_VALUES // (cost * first.rows))
         groups = range(first.members + 1) if lazy else groups
         width = sum(slab.width for slab in slabs)
         return cls(tuple(slabs), token or uuid4().hex, first.rows, width, cost, chunks, groups)
-
-    @classmethod
-    def of_matrix(cls, array: ChunkedArray) -> Columns:
-        return cls.of([Slab(array, 0, None, tuple(slice(0, size) for size in array.variable.shape))])
-
-    @classmethod
-    def holding(cls, values: np.ndarray) -> Columns:
-        """A (time, variable) array in memory."""
-        variable = lazy_variable(("time", "variable"), values, takes_lists=True)
-        edges = tuple(range(size + 1) for size in values.shape)
-        return cls.of_matrix(ChunkedArray("values", variable, edges, takes_lists=True))
 
     def of_member(self, member: int) -> Columns:
         """Itself, if it has no members and so serves all."""

@@ -17,7 +17,7 @@ from causaldask.io.cache import cached
 from causaldask.io.pieces import Block, Reduction, supplied
 from causaldask.io.reading.arrays import Edges, coarsened, longest, touched, widened, within
 from causaldask.io.reading.slabs import Slab
-from causaldask.io.reading.tile_sums import TileSums
+from causaldask.io.reading.tile_sums import HeldBack, TileSums
 from causaldask.io.reading.tiles import TILE_VALUES, Tile
 from causaldask.io.source import BLOCK_VALUES, joined
 from causaldask.io.values.flags import remark_on_flags
@@ -122,7 +122,8 @@ class RegionMeans:
             yield from (part for part in own if rows.start <= part.start < rows.stop)
 
     def read(self, start: int, stop: int) -> np.ndarray:
-        rows, tallies, held_back = self._judged(start, stop), defaultdict(list), defaultdict(list)
+        rows = self._judged(start, stop)
+        tallies, held_back = defaultdict[int, list[Tally]](list), defaultdict[int, list[HeldBack]](list)
         totals = np.zeros((2, rows.stop - rows.start, self.tiles[0].weights.shape[1]))
         for part in self._parts(rows):
             totals[:, part.start - rows.start :][:, : part.sums.shape[1]] += part.sums

@@ -6,7 +6,6 @@ import hashlib
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -75,11 +74,8 @@ class Slab:
 
     def read(self, members: slice, rows: slice) -> np.ndarray:
         """Values as stored, by member, row and cell. Call it inside `array.storage.reading()`."""
-        index: tuple[Any, ...] = self.index(members, rows)
-        if self.array.takes_lists and self.cells is not None:
-            return self.array.read((rows, self.cells))[None]
         leading = [axis for axis in (self.member_axis, self.time_axis) if axis is not None]
-        stored = self.array.read(index).transpose(leading + self.cell_axes)
+        stored = self.array.read(self.index(members, rows)).transpose(leading + self.cell_axes)
         stored = stored.reshape(members.stop - members.start, rows.stop - rows.start, self.size)
         return stored if self.cells is None else stored.take(self.cells, axis=2)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.io.stored.lazy import lazy_variable
+from causaldask.io.xarray_shim import lazy_variable
 
 # What the NetCDF library leaves where nothing was written. Its guide exempts bytes, and the default of a
 # float is an ordinary flag unless it is scaled.

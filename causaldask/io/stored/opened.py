@@ -39,7 +39,7 @@ class Storage:
 
 
 @dataclass(frozen=True, eq=False)
-class Opened:
+class OpenedDataset:
     origin: str  # what messages call it
     dataset: xr.Dataset
     storage: Storage

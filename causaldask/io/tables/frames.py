@@ -126,8 +126,13 @@ class ArrayFile:
     blocks: int
     index: int = 0
 
+    def stored_rows(self, block: int) -> np.ndarray:
+        """They need not be taken apart into columns and put together again."""
+        file_identity(self.path)  # names a file that has gone
+        return np.array_split(np.asarray(np.load(self.path, mmap_mode="r")), self.blocks)[block]
+
     def columns(self, block: int, numbers: Sequence[int]) -> Block:
-        rows = np.array_split(np.load(self.path, mmap_mode="r"), self.blocks)[block]
+        rows = self.stored_rows(block)
         if rows.dtype.names:
             return [
                 pa.array(own.astype(str)) if (own := rows[self.names[i]]).dtype.kind in "SU" else own

@@ -31,11 +31,9 @@ from causaldask.wording import counted
 _NOT_TEXT = (".nc", ".nc4", ".grib", ".grb", ".grib2", ".xlsx", ".xls", ".parquet", ".npy", ".zip", ".gz")
 
 
-def open_table(
-    data: Any, origin: str, options: InputOptions, notes: list[str], decided: dict[str, Any] | None = None
-) -> list[Part]:
-    """The parts of a path or a table in memory. Inputs that share `decided` are read alike."""
-    reader = TableReader(origin, options, notes, {} if decided is None else decided)
+def open_table(data: Any, origin: str, options: InputOptions, notes: list[str]) -> list[Part]:
+    """The parts of a path or a table in memory."""
+    reader = TableReader(origin, options, notes)
     with _naming(origin):
         if not isinstance(data, str):
             return _parts(open_frame(data), origin.replace(" ", "_"), reader)
@@ -69,6 +67,8 @@ def _naming(origin: str) -> Iterator[None]:
         raise (NoTable if isinstance(error, NoTable) else InputError)(
             f"cannot read '{origin}': {error}"
         ) from None
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot read '{origin}': {error.strerror}") from None
     except (
         OSError,
         EOFError,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,9 @@ from causaldask.io.tables.daylight_saving import standard_time
 from causaldask.io.tables.labels import LabelRequest
 from causaldask.io.tables.roles import EMPTY, reasons_to_skip, varying_later
 from causaldask.io.tables.source import NoTable, Table, TableSource, codes_of, is_numeric
-from causaldask.io.tables.time_columns import TimeColumns
-from causaldask.io.tables.time_search import find_time
+from causaldask.io.tables.time_columns import FIELDS, TimeColumns, is_field_name
+from causaldask.io.tables.time_search import find_time, yearless_fields
 from causaldask.io.time.stamps import Stamps, join
-from causaldask.io.values.flags import mask_flags
-from causaldask.io.values.quantities import Conversion, conversions
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import counted, listed
 
@@ -34,12 +32,11 @@ Group = tuple[str | None, np.ndarray | None, Stamps]  # a label, its rows (None 
 
 @dataclass(frozen=True)
 class TableReader:
-    """Reads the tables of one input. The first table of a run to hold a variable decides its conversion."""
+    """Reads the tables of one input."""
 
     origin: str
     options: InputOptions
     notes: list[str]
-    decided: dict[str, list[Conversion]]
 
     def parts(self, table: Table, stem: str) -> Iterator[Part]:
         """`stem` names a lone variable that has no name."""
@@ -52,6 +49,8 @@ class TableReader:
             i for i in range(len(head)) if i not in skipped and i not in (*time.fields.values(), member)
         ]
         key = _find_key(head, time) if member is None and len(numbers) == 1 else None
+        if member is None and key is None and not options.time and len(time.fields) == 1:
+            _refuse_without_years(names, head, time)
         if isinstance(options, LabelRequest) and (at := options.place(names, head)) in skipped:
             table, numbers, key = options.coded(table, at), [*numbers, at], None
             head[at] = table.columns(0, [at])[0][0]
@@ -61,28 +60,12 @@ class TableReader:
         if not numbers:
             raise NoTable(f"it has no column of numbers besides time: it has {listed(filter(None, names))}")
         variables = {i: names[i] or (stem if len(numbers) == 1 else f"x{at}") for at, i in enumerate(numbers)}
-        # Nameless columns of different files have nothing in common.
-        reader = self if key is not None or all(names[i] for i in numbers) else replace(self, decided={})
         starts, groups = self._scan(table, time, member if key is None else key)
         for label, rows, stored in groups:
             stamps = standard_time(stored, options.time_zone, self.notes)
-            own = variables if key is None else {numbers[0]: str(label)}
-            if not set(own.values()) <= reader.decided.keys():
-                first = slice(sampled) if rows is None else rows[rows < len(head[0])][:sampled]
-                reader._decide(list(own.values()), np.column_stack([head[i][first] for i in own]), stamps)
-            made = reader._converted(own)
-            source = TableSource.of(table, self.origin, list(made.values()), starts, rows, stamps)
-            yield Part(self.origin, tuple(made), source, stamps, label if key is None else None)
-
-    def _converted(self, variables: dict[int, str]) -> dict[str, tuple[int, Conversion | None]]:
-        """By the name that it gets, the column of each variable and what is done to it."""
-        made: dict[str, tuple[int, Conversion | None]] = {}
-        for i, name in variables.items():
-            if not self.decided[name]:
-                made[name] = i, None
-            made.update({each.name: (i, each) for each in self.decided[name]})
-            self.notes.extend(each.note for each in self.decided[name])
-        return made
+            own = tuple(variables.values()) if key is None else (str(label),)
+            source = TableSource(table, self.origin, tuple(numbers), starts, rows)
+            yield Part(self.origin, own, source, stamps, label if key is None else None, doubtful=own)
 
     def _unique(self, names: Sequence[str]) -> list[str]:
         seen, unique = Counter[str](), []
@@ -127,7 +110,9 @@ class TableReader:
             if i not in (*found.fields.values(), member)
         }
         skipped = reasons_to_skip(names, others, stamps, index, options.missing)
-        skipped |= {i: "time, which is not used" for i in found.fields.values() if found is not time}
+        if found is not time:
+            unused = [*found.fields.values(), *yearless_fields(names, head)]
+            skipped |= dict.fromkeys(unused, "time, which is not used")
         asked = {*(options.variables or ()), options.column if isinstance(options, LabelRequest) else None}
         kept = {i for i in skipped if names[i] in asked and is_numeric(head[i])} | varying_later(
             table, skipped
@@ -173,16 +158,14 @@ class TableReader:
             (label, own if rows is None else rows[own], stamps.take(own)) for label, own in pairs
         ]
 
-    def _decide(self, names: list[str], sample: np.ndarray, stamps: Stamps) -> None:
-        ordered = sample[np.argsort(stamps.take(np.arange(len(sample))).ticks, kind="stable")].astype(float)
-        flags = tuple(mask_flags(ordered, self.options.missing).flags)
-        for name, column in zip(names, ordered.T, strict=True):
-            made = (
-                []
-                if name in (self.options.as_stored or ())
-                else conversions(name, column, flags=(*self.options.missing, *flags))
-            )
-            self.decided.setdefault(name, made)
+
+def _refuse_without_years(names: list[str], head: list[Any], time: TimeColumns) -> None:
+    fields = yearless_fields(names, head) if any(is_field_name(time.name, key) for key in FIELDS) else []
+    if time.fields.get("date") in fields:
+        raise InputError(
+            f"it has {listed(names[i] for i in fields)} but no year: add a column called year, "
+            "or take the rows in stored order with --time none"
+        )
 
 
 def _moments(head: list[Any], time: TimeColumns) -> np.ndarray:

@@ -31,7 +31,9 @@ from causaldask.options.tables import TableOptions
 
 BLOCK_BYTES = 8 << 20
 COMPRESSED = (".gz", ".bz2", ".zst")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# A table of numbers has no language to go by, so the library is asked only which of these decodes it.
+_ENCODINGS: dict[str, Any] = {"cp_isolation": ["utf_8", "utf_16", "cp1252"], "threshold": 100}
+_ENCODINGS |= {"steps": 1, "chunk_size": 1}
 _SMALL_BLOCKS = 8  # a file of up to this many is parsed once, whole
 _EDGE_BYTES = 1 << 18
 _PLACES = 60  # at which a long file is sampled
@@ -64,8 +66,7 @@ class Text:
             return self
         with self.stream() as stream:
             start = stream.read(_EDGE_BYTES).rstrip(bytes(range(128, 256)))  # whole characters
-        fitting = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=1)
-        guess = max(fitting, key=lambda match: match.encoding == "utf_8", default=None)
+        guess = charset_normalizer.from_bytes(start, **_ENCODINGS).best()
         if guess is None or "\0" in str(guess):
             raise NoTable("it is not text, Excel, Parquet, NumPy, NetCDF, Zarr or GRIB")
         return replace(self, encoding=guess.encoding)
@@ -137,6 +138,7 @@ class TextTable:
 
 
 def _version(path: str) -> tuple[int, int]:
+    file_identity(path)  # names a file that has gone
     status = Path(path).stat()
     return status.st_size, int(status.st_mtime)
 

@@ -25,13 +25,16 @@ FIELDS = {
     "day": ("days?|dy|dd?|da|tag|jour|d[ií]a", 1, 31),
     "doy": ("doy|day[ _]?of[ _]?(the[ _])?year|[yj]day|julian[ _]?day|day", 0, 367),
     "week": ("week|wk|woche", 1, 53),
+    "pentad": ("pentade?", 1, 73),
+    "dekad": ("dekade?", 1, 36),
     "quarter": ("quarter|qtr", 1, 4),
     "hour": ("hours?|hr|hh|stunde|heure", 0, 24),
     "hhmm": (r"hhmm|hrmn|hour_?min\w*|(\w+_)?time|hour", 0, 2400),
     "minute": ("minutes?|min?|mm|mn", 0, 59),
     "second": ("seconds?|sec|ss", 0, 59),
 }
-_TICKS = {"doy": DAY, "week": 7 * DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
+_TICKS = {"doy": DAY, "pentad": 5 * DAY, "week": 7 * DAY, "dekad": 10 * DAY}
+_TICKS |= {"hour": HOUR, "minute": MINUTE, "second": SECOND}
 _TIME = re.compile(
     r"(\w+_)?(time|date|datum|zeit|fecha|date_?time|time_?stamp|yyyy\w+)s?( ?[(\[].*|_\w+)?", re.I
 )
@@ -119,6 +122,8 @@ class TimeColumns:
         if len(own) == 1:
             return self.numbers(year)
         month = own["quarter"] * 3 - 2 if "quarter" in own else month_numbers(own.get("month", ones))
+        if {"pentad", "dekad"} & set(own):  # in these calendars they are all equally long
+            return from_fields([year, month, ones], "360_day" if {"month", "dekad"} & set(own) else "noleap")
         return from_fields([year, month, *([own.get("day", ones)] if {"day", "doy"} & set(own) else [])])
 
 

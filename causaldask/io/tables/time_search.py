@@ -25,8 +25,9 @@ _COUNTER = re.compile(r"t|(time_?)?step|day|month|week|hour|sample|epoch|period"
 _CLOCK = r"\d\d?:\d\d[\d:.]* ?([AaPp][Mm]|Z|[A-Z]{3}|[-+][\d:]+)?"
 _CLOCKS = [("clock",), ("hour", "minute", "second"), ("hhmm",)]
 _CALENDARS = [(*days, *clock) for days in (("month", "day"), ("doy",)) for clock in _CLOCKS]
-# What a field reaches in a long record. A quarter is told by its name alone.
-_REACHED = {"month": 12, "day": 28, "doy": 300, "week": 52, "quarter": 5}
+_CALENDARS += [("quarter",), ("week",), ("pentad",), ("dekad",), ("month", "pentad"), ("month", "dekad")]
+# What a field reaches in a long record. The others are told by their names alone.
+_REACHED = {"month": 12, "day": 28, "doy": 300, "week": 52}
 _REACHED |= {"hour": 18, "hhmm": 1800, "minute": 30, "second": 30}
 _SAMPLE = 20_000  # rows
 
@@ -41,7 +42,7 @@ def find_time(
     for name in set(wanted) - set(names):
         raise InputError(f"there is no time column {name!r}{suggest(name, names)}")
     sample, rows = [column[:_SAMPLE] for column in head], min(len(head[0]), _SAMPLE)
-    search = _Search(names, sample, [names.index(name) for name in wanted])
+    search = _TimeSearch(names, sample, [names.index(name) for name in wanted])
     best, most, failure = None, int(rows > 1 and not wanted), None
     # The user's format may be meant for another of the inputs.
     formatted = list(search.formatted(options.time_format)) if options.time_format else []
@@ -63,7 +64,21 @@ def find_time(
     return best or TimeColumns.of(search.undated(index), names, options.date_order)
 
 
-class _Search:
+def yearless_fields(names: Sequence[str], head: list[Any]) -> list[int]:
+    """The month, day and time of day, in a table whose months come round in turn."""
+    search = _TimeSearch(names, [column[:_SAMPLE] for column in head], [])
+
+    def named(key: str) -> list[int]:
+        fitting = ((i, own) for i, own in search.numbers.items() if is_field_name(names[i], key))
+        return [i for i, own in fitting if np.isin(own, range(FIELDS[key][1], FIELDS[key][2] + 1)).all()]
+
+    months = [i for i in named("month") if len(names[i]) > 2 and len(set(search.numbers[i])) < len(head[i])]
+    if not months or not np.isin(np.diff(search.numbers[months[0]]) % 12, (0, 1)).all():
+        return []
+    return [months[0], *(i for key in ("day", "hour") for i in named(key) if not names[i].endswith("s"))]
+
+
+class _TimeSearch:
     """The columns that may hold time: all, or those that the user has chosen."""
 
     def __init__(self, names: Sequence[str], sample: list[Any], chosen: list[int]) -> None:
@@ -94,7 +109,7 @@ class _Search:
             values, is_year = self.numbers[i].astype(float), is_field_name(self.names[i], "year")
             size, is_time = np.nanmax(values[:50], initial=0), self._is_surely_time(i)
             if is_year or (1000 <= size <= 2500 and _is_ordered(_steps(values), 0.8)):
-                for calendar in (*_CALENDARS, ("quarter",), ("week",)):
+                for calendar in _CALENDARS:
                     fields = self._extended({"year": i}, calendar)
                     if is_year or len(fields) > 1 or (size >= 1700 and _is_even(values, 0.2, most=1.01)):
                         yield fields, None
@@ -142,16 +157,13 @@ class _Search:
             return False
         if is_field_name(name, key) or (key == "month" and i in self.texts and low < high):
             return shared or low == high or self.chosen
-        if not shared or is_member_name(name, None) or any(is_field_name(name, other) for other in FIELDS):
+        taken = is_member_name(name, None) or any(is_field_name(name, other) for other in FIELDS)
+        if taken or not shared or key not in _REACHED:
             return False
         if low == high:
             return adjacent and not name
         # Stations are numbered too, so a field must fill its range, unless the record is too short for that.
-        filled = (
-            high >= _REACHED[key]
-            or (same.all() and key not in ("quarter", "week"))
-            or (key == "month" and not name)
-        )
+        filled = high >= _REACHED[key] or (same.all() and key != "week") or (key == "month" and not name)
         return filled and same.mean() > 0.3 and _is_ordered(np.diff(values.astype(float))[same], 0.99)
 
     def undated(self, index: int) -> dict[str, int]:

@@ -9,12 +9,14 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from causaldask.errors import InputError
 from causaldask.io.time import calendars
 from causaldask.io.time.calendars import DAY, GREGORIAN, HOUR, MINUTE, SECOND
 from causaldask.io.time.clock import NUMBER
 from causaldask.io.time.stamps import Stamps
+from causaldask.io.xarray_shim import lazy_variable
 
 Reading = Callable[[np.ndarray], Stamps]
 _SINCE = re.compile(r"\s*([a-z_]+?)s?\s+(?:since|after|from)\s+(.*\d.*)", re.IGNORECASE)
@@ -137,9 +139,7 @@ def _epoch(text: str, calendar: str) -> int:
 
 @lru_cache(64)
 def _decoded_epoch(text: str) -> int:
-    import xarray as xr
-
-    origin = xr.Variable("time", np.zeros(1, int), {"units": f"days since {text}"}, fastpath=True)
+    origin = lazy_variable(["time"], np.zeros(1, int), {"units": f"days since {text}"})
     try:
         (decoded,) = xr.coders.CFDatetimeCoder(time_unit="us").decode(origin).values
     except ValueError:

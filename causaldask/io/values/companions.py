@@ -86,10 +86,21 @@ def companions(
     if sample is not None and len(sample) >= 24:
         kept = [i for i, name in enumerate(names) if name not in found]
         own, values = [spaced[i] for i in kept], sample[:3000, kept]
-        seasons = np.zeros(len(values), int) if months is None else months[:3000]
-        found |= {names[kept[i]]: TOTAL for i in _totals(own, values, seasons)}
+        found |= {names[kept[i]]: TOTAL for i in totals(own, sample[:, kept], months)}
         found |= {names[kept[i]]: LIMIT for i in _limits(own, values)}
     return found if len(found) < len(set(names)) else {}
+
+
+def is_anomaly(name: str) -> bool:
+    return bool(_ANOMALY.search(_spaced(name)))
+
+
+def totals(names: Sequence[str], sample: np.ndarray, months: np.ndarray | None) -> list[int]:
+    """The columns of a sample, as for `companions`, that are totals beside their anomalies."""
+    if len(sample) < 24:
+        return []
+    seasons = np.zeros(len(sample), int) if months is None else months
+    return list(_totals([_spaced(name) for name in names], sample[:3000], seasons[:3000]))
 
 
 def _declared(names: Sequence[str], attrs: Sequence[Mapping[str, Any]]) -> Iterator[tuple[str, str]]:
@@ -167,12 +178,12 @@ def _totals(names: list[str], values: np.ndarray, months: np.ndarray) -> Iterato
         misfit = squares + squares[anomaly] - 2 * products[:, column]
         # A near copy is no total unless a name says so, or it adds a cycle and little else.
         if named[anomaly]:
-            totals = (misfit < 0.35**2 * squares[anomaly]) & ~named
+            found = (misfit < 0.35**2 * squares[anomaly]) & ~named
         else:
             size = np.nan_to_num(values[:, anomaly]).std()
             cyclic = (swings > 2 * swings[anomaly]) | (whole & ~whole[anomaly] & (np.abs(levels) > 3 * size))
-            totals = (misfit < 0.1**2 * squares[anomaly]) & cyclic & (abs(levels[anomaly]) < size) & ~named
-        yield from np.flatnonzero(totals).tolist()
+            found = (misfit < 0.1**2 * squares[anomaly]) & cyclic & (abs(levels[anomaly]) < size) & ~named
+        yield from np.flatnonzero(found).tolist()
 
 
 def _limits(names: list[str], values: np.ndarray) -> Iterator[int]:

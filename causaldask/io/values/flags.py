@@ -19,7 +19,6 @@ from causaldask.io.values.flag_rule import (
 )
 from causaldask.wording import remark
 
-NETCDF_FILL = 9.969209968386869e36
 _PRECISION = 2.0**-22  # a flag that went through float32, and perhaps through print, is this near its name
 
 

@@ -28,9 +28,9 @@ class Conversion(NamedTuple):
     looks_back: bool = False
 
 
-def is_declared(attrs: Mapping[str, Any]) -> bool:
-    """Whether CF attributes say that a variable may be an angle or a running total."""
-    described = _described("", attrs)
+def is_declared(name: str, attrs: Mapping[str, Any]) -> bool:
+    """Whether its name or CF attributes say that a variable may be an angle or a running total."""
+    described = _described(name, attrs)
     return bool(_DIRECTION.search(described) or _ACCUMULATED.search(described))
 
 

@@ -11,7 +11,7 @@ from causaldask.execution.layout import without_latest
 from causaldask.io import Field
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.selection import describe_selection, sampled_rows
-from causaldask.preprocessing.terms import Terms
+from causaldask.preprocessing.terms import TimeTerms
 from causaldask.spatial.bands import whole_members
 from causaldask.spatial.maps.cell_test import CellTest, Indices, echo_lags
 from causaldask.spatial.maps.options import MapOptions
@@ -20,7 +20,7 @@ from causaldask.spatial.maps.options import MapOptions
 @dataclass(frozen=True)
 class CleanIndices:
     indices: Indices
-    terms: Terms  # the trend and cycles that they lost, and that every cell is to lose
+    terms: TimeTerms  # the trend and cycles that they lost, and that every cell is to lose
     account: str  # a line for each thing that cleaning did
 
     def cleaner(self, field: Field, anomalies: bool) -> CellCleaner:
@@ -53,7 +53,7 @@ def clean_indices(
         account.append(f"held the last {(~is_early).sum():,} steps out of the tests")
     _check_varies(values, names)
     selected = is_early if selected is None else is_early & selected
-    terms = cleaner.terms or Terms()
+    terms = cleaner.terms or TimeTerms()
     indices = Indices(values.T, selected, age, groups, echo_lags(values[:, 0]), terms.degree)
     _check_samples(test, indices, names)
     return CleanIndices(indices, terms, "\n".join(account))
