@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-SAMPLE_SECONDS = 1.5
+SAMPLE_SECONDS, FEWEST_TESTS = 1.5, 6
 
 
 def timed(call: Callable[[], object]) -> float:
@@ -26,7 +26,7 @@ def scaled_tests(test: object, values: np.ndarray, tests: list, lags: int) -> tu
     for index in np.random.default_rng(0).permutation(len(tests)):
         nodes = [[tuple(node) for node in group] for group in tests[index]]
         times.append(timed(lambda nodes=nodes: test.run_test(*nodes, tau_max=lags)))
-        if sum(times[1:]) > SAMPLE_SECONDS:
+        if len(times) > FEWEST_TESTS and sum(times[1:]) > SAMPLE_SECONDS:
             break
     warm = times[1:]
     return float(np.mean(warm)) * len(tests), f"scaled from {len(warm):,} of PCMCI's {len(tests):,} tests"
