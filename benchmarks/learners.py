@@ -51,7 +51,14 @@ def lagged_table(values: np.ndarray) -> pd.DataFrame:
 
 
 def ours(values: np.ndarray, learner: str, repeats: int = 3) -> float:
-    settings = {"max_lag": LAGS, "method": "paper", "learners": [learner], "partitions": 1}
+    """On the values as given, as the libraries take them."""
+    settings = {
+        "max_lag": LAGS,
+        "method": "paper",
+        "learners": [learner],
+        "partitions": 1,
+        "anomalies": False,
+    }
     causaldask.discover(values[:200, :3], **settings)  # imports are timed on neither side
     return seconds(lambda: causaldask.discover(values, **settings), repeats)
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 import causaldask as cd
 
+AS_PUBLISHED = {"method": "paper", "anomalies": False}
 # The paper gives PCMCI the test that suits each system.
 LEARNERS = {"linear": ["granger", "pcmci", "dbn"], "nonlinear": ["granger", "pcmci-rcot", "dbn"]}
 ALONE = ["Granger", "PCMCI", "DBN"]
@@ -34,7 +35,7 @@ def distances(system, rows, partitions, seed):
         learners, results = LEARNERS[system], []
         for count in (1, partitions):
             store = Path(folder, f"store-{count}")
-            together = cd.discover(data, method="paper", learners=learners, partitions=count, store=store)
+            together = cd.discover(data, **AS_PUBLISHED, learners=learners, partitions=count, store=store)
             results += [*(cd.assemble(store, learners=[name]) for name in learners), together]
     return [result.compare(truth).shd for result in results]
 
