@@ -30,7 +30,7 @@ def propose(
     sample: Sample, screens: Screens, assumptions: LinkAssumptions, targets: Sequence[int]
 ) -> dict[int, np.ndarray]:
     """Each target's terms on the sample, found round by round for as long as its model takes new ones."""
-    sample = sample.extended(_background(sample, screens, targets))
+    sample = sample.extended(_background(sample, screens, assumptions, targets))
     scanner = _Scanner(sample, screens, assumptions)
     smooth = [target for target in targets if is_smooth(sample.gram, sample.terms, target)]
     for group, markov in ((smooth, True), (targets, False)):
@@ -52,15 +52,24 @@ def propose(
     return {target: sample.terms.rows[model.columns] for target, model in models.items()}
 
 
-def _background(sample: Sample, screens: Screens, targets: Sequence[int]) -> np.ndarray:
-    size, shared = sample.terms.variables, screens.background & ~np.eye(sample.terms.variables, dtype=bool)
+def _background(
+    sample: Sample, screens: Screens, assumptions: LinkAssumptions, targets: Sequence[int]
+) -> np.ndarray:
+    """The running means of the variables that share slow swings with the targets, unless links
+    explain those.
+    """
+    size, shared = sample.terms.variables, screens.background[:, targets]
     # Chance makes one linked pair in twenty mutual, and one other in 400. A driver reaches three pairs or
     # more.
-    if shared.sum() / 2 < min(3, size - 1) + size**2 / 100 - 1 / 2:
+    if screens.background.sum() / 2 < min(3, size - 1) + size**2 / 100 - 1 / 2 or not shared.any():
         return NO_TERMS
-    slow = np.flatnonzero(
-        shared[:, targets].any(axis=1) | (np.isin(np.arange(size), targets) & shared.any(axis=1))
+    models = {t: search(sample.gram_for, sample.terms, assumptions, t)[0] for t in targets}
+    errors = np.array(
+        [unit_variance(sample.errors(t, model.columns, model.slopes)) for t, model in models.items()]
     )
+    if scores(screens.slow_means, errors)[shared].mean() < constants.NOTABLE / 2:
+        return NO_TERMS
+    slow = np.union1d(np.flatnonzero(shared.any(axis=1)), np.array(targets)[shared.any(axis=0)])
     rows = [(size + v, steps * size + v, BACKGROUND) for v in slow for steps in constants.BACKGROUND_STEPS]
     return np.array(rows, int).reshape(-1, 3)
 

@@ -21,12 +21,14 @@ class Screens:
     innovations: (variable, step), what each variable's own past leaves, with variance one.
     even: (variable, step of the stretch), its first curve.
     same_step_curve: by pair, the effect follows a curve of the cause far better than a line, or the reverse.
+    slow_means: (variable, step), its longest running mean.
     background: by pair, each variable's running mean predicts the other, as under a slow hidden driver.
     """
 
     innovations: np.ndarray
     even: np.ndarray
     same_step_curve: np.ndarray
+    slow_means: np.ndarray
     background: np.ndarray
 
     @classmethod
@@ -38,7 +40,10 @@ class Screens:
         )
         curved = scores(centred(even[:, terms.depth :].copy(), sample.sampled), white)
         plain = np.maximum(scores(white, white), curved.T)
-        return cls(white, even, curved > np.maximum(2 * plain, constants.PLAINLY), _background(sample, white))
+        means = _slow_means(sample)
+        slow = scores(means, white)
+        mutual = (np.minimum(slow, slow.T) > constants.NOTABLE) & ~np.eye(terms.variables, dtype=bool)
+        return cls(white, even, curved > np.maximum(2 * plain, constants.PLAINLY), means, mutual)
 
 
 def scores(one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -58,10 +63,10 @@ def _innovations(sample: Sample, variable: int) -> np.ndarray:
     return unit_variance(sample.errors(variable, own[1:], solve(scatter[1:, 1:], scatter[1:, 0])))
 
 
-def _background(sample: Sample, innovations: np.ndarray) -> np.ndarray:
-    size, stretch, steps = sample.terms.variables, sample.stretch, max(constants.BACKGROUND_STEPS)
+def _slow_means(sample: Sample) -> np.ndarray:
+    """Zero in a record that has too few slow swings to show any."""
+    stretch, steps = sample.stretch, max(constants.BACKGROUND_STEPS)
     if sample.gram.count < FEWEST_SWINGS * steps or np.bincount(stretch.start).max() < 2 * steps:
-        return np.zeros((size, size), bool)
+        return np.zeros((sample.terms.variables, len(sample.sampled)), np.float32)
     means = np.array([window_means(x, stretch.start, 1, steps) for x in stretch.values], np.float32)
-    slow = scores(centred(means[:, sample.terms.depth :], sample.sampled), innovations)
-    return np.minimum(slow, slow.T) > constants.NOTABLE
+    return centred(means[:, sample.terms.depth :], sample.sampled)
