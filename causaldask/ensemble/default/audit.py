@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.ensemble.default.inflation import sandwich
+from causaldask.ensemble.default.leaks import leak_inflation
 from causaldask.ensemble.findings import Kind
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, Model
@@ -29,7 +30,8 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Cause:
-    """share: of the pair's error rate, for its terms. refuted: it vanishes where the other parents are known.
+    """share: of the pair's error rate, for its terms. chi_square: of all of them.
+    inflation: by which that overstates the evidence.
 
     signed: the sign of its strength says which way the effect goes.
     """
@@ -41,7 +43,6 @@ class Cause:
     terms: int
     share: float
     inflation: float
-    refuted: bool
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], targe
     groups = {c: np.flatnonzero((sources == c).any(axis=1)) for c in set(sources.ravel().tolist()) - {-1}}
     others = {cause: group for cause, group in groups.items() if cause != target}
     inflation = sandwich(record.sample, with_target, others) if others else {}
-    refuted = _refuted(record, with_target, fit, others)
+    leaks = leak_inflation(record, with_target, fit, others)
     with_terms = fit.coefficients * rows[1 : len(with_target)]
     causes = {
         cause: Cause(
@@ -78,8 +79,7 @@ def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], targe
             chi_square=float(fit.wald(group)[0][0] if len(group) > 1 else fit.t_values[group[0], 0] ** 2),
             terms=len(group),
             share=float(terms.shares[columns[group]].prod()),
-            inflation=inflation.get(cause, 1.0),
-            refuted=cause in refuted,
+            inflation=inflation.get(cause, 1.0) * leaks.get(cause, 1.0),
         )
         for cause, group in groups.items()
     }
@@ -158,34 +158,3 @@ def _described(
     if sizes and (shapes == LINEAR).any() and sizes[kind] < constants.PLAINLY:
         kind = Kind.LINEAR
     return links, kind, kind in (Kind.LINEAR, Kind.SPREAD) or bool(slope_sizes > sizes[kind])
-
-
-def _refuted(
-    record: Record, columns: np.ndarray, fit: Regression, groups: Mapping[int, np.ndarray]
-) -> set[int]:
-    """A stand-in does not screen off what its variable would, so a gappy mediator lets its causes through."""
-    if not groups or not (record.sample.patchy.any() or record.whole.complete):
-        return set()
-    order = np.argsort(-np.abs(fit.t_values[:, 0]), kind="stable")
-    back, refuted = np.append(0, 1 + np.argsort(order)), set()
-    for scatter, count in record.where_known(np.append(columns[0], columns[1:][order])):
-        there = Regression.of_first(scatter[np.ix_(back, back)], count)
-        for cause, group in groups.items():
-            toward = fit.coefficients[group, 0]
-            weighted = (
-                np.linalg.pinv(there.inverse[np.ix_(group, group)], hermitian=True)
-                @ toward
-                / there.variance[0]
-            )
-            expected, seen = weighted @ toward, weighted @ there.coefficients[group, 0]
-            # Hausman's test: the two estimates differ by more than the lost rows can explain.
-            everywhere = fit.wald(group)[0][0]
-            spread = np.sqrt(expected * max(1 - expected / max(everywhere, 1e-9), 0.01))
-            if (
-                expected > 0
-                and seen < expected / 2
-                and expected - seen > constants.REFUTES * spread
-                and seen < 3 * np.sqrt(expected)
-            ):
-                refuted.add(cause)
-    return refuted

@@ -87,11 +87,11 @@ class Electorate:
         swings.
         """
         audited = [
-            (cause, audit.target, own.share, own.chi_square, own.terms, own.refuted)
+            (cause, audit.target, own.share, own.chi_square, own.terms)
             for audit in self.audits.values()
             for cause, own in audit.causes.items()
         ]
-        causes, effects, share, chi_square, terms, refuted = np.array(audited, float).reshape(-1, 6).T
+        causes, effects, share, chi_square, terms = np.array(audited, float).reshape(-1, 5).T
         at, share = (causes.astype(int), effects.astype(int)), share.clip(1e-30)
         df_resid, inflation = self.df_resid[at[1]], self.inflation[at]
         beyond = np.array(sorted(frozenset().union(*(o.beyond_linear for o in self.opinions))), int).reshape(
@@ -107,7 +107,7 @@ class Electorate:
                 own = np.maximum(
                     own, f_test(chi_square / inflation, terms, df_resid) * (evidence[at[1]] == 0)
                 )
-            p_value[at] = np.where((refuted > 0) & ~np.isnan(own), 1, own.clip(max=1))
+            p_value[at] = own.clip(max=1)
             p_value[~tested] = np.nan
             if not sees_curves:
                 p_value[tuple(beyond.T)] = np.nan

@@ -67,8 +67,8 @@ UNIT_ROOT = 14.1
 BULK_DISCOUNT = 2.0
 # A link is checked again where the other parents are known, if that leaves this share of the effect's rows.
 COMPLETE_SHARE = 0.1
-# One that halves there is refuted, if that is this many standard errors (one-sided p = 0.07).
-REFUTES = 1.5
+# Only that evidence counts if the link is smaller there by this many standard errors (one-sided p = 0.07).
+LEAKS = 1.5
 
 # --- The vote
 

@@ -129,16 +129,20 @@ def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: i
 
 
 def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> SystemSearch:
-    terms, lags = record.terms, min(record.terms.max_lag, MOST_LAGS)
+    """Any link may enter, also one that was not asked about: a driver would take its place."""
+    terms, lags, asked = record.terms, min(record.terms.max_lag, MOST_LAGS), record.assumptions
+    anything = replace(
+        asked,
+        allowed=np.ones_like(asked.allowed),
+        wanted=np.ones_like(asked.wanted),
+        search_level=asked.level,
+    )
     prices = np.full((len(variables), len(variables), max(lags, constants.USUAL_LAG) + 1), np.inf)
     for index, target in enumerate(variables):
-        by_lag = record.assumptions.penalties(terms, target)[: terms.linear].reshape(-1, terms.variables)
+        by_lag = anything.penalties(terms, target)[: terms.linear].reshape(-1, terms.variables)
         prices[:, index, 1 : lags + 1] = by_lag[1 : lags + 1, variables].T
         prices[index, index, 1:] = constants.NOTABLE
-    within = record.assumptions.allowed[..., 0] & record.assumptions.same_step
-    prices[..., 0] = np.where(
-        within[np.ix_(variables, variables)], price(record.assumptions.level / 4), np.inf
-    )
+    prices[..., 0] = np.where(np.eye(len(variables)), np.inf, price(asked.level / 4))
     return SystemSearch(_spectrum(record, baseline, variables, lags), prices)
 
 

@@ -42,7 +42,9 @@ class Screens:
         plain = np.maximum(scores(white, white), curved.T)
         means = _slow_means(sample)
         slow = scores(means, white)
-        mutual = (np.minimum(slow, slow.T) > constants.NOTABLE) & ~np.eye(terms.variables, dtype=bool)
+        # A link shows far more one way than the other, and a driver about as much both ways.
+        mutual = np.minimum(slow, slow.T) > np.sqrt(np.maximum(slow, slow.T)).clip(constants.NOTABLE)
+        np.fill_diagonal(mutual, False)
         return cls(white, even, curved > np.maximum(2 * plain, constants.PLAINLY), means, mutual)
 
 

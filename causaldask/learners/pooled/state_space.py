@@ -39,6 +39,9 @@ class SystemSearch:
         """The best system, and the fall in penalised deviance that measurement error and drivers bring."""
         plain = self._improved(start.fitted(), noisy=False)
         bare = self._unlinked()
+        # Series that hardly overlap have no joint spectrum.
+        if not np.isfinite(plain.deviance + bare.deviance):
+            return plain, 0
         best = min([plain, self._improved(plain, True), self._improved(bare, True)], key=self.cost)
         # A driver's work looks like links, so it is fitted before any, and same-step links come last.
         lagged = replace(self, prices=np.where(np.arange(self.prices.shape[2]) > 0, self.prices, np.inf))
@@ -52,7 +55,7 @@ class SystemSearch:
                 break
             best, last = min(best, trial, key=self.cost), self.cost(trial)
         beyond = best.states > self.size or (best.parameters[:, 0] == NOISE).any()
-        return best, self.cost(plain) - self.cost(best) if beyond and self.cost(plain) < np.inf else 0
+        return best, self.cost(plain) - self.cost(best) if beyond else 0
 
     def cost(self, system: System) -> float:
         noisy, drivers = (system.parameters[:, 0] == NOISE).any(), system.states - self.size

@@ -68,7 +68,10 @@ def _tested(
 ) -> dict[Pair, tuple[Claim, float]]:
     """Given all else that sets a spread: its own past, the level, the season, and the causes of the mean."""
     sample, terms, known = record.sample, record.terms, model.errors != 0
-    expected, time = model.slopes @ sample.columns(model.columns), sample.stretch.time[terms.depth :]
+    # An uneven spread itself lets faint terms of its cause into the model, and those would hide it.
+    plain = regress(record.gram, model.with_target).t_values[:, 0] ** 2 > constants.PLAINLY
+    expected = model.slopes[plain] @ sample.columns(model.columns[plain])
+    time = sample.stretch.time[terms.depth :]
     related = [model.target, *np.flatnonzero(baseline.neighbours[model.target])]
     given = np.vstack(
         [
@@ -78,7 +81,7 @@ def _tested(
             ),
             plain_curves(expected / max(expected.std(), 1e-12), 3)[1:],
             *(terms.wave(number, time) for number in range(len(terms.waves))),
-            sample.columns(np.union1d(model.columns, np.add(related, terms.variables))),
+            sample.columns(np.union1d(model.columns[plain], np.add(related, terms.variables))),
         ]
     )
     values = np.vstack([size, candidates, given]).compress(known, axis=1)
