@@ -17,6 +17,7 @@ from causaldask.io.reading.arrays import Edges, coarsened, longest, touched, wid
 from causaldask.io.reading.slabs import Slab
 
 _LARGEST_CACHED = 2 << 30  # bytes
+_BLOCKS_PER_READ = 2  # of values that are not stored in chunks
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Columns:
 
     def cuts(self) -> np.ndarray:
         if longest(self.chunks) == 1:
-            return np.zeros(1, np.int64)
+            # Each read opens the file again, so reads are longer than they would otherwise be.
+            return np.arange(0, self.rows, max(_BLOCKS_PER_READ * source.BLOCK_VALUES // self.cost, 1))
         edges = np.array(coarsened(self.chunks, source.BLOCK_VALUES // 16 // self.cost))
         return edges[edges < self.rows]
 
@@ -91,10 +93,8 @@ class Columns:
             part = slice(max(edges[block], rows.start), min(edges[block + 1], rows.stop))
             with self.slabs[0].array.storage.reading():
                 stored = [slab.read(members, part) for slab in self.slabs]
-            out, column = values[:, within(part, rows)], 0
-            for slab, own in zip(self.slabs, stored, strict=True):
-                out[..., column : column + slab.width] = slab.array.decoding.apply(own)
-                column += slab.width
+            decoded = [slab.array.decoding.apply(own) for slab, own in zip(self.slabs, stored, strict=True)]
+            source.interleave(decoded, values[:, within(part, rows)])
         return values
 
     def pieces(self, start: int, stop: int) -> Iterator[Piece]:

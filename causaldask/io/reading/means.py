@@ -109,7 +109,7 @@ class RegionMeans:
 
         def summed(own: np.ndarray, start: int, stop: int) -> TileSums:
             decoded = array.decoding.apply(own[within(slice(start, stop), rows)])
-            values = np.array(decoded, np.result_type(decoded, np.float32), order="C")
+            values = np.ascontiguousarray(decoded, np.result_type(decoded, np.float32))
             return TileSums.of(start, values, tile.weights, self.missing)
 
         return [[summed(own, *ends) for ends in pairwise(sorted(cuts))] for own in stored]

@@ -11,13 +11,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io.source import Plain, copy_columns, stacked
+from causaldask.io.source import Plain, copy_columns, interleave, stacked
 
 # NumPy arrays of numbers or dates and Arrow arrays of text; and lines for the account, where {} counts rows.
 Block = tuple[list[Any], Counter[str]]
-
-
-_CACHED_VALUES = 1 << 15  # columns become rows three times faster in pieces that fit the cache
 
 
 class NoTable(InputError):
@@ -95,10 +92,8 @@ class TableSource(Plain):
             return copy_columns(matrix[rows], self.numbers)
         numbers = sorted(set(self.numbers))
         columns = dict(zip(numbers, self.table.columns(block, numbers)[0], strict=True))
-        own, step = [columns[i][rows] for i in self.numbers], max(_CACHED_VALUES // self.width, 512)
-        values = np.empty((len(own[0]), self.width))
-        for at in range(0, len(values), step):
-            np.stack([column[at : at + step] for column in own], 1, values[at : at + step])
+        own = [columns[i][rows, None] for i in self.numbers]
+        interleave(own, values := np.empty((len(own[0]), self.width)))
         return values
 
     def stamp(self, start: int, stop: int) -> str | None:
