@@ -22,7 +22,7 @@ MAY_SHARE_A_DRIVER = ("<->", "o->", "+->")
 POINTS_BACK = ("<--", "<-o", "<-+", "<-x")
 
 
-class Arrow(NamedTuple):
+class GivenLink(NamedTuple):
     """Its ends are positions among the variables."""
 
     cause: int
@@ -38,8 +38,8 @@ class GivenGraph:
     own_past_open : it is a table that, like a list of edges, says nothing of any variable's own past.
     """
 
-    links: list[Arrow]
-    confounded: list[Arrow]
+    links: list[GivenLink]
+    confounded: list[GivenLink]
     max_lag: int
     own_past_open: bool = False
 
@@ -55,7 +55,7 @@ def read_graph(graph: Any, names: tuple[str, ...]) -> GivenGraph:
     if isinstance(graph, Mapping):
         return _from_parents(graph, names)
     links = [
-        Arrow(_position(cause, names), _position(effect, names), checked("a link's lag", integer(0), lag))
+        GivenLink(_position(cause, names), _position(effect, names), checked("a link's lag", integer(0), lag))
         for cause, effect, lag in _rows(graph)
     ]
     return GivenGraph(links, [], _longest(links), all(link.cause != link.effect for link in links))
@@ -90,15 +90,15 @@ def _from_marks(marks: np.ndarray, positions: list[int]) -> GivenGraph:
             "the graph has a lagged link that points back in time: it is by (cause, effect, lag)"
         )
 
-    def arrows(kinds: tuple[str, ...]) -> list[Arrow]:
+    def arrows(kinds: tuple[str, ...]) -> list[GivenLink]:
         return [
-            Arrow(positions[i], positions[j], lag)
+            GivenLink(positions[i], positions[j], lag)
             for i, j, lag in np.argwhere(np.isin(marks, kinds)).tolist()
         ]
 
     links = arrows(MAY_CAUSE)
-    links += [Arrow(j, i, 0) for i, j, _ in arrows(POINTS_BACK)]
-    links += [Arrow(j, i, 0) for i, j, lag in arrows(("o-o", "x-x")) if lag == 0]
+    links += [GivenLink(j, i, 0) for i, j, _ in arrows(POINTS_BACK)]
+    links += [GivenLink(j, i, 0) for i, j, lag in arrows(("o-o", "x-x")) if lag == 0]
     confounded = arrows(MAY_SHARE_A_DRIVER)
     confounded = [
         a for a in confounded if a.lag or a.cause < a.effect or (a.effect, a.cause, 0) not in confounded
@@ -109,7 +109,7 @@ def _from_marks(marks: np.ndarray, positions: list[int]) -> GivenGraph:
 def _from_parents(parents: Mapping[Any, Any], names: tuple[str, ...]) -> GivenGraph:
     """Tigramite's {effect: [(cause, -lag), ...]}, by position."""
     try:
-        links = [Arrow(int(i), int(j), -int(lag)) for j, own in parents.items() for i, lag in own]
+        links = [GivenLink(int(i), int(j), -int(lag)) for j, own in parents.items() for i, lag in own]
     except (TypeError, ValueError):
         raise InputError(f"graph must be {{effect: [(cause, -lag), ...]}} by position, {FORMS}") from None
     if any(min(link) < 0 or max(link[:2]) >= len(names) for link in links):
@@ -119,7 +119,7 @@ def _from_parents(parents: Mapping[Any, Any], names: tuple[str, ...]) -> GivenGr
     return GivenGraph(links, [], _longest(links))
 
 
-def _longest(links: list[Arrow]) -> int:
+def _longest(links: list[GivenLink]) -> int:
     return max((link.lag for link in links), default=0)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causaldask.causal_effects.model.centring import Centring
 from causaldask.causal_effects.model.design import design
-from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, Stretch
+from causaldask.causal_effects.model.equations import SPARE_ROWS, CleanRows, Equation
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.errors import InputError
@@ -22,7 +22,7 @@ RUNS = 8  # of consecutive steps, from all over a longer sample
 
 
 @dataclass(frozen=True)
-class Survey:
+class Sampled:
     """With `own_means`, each member is centred by itself."""
 
     equations: list[Equation]
@@ -40,13 +40,13 @@ def take_survey(
     preprocessor: Preprocessor,
     clean: Clean,
     *raws: np.ndarray,
-) -> Survey:
+) -> Sampled:
     """From the `clean` and the raw values of `spans`."""
     lengths, gap = lengths_of(spans), structure.max_lag
-    sample = Stretch.of(clean.values, clean.sampled, lengths, gap)
+    sample = CleanRows.of(clean.values, clean.sampled, lengths, gap)
     if len(sample.steps) < SPARE_ROWS:
         # The chosen times may all lie in other parts of a long series.
-        sample = Stretch.of(clean.values, None, lengths, gap)
+        sample = CleanRows.of(clean.values, None, lengths, gap)
         check_rows(len(sample.steps))
     sample, times = _thinned(sample, gap, horizon)
     observed = apart(np.concatenate(raws), lengths, gap)[times].T
@@ -61,7 +61,7 @@ def take_survey(
     # A certain graph on one record is plain least squares, as other tools give it.
     levels *= members > 1 or not np.array_equal(structure.certain, structure.possible)
     centring = Centring(levels, max(sum(series.lengths) / members - gap, 1))
-    return Survey(design(structure, sample, curves), states, centring, own_means)
+    return Sampled(design(structure, sample, curves), states, centring, own_means)
 
 
 def lengths_of(spans: Spans) -> np.ndarray:
@@ -73,7 +73,7 @@ def check_rows(rows: int) -> None:
         raise InputError(f"only {rows} rows can be used, and an effect needs at least {SPARE_ROWS}")
 
 
-def _thinned(sample: Stretch, max_lag: int, horizon: int) -> tuple[Stretch, np.ndarray | slice]:
+def _thinned(sample: CleanRows, max_lag: int, horizon: int) -> tuple[CleanRows, np.ndarray | slice]:
     """Fewer steps, each with its past and its future; and which times that keeps."""
     size, length = sample.values.shape
     most = np.clip(SAMPLE_VALUES // size, FEWEST_STEPS, MOST_STEPS)
@@ -85,4 +85,4 @@ def _thinned(sample: Stretch, max_lag: int, horizon: int) -> tuple[Stretch, np.n
         kept[run[0] - max_lag : run[-1] + horizon + 1] = True
     times = np.flatnonzero(kept)
     steps, starts = (np.searchsorted(times, old) for old in (np.concatenate(runs), sample.starts))
-    return Stretch(sample.values.take(times, axis=1), steps, starts, sample.has_gaps), times
+    return CleanRows(sample.values.take(times, axis=1), steps, starts, sample.has_gaps), times

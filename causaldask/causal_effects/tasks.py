@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Stretch
+from causaldask.causal_effects.model.equations import CleanRows
 from causaldask.causal_effects.model.measures import Measures, Query, Slopes, measure, slopes
 from causaldask.causal_effects.model.posterior import draw_models
 from causaldask.causal_effects.model.products import EquationProducts
@@ -15,7 +15,7 @@ from causaldask.causal_effects.model.responses import Simulator
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.causal_effects.options import EffectsOptions
-from causaldask.causal_effects.survey import Survey, check_rows, lengths_of, take_survey
+from causaldask.causal_effects.survey import Sampled, check_rows, lengths_of, take_survey
 from causaldask.execution.cleaning import batches, clean_spans, fit_preprocessor, sample_spans
 from causaldask.execution.graph import Graph, Keep, Node
 from causaldask.execution.layout import Spans
@@ -87,8 +87,8 @@ def build(
     return fit, graph.reduce("gather", merge, measures)[0]
 
 
-def _sums(max_lag: int, spans: Spans, survey: Survey, clean: Clean) -> Sums:
-    stretch = Stretch.of(clean.values, clean.sampled, lengths_of(spans), max_lag)
+def _sums(max_lag: int, spans: Spans, survey: Sampled, clean: Clean) -> Sums:
+    stretch = CleanRows.of(clean.values, clean.sampled, lengths_of(spans), max_lag)
     return Sums(EquationProducts.of(stretch, survey.equations, survey.own_means), clean.cleaning)
 
 
@@ -99,7 +99,7 @@ def _account(series: Series, preprocessor: Preprocessor, sums: Sums) -> list[str
 
 
 def _simulator(
-    structure: Structure, horizon: int, draws: int, seed: int, survey: Survey, sums: Sums, _: object
+    structure: Structure, horizon: int, draws: int, seed: int, survey: Sampled, sums: Sums, _: object
 ) -> Simulator:
     models = draw_models(
         structure, survey.equations, sums.products, survey.states.sample, survey.centring, draws, seed

@@ -12,6 +12,7 @@ from causaldask.discovery.options import DiscoverOptions, VoteOptions
 from causaldask.discovery.partitions import Partitioning
 from causaldask.ensemble.conclusion import Period
 from causaldask.ensemble.default import batches, gathering, migration, tasks
+from causaldask.ensemble.default.statistics import Cuts, recall
 from causaldask.ensemble.paper import tasks as paper
 from causaldask.ensemble.paper.majority import Rule
 from causaldask.ensemble.question import Question
@@ -115,7 +116,7 @@ class DefaultMethod(Method):
             run["entries"],
         )
         cuts, outside = (
-            gathering.Cuts(**run["cuts"]).renumbered(numbers),
+            Cuts(**run["cuts"]).renumbered(numbers),
             [n for n in learners if f"testimony/{n}/0" in entries],
         )
         if outside and None in cuts.heard and len(numbers) < len(periods):
@@ -125,7 +126,7 @@ class DefaultMethod(Method):
         if run["format"] == 1:
             statistics = migration.recall_format_1(graph, entries, cuts, names)
         else:
-            statistics = gathering.recall(graph, entries, cuts, outside)
+            statistics = recall(graph, entries, cuts, outside)
         members = {
             name: None if name in outside else pooled_form(name.split(" (")[0], options.seed)
             for name in learners

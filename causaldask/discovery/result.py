@@ -179,10 +179,10 @@ class Result(DatasetResult):
         **options
             Input options, such as `start`, in place of the run's.
         """
-        from causaldask.discovery.handoffs.for_pgmpy import Shape, to_pgmpy
+        from causaldask.discovery.handoffs.for_pgmpy import NetworkOptions, to_pgmpy
         from causaldask.discovery.handoffs.observations import observe
 
-        shape = Shape(bins=bins, steps=steps)
+        shape = NetworkOptions(bins=bins, steps=steps)
         return to_pgmpy(
             self.dataset, observe(self.variables, self.settings, self._data(data), options), shape
         )

@@ -57,7 +57,7 @@ def simulate(system: str, output: PathLike | None = None, **options: Any) -> Sim
     return Simulation(target, truth)
 
 
-def _system(name: str, settings: SimulateOptions, rng: np.random.Generator) -> systems.System:
+def _system(name: str, settings: SimulateOptions, rng: np.random.Generator) -> systems.PlantedSystem:
     if name not in SYSTEMS:
         raise InputError(f"there is no system {name!r}{suggest(name, SYSTEMS)}")
     if name != "var":
@@ -74,7 +74,7 @@ def _system(name: str, settings: SimulateOptions, rng: np.random.Generator) -> s
 
 
 def _chunks(
-    model: systems.System, names: list[str], rows: int, rng: np.random.Generator
+    model: systems.PlantedSystem, names: list[str], rows: int, rng: np.random.Generator
 ) -> Iterator[xr.Dataset]:
     """Noise is drawn step by step, so a longer run begins with the rows of a shorter one."""
     past = np.zeros((model.size, systems.MEMORY))

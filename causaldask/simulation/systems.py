@@ -11,18 +11,18 @@ ROOT2 = np.sqrt(2)
 MEMORY = 3  # the longest lag of any system
 
 
-class Link(NamedTuple):
+class PlantedLink(NamedTuple):
     cause: int
     effect: int
     lag: int
     weight: float
 
 
-class System(NamedTuple):
+class PlantedSystem(NamedTuple):
     """x[t, effect] = noise + the sum over its links of weight * shape(x[t - lag, cause])."""
 
     size: int
-    links: list[Link]
+    links: list[PlantedLink]
     shape: Callable[[np.ndarray], np.ndarray] | None = None
 
     def advance(self, past: np.ndarray, noise: np.ndarray) -> np.ndarray:
@@ -36,11 +36,11 @@ class System(NamedTuple):
             self._feed_back(values[effect], [link for link in inputs if link.cause == effect])
         return values[:, MEMORY:]
 
-    def _push(self, link: Link, cause: np.ndarray) -> np.ndarray:
+    def _push(self, link: PlantedLink, cause: np.ndarray) -> np.ndarray:
         lagged = cause[MEMORY - link.lag : -link.lag]
         return link.weight * (self.shape(lagged) if self.shape else lagged)
 
-    def _feed_back(self, series: np.ndarray, links: list[Link]) -> None:
+    def _feed_back(self, series: np.ndarray, links: list[PlantedLink]) -> None:
         from scipy.signal import lfilter, lfiltic
 
         drive = series[MEMORY:].copy()
@@ -62,28 +62,28 @@ class System(NamedTuple):
         return list(TopologicalSorter(causes).static_order())
 
 
-def paper_linear() -> System:
+def paper_linear() -> PlantedSystem:
     """Equation 9 of Guo, Ofonedu and Wang (2020)."""
     own = [(0, 0, 1, 0.95 * ROOT2), (0, 0, 2, -0.9), (1, 1, 1, 0.5), (2, 2, 1, 0.25 * ROOT2)]
     own += [(3, 3, 1, -0.95), (4, 4, 1, 0.5)]
     cross = [(0, 2, 1, -0.5), (1, 2, 1, 0.25 * ROOT2), (2, 3, 1, -0.25 * ROOT2)]
     cross += [(0, 4, 1, 0.5), (1, 4, 2, 0.95), (2, 4, 1, -0.25 * ROOT2)]
-    return System(5, [Link(*link) for link in own + cross])
+    return PlantedSystem(5, [PlantedLink(*link) for link in own + cross])
 
 
-def paper_nonlinear() -> System:
+def paper_nonlinear() -> PlantedSystem:
     """Equation 10 of Guo, Ofonedu and Wang (2020)."""
     own = [(0, 0, 1, 0.125 * ROOT2), (3, 3, 1, 0.2 * ROOT2)]
     cross = [(0, 1, 1, 1.2), (0, 2, 1, -1.05), (0, 3, 2, -1.15), (2, 3, 1, 1.35), (1, 4, 1, -1.15)]
-    return System(5, [Link(*link) for link in own + cross], lambda x: np.exp(-x * x / 2))
+    return PlantedSystem(5, [PlantedLink(*link) for link in own + cross], lambda x: np.exp(-x * x / 2))
 
 
-def random_var(size: int, count: int, rng: np.random.Generator) -> System:
+def random_var(size: int, count: int, rng: np.random.Generator) -> PlantedSystem:
     """`count` links that follow a hidden order of the variables, so that the system is stable."""
     order, (first, second) = rng.permutation(size), np.triu_indices(size, 1)
     picked = rng.choice(len(first), count, replace=False)
-    links = [Link(v, v, 1, rng.uniform(0.2, 0.7)) for v in range(size)]
+    links = [PlantedLink(v, v, 1, rng.uniform(0.2, 0.7)) for v in range(size)]
     for cause, effect in zip(order[first[picked]], order[second[picked]], strict=True):
         weight = rng.choice([-1, 1]) * rng.uniform(0.15, 0.4)
-        links.append(Link(int(cause), int(effect), int(rng.integers(1, MEMORY + 1)), weight))
-    return System(size, links)
+        links.append(PlantedLink(int(cause), int(effect), int(rng.integers(1, MEMORY + 1)), weight))
+    return PlantedSystem(size, links)

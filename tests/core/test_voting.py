@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causaldask as cd
-from causaldask.ensemble.paper.majority import Rule, vote_over_partitions
 from causaldask.ensemble.ballot import Ballot
+from causaldask.ensemble.paper.majority import Rule, vote_over_partitions
 from causaldask.ensemble.paper.tally import Tally
 from causaldask.ensemble.weights import weigh
 from tests.core.support import AS_GIVEN, METHODS, PLANTED, Scripted, chain, numbered, pairs, vote

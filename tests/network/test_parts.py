@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import causaldask as cd
 from causaldask.io import open_field
 from causaldask.spatial.neighbours import adjacency, unit_vectors
-from causaldask.spatial.network.lagged_products import LaggedProducts
+from causaldask.spatial.network.lagged_products import CellProducts
 from causaldask.spatial.network.patches import Patches
 from causaldask.spatial.network.sites import FieldCells, lay_out
 from tests.maps.fields import as_field
@@ -20,7 +20,7 @@ from tests.maps.fields import as_field
 @given(steps=st.integers(20, 90), max_lag=st.integers(1, 13))
 def test_lagged_products_are_the_plain_ones(steps, max_lag):
     effects, causes = np.split(np.random.default_rng(steps).standard_normal((7, steps), np.float32), [3])
-    plan = LaggedProducts(steps, max_lag)
+    plan = CellProducts(steps, max_lag)
     plain = [effects[:, lag:] @ causes[:, :-lag].T for lag in range(1, max_lag + 1)]
     np.testing.assert_allclose(plan.products(plan.effects(effects), plan.causes(causes)), plain, atol=0.005)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Equation, Stretch
+from causaldask.causal_effects.model.equations import CleanRows, Equation
 from causaldask.stats.least_squares import solve
 
 ROUNDS = 4  # the responses come from a fit that is itself biased at first
@@ -34,7 +34,7 @@ def unbiased(
     equations: Sequence[Equation],
     order: np.ndarray,
     centring: Centring,
-    sample: Stretch,
+    sample: CleanRows,
 ) -> Sequence[np.ndarray]:
     """Each equation's cross-products, with that covariance added back. `order` orients same-step links."""
     if not centring.levels.any():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import SPARE_ROWS, Equation, Stretch, Terms
+from causaldask.causal_effects.model.equations import SPARE_ROWS, CleanRows, Equation, Regressors
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.stats.least_squares import solve
 
@@ -17,7 +17,7 @@ KNOT_ODDS = 1.0
 FOUND_ODDS = 0.2
 
 
-def design(structure: Structure, sample: Stretch, curves: bool) -> list[Equation]:
+def design(structure: Structure, sample: CleanRows, curves: bool) -> list[Equation]:
     """An equation for each variable. With `curves`, links that bend get piecewise linear terms."""
     log_odds, level = _log_odds(structure), FALSE_CURVES / max(structure.links.sum(), 1)
     fits = [_ParentFit(structure, sample, effect) for effect in range(structure.size)]
@@ -30,7 +30,7 @@ def design(structure: Structure, sample: Stretch, curves: bool) -> list[Equation
             (index, fit.hinges(index, _knot_quantiles(len(fit.steps))))
             for index in np.flatnonzero(bent).tolist()
         ]
-        terms = Terms.joined([fit.parents, *(hinges for _, hinges in bends), others])
+        terms = Regressors.joined([fit.parents, *(hinges for _, hinges in bends), others])
         extra = np.zeros(len(others.cause), bool)
         needed = np.concatenate(
             [fit.needed, *(fit.needed[[index] * len(h.cause)] for index, h in bends), extra]
@@ -45,9 +45,9 @@ def design(structure: Structure, sample: Stretch, curves: bool) -> list[Equation
 class _ParentFit:
     """The straight fit of one variable on its parents in the graph."""
 
-    def __init__(self, structure: Structure, sample: Stretch, effect: int) -> None:
+    def __init__(self, structure: Structure, sample: CleanRows, effect: int) -> None:
         self.sample, self.effect = sample, effect
-        self.parents = Terms.straight(*np.nonzero(structure.links[:, effect]))
+        self.parents = Regressors.straight(*np.nonzero(structure.links[:, effect]))
         self.needed = self._needed()
         self.steps, columns = sample.regression(effect, self.parents, self.needed)
         self.regressors = np.delete(columns, -2, axis=0)
@@ -67,7 +67,7 @@ class _ParentFit:
             complete = complete & known[index] if needed[index] else complete
         return needed
 
-    def hinges(self, parent: int, quantiles: np.ndarray | tuple[float, ...]) -> Terms:
+    def hinges(self, parent: int, quantiles: np.ndarray | tuple[float, ...]) -> Regressors:
         values = np.sort(self.regressors[parent])
         knots = np.unique(values[(np.array(quantiles) * len(values)).astype(int)]) if len(values) else values
         knots = knots[(knots > values[:1]) & (knots < values[-1:])]
@@ -109,7 +109,7 @@ def _log_odds(structure: Structure) -> np.ndarray:
     return np.where(structure.certain, np.inf, np.log(odds))
 
 
-def _candidates(structure: Structure, sample: Stretch, fits: list[_ParentFit]) -> list[Terms]:
+def _candidates(structure: Structure, sample: CleanRows, fits: list[_ParentFit]) -> list[Regressors]:
     """The possible links outside the graph: where they are many, those most correlated with the errors."""
     outside = structure.possible & ~structure.links
     scores = np.zeros(outside.shape)
@@ -131,7 +131,7 @@ def _candidates(structure: Structure, sample: Stretch, fits: list[_ParentFit]) -
     for effect in range(structure.size):
         cause, lags = np.nonzero(outside[:, effect])
         best = np.sort(np.argsort(-scores[cause, effect, lags], kind="stable")[:MOST_CANDIDATES])
-        candidates.append(Terms.straight(cause[best], lags[best]))
+        candidates.append(Regressors.straight(cause[best], lags[best]))
     return candidates
 
 

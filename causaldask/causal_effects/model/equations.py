@@ -13,7 +13,7 @@ from causaldask.stats.least_squares import solve
 SPARE_ROWS = 10  # beyond the number of coefficients, for a regression to be attempted
 
 
-class Terms(NamedTuple):
+class Regressors(NamedTuple):
     """Each term is `cause`, `lag` steps back. With a `knot`, it is the excess over that value, or zero.
 
     A straight term has NaN for a knot. With some of the others it makes a piecewise linear curve.
@@ -24,15 +24,15 @@ class Terms(NamedTuple):
     knot: np.ndarray
 
     @classmethod
-    def straight(cls, cause: Sequence[int] | np.ndarray, lag: Sequence[int] | np.ndarray) -> Terms:
+    def straight(cls, cause: Sequence[int] | np.ndarray, lag: Sequence[int] | np.ndarray) -> Regressors:
         return cls(np.asarray(cause, np.int64), np.asarray(lag, np.int64), np.full(len(cause), np.nan))
 
     @classmethod
-    def joined(cls, parts: Sequence[Terms]) -> Terms:
+    def joined(cls, parts: Sequence[Regressors]) -> Regressors:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, chosen: np.ndarray) -> Terms:
-        return Terms(*(column[chosen] for column in self))
+    def take(self, chosen: np.ndarray) -> Regressors:
+        return Regressors(*(column[chosen] for column in self))
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,20 @@ class Equation:
     """
 
     effect: int
-    terms: Terms
+    terms: Regressors
     found: np.ndarray
     needed: np.ndarray
     log_odds: np.ndarray
     inflation: np.ndarray
 
     @property
-    def columns(self) -> Terms:
+    def columns(self) -> Regressors:
         """The terms, and then the effect."""
-        return Terms.joined([self.terms, Terms.straight([self.effect], [0])])
+        return Regressors.joined([self.terms, Regressors.straight([self.effect], [0])])
 
 
 @dataclass(frozen=True)
-class Stretch:
+class CleanRows:
     """Clean values by (variable, time), with NaN in gaps; and the steps at which effects are sampled.
 
     `starts` are the times at which its spans begin. No step has a lag that reaches before its span.
@@ -73,7 +73,7 @@ class Stretch:
     @classmethod
     def of(
         cls, values: np.ndarray, selected: np.ndarray | None, lengths: np.ndarray, max_lag: int
-    ) -> Stretch:
+    ) -> CleanRows:
         """From the (time, variable) values of spans of these `lengths`, with `max_lag` empty rows between."""
         starts, gaps = np.cumsum(lengths + max_lag) - lengths - max_lag, np.isnan(values)
         has_gaps = np.count_nonzero(gaps) > (len(values) - lengths.sum()) * values.shape[1]
@@ -83,7 +83,7 @@ class Stretch:
         steps = np.flatnonzero(sampled if selected is None else sampled & selected)
         return cls(np.ascontiguousarray(values.T), steps, starts, bool(has_gaps))
 
-    def columns(self, terms: Terms, steps: np.ndarray) -> np.ndarray:
+    def columns(self, terms: Regressors, steps: np.ndarray) -> np.ndarray:
         """By (term, step), with a last row of ones."""
         columns = np.ones((len(terms.cause) + 1, len(steps)))
         in_a_row = len(steps) and steps[-1] - steps[0] == len(steps) - 1
@@ -95,7 +95,7 @@ class Stretch:
                 np.maximum(column - knot, 0, out=column)
         return columns
 
-    def mean_slopes(self, terms: Terms, push: float = 1e-9) -> np.ndarray:
+    def mean_slopes(self, terms: Regressors, push: float = 1e-9) -> np.ndarray:
         """By term, how far it moves on average, per unit, when its cause is raised by `push`."""
         slopes = np.ones(len(terms.knot))
         for term in np.flatnonzero(~np.isnan(terms.knot)):
@@ -104,9 +104,9 @@ class Stretch:
             slopes[term] = np.nansum(above) / max(np.sum(~np.isnan(values)), 1)
         return slopes
 
-    def regression(self, effect: int, terms: Terms, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def regression(self, effect: int, terms: Regressors, needed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The steps with the effect and the `needed` terms; and there, the terms, the effect and ones."""
-        columns = self.columns(Terms.joined([terms, Terms.straight([effect], [0])]), self.steps)
+        columns = self.columns(Regressors.joined([terms, Regressors.straight([effect], [0])]), self.steps)
         if not self.has_gaps:
             return self.steps, columns
         complete = ~np.isnan(columns[np.r_[needed, True, False]]).any(axis=0)

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Equation, Stretch
+from causaldask.causal_effects.model.equations import CleanRows, Equation
 from causaldask.causal_effects.model.sampler import draw_coefficients
 from causaldask.causal_effects.model.structure import Loading
 from causaldask.stats.least_squares import solve
@@ -31,7 +31,7 @@ def draw_with_drivers(
     loadings: Sequence[Loading],
     equations: Sequence[Equation],
     priors: Mapping[int, np.ndarray],
-    sample: Stretch,
+    sample: CleanRows,
     random: np.random.Generator,
 ) -> dict[int, np.ndarray]:
     """For each variable in `priors`, coefficients by (model, term): a reference, and then the draws."""
@@ -59,7 +59,7 @@ class _DrivenFit:
     """One equation, with the drivers' lags as further terms ahead of its own."""
 
     def __init__(
-        self, equation: Equation, loadings: Sequence[Loading], sample: Stretch, first: int, share: float
+        self, equation: Equation, loadings: Sequence[Loading], sample: CleanRows, first: int, share: float
     ) -> None:
         self.equation, loadings = equation, [row for row in loadings if row.variable == equation.effect]
         steps, self.columns = sample.regression(equation.effect, equation.terms, equation.needed)

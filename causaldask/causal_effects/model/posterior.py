@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.causal_effects.model.centring import Centring, unbiased
-from causaldask.causal_effects.model.equations import Equation, Stretch, Terms
+from causaldask.causal_effects.model.equations import CleanRows, Equation, Regressors
 from causaldask.causal_effects.model.hidden import draw_with_drivers
 from causaldask.causal_effects.model.products import EquationProducts
 from causaldask.causal_effects.model.sampler import draw_coefficients
@@ -33,7 +33,7 @@ class Models:
     exact : all models have the same terms, so that the reference is the estimate.
     """
 
-    terms: Terms
+    terms: Regressors
     bounds: np.ndarray
     coefficients: np.ndarray
     orders: np.ndarray
@@ -58,7 +58,7 @@ def draw_models(
     structure: Structure,
     equations: Sequence[Equation],
     products: EquationProducts,
-    sample: Stretch,
+    sample: CleanRows,
     centring: Centring,
     count: int,
     seed: int,
@@ -84,7 +84,9 @@ def draw_models(
             fitted[equation.effect] = np.vstack([fit, draws])
     used = [np.flatnonzero(fitted[equation.effect].any(axis=0)) for equation in equations]
     coefficients = np.hstack([fitted.pop(e.effect)[:, kept] for e, kept in zip(equations, used, strict=True)])
-    terms = Terms.joined([equation.terms.take(kept) for equation, kept in zip(equations, used, strict=True)])
+    terms = Regressors.joined(
+        [equation.terms.take(kept) for equation, kept in zip(equations, used, strict=True)]
+    )
     bounds = np.cumsum([0, *map(len, used)])
     exact = not driven and bool(coefficients.all())
     return Models(terms, bounds, np.ascontiguousarray(coefficients), np.vstack([orders[:1], orders]), exact)

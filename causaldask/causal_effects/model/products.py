@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Equation, Stretch, Terms
+from causaldask.causal_effects.model.equations import CleanRows, Equation, Regressors
 
 BLOCK_VALUES = 2**17  # stays in the processor's cache
 
@@ -24,7 +24,7 @@ class EquationProducts:
     overlap: np.ndarray
 
     @classmethod
-    def of(cls, stretch: Stretch, equations: Sequence[Equation], own_means: bool) -> EquationProducts:
+    def of(cls, stretch: CleanRows, equations: Sequence[Equation], own_means: bool) -> EquationProducts:
         """With `own_means`, the columns are centred within each span, as each member needs."""
         size, members = len(stretch.values), stretch.starts if own_means and len(stretch.starts) > 1 else None
         if not stretch.has_gaps:
@@ -47,11 +47,11 @@ class EquationProducts:
 
 
 def _shared_products(
-    stretch: Stretch, equations: Sequence[Equation], members: np.ndarray | None
+    stretch: CleanRows, equations: Sequence[Equation], members: np.ndarray | None
 ) -> list[np.ndarray]:
     """Equations that have most terms in common take their products from one matrix."""
     columns = [equation.columns for equation in equations]
-    every = Terms.joined(columns)
+    every = Regressors.joined(columns)
     keys = np.column_stack([every.cause, every.lag, np.nan_to_num(every.knot, nan=np.inf)])
     _, first, places = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     widths = np.array([len(terms.cause) for terms in columns])
@@ -62,7 +62,7 @@ def _shared_products(
     return [shared[np.ix_(own, own)] for own in owned]
 
 
-def _in_blocks(stretch: Stretch, terms: Terms, members: np.ndarray | None) -> np.ndarray:
+def _in_blocks(stretch: CleanRows, terms: Regressors, members: np.ndarray | None) -> np.ndarray:
     """No block ends inside a member that is to be centred."""
     width, steps = len(terms.cause) + 1, stretch.steps
     cuts = np.arange(0, len(steps), max(BLOCK_VALUES // width, 4096))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import Stretch
+from causaldask.causal_effects.model.equations import CleanRows
 from causaldask.preprocessing.logarithms import Logarithms
 
 
@@ -22,7 +22,7 @@ class States:
 
     clean: np.ndarray
     observed: np.ndarray
-    sample: Stretch
+    sample: CleanRows
     scale: np.ndarray
     spread: np.ndarray
     logarithms: Logarithms
@@ -30,7 +30,7 @@ class States:
     @classmethod
     def of(
         cls,
-        sample: Stretch,
+        sample: CleanRows,
         observed: np.ndarray,
         anomalies: np.ndarray,
         scale: np.ndarray,

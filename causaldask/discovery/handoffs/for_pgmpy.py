@@ -23,14 +23,14 @@ Fit = Callable[[np.ndarray], Callable[[str, list[str]], Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shape(Options):
+class NetworkOptions(Options):
     """The network."""
 
     bins: int | None = option(None, integer(2), "states of equal frequency (default: linear Gaussian)")
     steps: int | None = option(None, integer(0), "how far back the nodes reach")
 
 
-def to_pgmpy(dataset: xr.Dataset, observations: Observations, shape: Shape) -> Any:
+def to_pgmpy(dataset: xr.Dataset, observations: Observations, shape: NetworkOptions) -> Any:
     from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
     links, names = acyclic_links(dataset, orient=True), list(dataset["cause"].values)
@@ -49,7 +49,7 @@ def to_pgmpy(dataset: xr.Dataset, observations: Observations, shape: Shape) -> A
     return _unroll(network, names, links, steps, replace(observations, values=states), fit)
 
 
-def _steps(links: np.ndarray, shape: Shape) -> int:
+def _steps(links: np.ndarray, shape: NetworkOptions) -> int:
     """The oldest nodes have no parents, so if it is cheap, the network starts well before the longest lag."""
     longest = int(np.nonzero(links)[2].max(initial=0))
     extra = (

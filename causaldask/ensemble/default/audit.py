@@ -20,7 +20,7 @@ from causaldask.learners.pooled.terms import CURVES, LINEAR, PRODUCT, WINDOW
 from causaldask.stats.least_squares import Regression, partial_correlation
 
 
-class Link(NamedTuple):
+class LagEffect(NamedTuple):
     """A cause at one lag."""
 
     strength: float
@@ -36,7 +36,7 @@ class Cause:
     signed: the sign of its strength says which way the effect goes.
     """
 
-    links: dict[int, Link]
+    links: dict[int, LagEffect]
     kind: Kind
     signed: bool
     chi_square: float
@@ -127,7 +127,7 @@ def _described(
     with_terms: np.ndarray,
     cause: int,
     group: np.ndarray,
-) -> tuple[dict[int, Link], Kind, bool]:
+) -> tuple[dict[int, LagEffect], Kind, bool]:
     """`with_terms` has the product of each term's part of the fit with every column."""
     terms, links = record.terms, {}
     shapes, (sources, lags) = (
@@ -146,7 +146,7 @@ def _described(
             slope = parts[:, value].sum() / np.sqrt(record.gram.band(0)[value] * fit.variance[0] + 1e-300)
         slope_sizes += slope**2
         strength = np.copysign(partial_correlation(np.sqrt(chi_square[0]), fit.df_resid), slope)
-        links[lag] = Link(float(strength), float(chi_square[0]), int(count))
+        links[lag] = LagEffect(float(strength), float(chi_square[0]), int(count))
     kinds = {
         Kind.VARYING: shapes >= CURVES,
         Kind.INTERACTION: shapes == PRODUCT,

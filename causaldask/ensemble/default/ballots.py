@@ -18,7 +18,7 @@ OWN = -1
 
 
 @dataclass(frozen=True)
-class Effects:
+class FittedEffects:
     """Some targets, each cause's fitted effect on them, and their own terms, padded to one width.
 
     scatters: (period, target, column, column), the target first. counts: (period, target).
@@ -31,7 +31,7 @@ class Effects:
     sources: np.ndarray
 
     @classmethod
-    def of(cls, record: Record, audits: Sequence[Audit]) -> Effects:
+    def of(cls, record: Record, audits: Sequence[Audit]) -> FittedEffects:
         collapsed = [_collapsed(record, audit) for audit in audits]
         width = max((len(sources) for *_, sources in collapsed), default=1)
         scatters = np.zeros((record.periods, len(audits), width, width))
@@ -85,7 +85,7 @@ class Ballots:
         return Ballots(**joined, errors=self.errors | other.errors)
 
 
-def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[Effects]) -> Ballots:
+def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[FittedEffects]) -> Ballots:
     """Refit in one period, for all targets at once, the links that the learner supports."""
     rows, errors = [], []
     for group in groups:

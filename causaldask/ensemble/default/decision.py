@@ -19,7 +19,7 @@ from causaldask.learners.pooled import constants
 
 
 @dataclass(frozen=True)
-class Family:
+class LinkFamily:
     """The directed links, or the same-step ones. `t_values` and `strengths` are by (learner, period, pair of
     `pairs`), along the whole series' effect, and `typical` is the learners' mean t-value. The masks and
     the adjusted `p_value` are by (cause, effect)."""
@@ -43,7 +43,7 @@ class Family:
         tests: np.ndarray,
         weights: np.ndarray,
         alpha: float,
-    ) -> Family:
+    ) -> LinkFamily:
         typical = mean_of_known(tests[0])
         stability = Stability.of(typical, weights, alpha)
         significant = p_value <= alpha
@@ -59,8 +59,8 @@ class Decision:
     errors, weights: by (learner, period).
     """
 
-    directed: Family
-    same_step: Family
+    directed: LinkFamily
+    same_step: LinkFamily
     direction: np.ndarray
     oriented: np.ndarray
     edges: np.ndarray
@@ -82,7 +82,7 @@ class Decision:
             _same_step_tests(electorate, p_values[1]),
         )
         directed, same_step = (
-            Family.of(p_value, vote.outvoted, *own, weights.mean(axis=0), assumptions.alpha)
+            LinkFamily.of(p_value, vote.outvoted, *own, weights.mean(axis=0), assumptions.alpha)
             for p_value, vote, own in zip(p_values, votes, tests, strict=True)
         )
         # The partitions refit the mean, so they say nothing of a link that a learner measured in another way.

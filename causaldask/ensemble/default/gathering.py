@@ -7,7 +7,7 @@ then takes the terms' cross-products by partition. A learner of the public proto
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,7 +16,15 @@ from causaldask.ensemble.ballot import identity
 from causaldask.ensemble.default import batches
 from causaldask.ensemble.default.batches import Batch
 from causaldask.ensemble.default.moments import BatchMoments
-from causaldask.ensemble.default.survey import Design, Proposal, Scope, Survey, clean_stretch, take_survey
+from causaldask.ensemble.default.statistics import Account, Cuts, Statistics, sample_of
+from causaldask.ensemble.default.survey import (
+    Measurement,
+    Proposal,
+    Scope,
+    Survey,
+    clean_stretch,
+    take_survey,
+)
 from causaldask.ensemble.default.testimony import Testimony, testify
 from causaldask.ensemble.question import Question
 from causaldask.execution import layout
@@ -37,43 +45,6 @@ FEWEST_TARGETS, MOST_GROUPS = 16, 24  # of the tasks that share the targets
 Piece = tuple[
     Node, int | None, int | None
 ]  # clean rows, which of their pieces, and its partition; None for all
-
-
-@dataclass(frozen=True)
-class Cuts:
-    """The partition of each piece: of the survey's sample, and of each batch of a long series.
-
-    `heard` has the partition of each piece that learners of the public protocol were given; None for all.
-    """
-
-    surveyed: list[int]
-    batches: list[list[int]]
-    heard: list[int | None] = field(default_factory=list)
-
-    def renumbered(self, numbers: Sequence[int]) -> Cuts:
-        """With only these partitions, numbered afresh."""
-        new = {old: number for number, old in enumerate(numbers)}
-        surveyed, *pooled = ([new.get(old, -1) for old in own] for own in (self.surveyed, *self.batches))
-        return Cuts(surveyed, pooled, [old if old is None else new.get(old, -1) for old in self.heard])
-
-
-@dataclass(frozen=True)
-class Account:
-    """What preprocessing did, a line each."""
-
-    text: str
-
-
-@dataclass(frozen=True)
-class Statistics:
-    """The nodes that stand in for the series. `moments` are by batch, and `testimonies` by learner."""
-
-    survey: Node
-    sample: Node
-    design: Node
-    account: Node
-    moments: dict[int, Node]
-    testimonies: dict[str, list[Node]]
 
 
 def target_groups(variables: int) -> list[range]:
@@ -129,7 +100,7 @@ def gather(
         )
         for index, group in enumerate(target_groups(size))
     ]
-    design = graph.task("design", partial(Design.of, is_long), survey, *proposals, settings=is_long)
+    design = graph.task("design", partial(Measurement.of, is_long), survey, *proposals, settings=is_long)
     graph.stage([fitted, survey, design])
 
     # Reads wait for the design, or they would fill the memory while it is being made.
@@ -170,37 +141,6 @@ def gather(
     return Statistics(survey, sample, design, account, moments, testimonies), cuts
 
 
-def recall(graph: Graph, entries: dict[str, str], cuts: Cuts, outside: Sequence[str]) -> Statistics:
-    """The same from a finished run's entries."""
-    survey, count = (
-        graph.recall(entries, Keep(Survey, "survey")),
-        sum(label.startswith("terms/") for label in entries),
-    )
-    proposals = [graph.recall(entries, Keep(Proposal, f"terms/{index}")) for index in range(count)]
-    heard = [index for index, number in enumerate(cuts.heard) if number != -1]
-    return Statistics(
-        survey,
-        sample_of(graph, survey, cuts),
-        graph.task("design", partial(Design.of, bool(cuts.batches)), survey, *proposals),
-        graph.recall(entries, Keep(Account, "account")),
-        {
-            i: graph.recall(entries, Keep(BatchMoments, f"moments/{i}"))
-            for i, own in enumerate(cuts.batches)
-            if max(own) >= 0
-        },
-        {
-            name: [graph.recall(entries, Keep(Testimony, f"testimony/{name}/{i}")) for i in heard]
-            for name in outside
-        },
-    )
-
-
-def sample_of(graph: Graph, survey: Node, cuts: Cuts) -> Node:
-    return graph.task(
-        "lag", partial(_sample, cuts.surveyed), survey, settings=[number < 0 for number in cuts.surveyed]
-    )
-
-
 def _hear(
     graph: Graph,
     name: str,
@@ -231,18 +171,13 @@ def _timing(series: Series, batch: Batch) -> object:
     return batch, [series.clock(span) for span in batch.spans]
 
 
-def _sample(numbers: list[int], survey: Survey) -> Sample:
-    partition = np.array([*numbers, -1])[survey.stretch.partition]
-    return Sample.of(replace(survey.stretch, partition=partition), survey.terms)
-
-
 def _propose(group: range, survey: Survey, sample: Sample, screens: Screens, question: Question) -> Proposal:
     targets = [target for target in group if target < sample.terms.variables]
     return Proposal.of(propose(sample, screens, question.assumptions.among(survey.used), targets))
 
 
 def _clean(
-    batch: Batch, series: Series, fitted: Preprocessor, design: Design, raw: np.ndarray
+    batch: Batch, series: Series, fitted: Preprocessor, design: Measurement, raw: np.ndarray
 ) -> tuple[Stretch, Cleaning]:
     return clean_stretch(batch, design.used, design.terms.depth, series, fitted, raw)
 
@@ -256,7 +191,7 @@ def _testify(
     job: str,
     piece: int | None,
     question: Question,
-    design: Design,
+    design: Measurement,
     cleaned: tuple[Stretch, Cleaning],
 ) -> Testimony:
     return testify(learner, job, piece, design.used, design.terms.max_lag, question, cleaned[0])

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.ensemble.default.audit import Audit, audit
-from causaldask.ensemble.default.ballots import Ballots, Effects, cast
+from causaldask.ensemble.default.ballots import Ballots, FittedEffects, cast
 from causaldask.ensemble.default.decision import Decision
 from causaldask.ensemble.default.vote import Electorate, same_step_candidates
 from causaldask.errors import InputError
@@ -27,7 +27,7 @@ class Audited:
     """Of some targets."""
 
     audits: dict[int, Audit]
-    effects: Effects
+    effects: FittedEffects
 
 
 def within(targets: range, record: Record) -> range:
@@ -58,7 +58,7 @@ def check(targets: range, record: Record, baseline: Baseline, *opinions: Opinion
     audits = {
         target: audit(record, baseline, opinions, target) for target in targets if target in baseline.models
     }
-    return Audited(audits, Effects.of(record, list(audits.values())))
+    return Audited(audits, FittedEffects.of(record, list(audits.values())))
 
 
 def orient(record: Record, baseline: Baseline, *opinions: Opinion) -> Directions:

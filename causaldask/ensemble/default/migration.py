@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from causaldask.ensemble.default.gathering import Account, Cuts, Statistics, sample_of
 from causaldask.ensemble.default.moments import BatchMoments
 from causaldask.ensemble.default.seasons import Calendar
-from causaldask.ensemble.default.survey import Design, Survey
+from causaldask.ensemble.default.statistics import Account, Cuts, Statistics, sample_of
+from causaldask.ensemble.default.survey import Measurement, Survey
 from causaldask.execution.graph import Graph, Keep
 from causaldask.learners.pooled.grams import SharedGram
 from causaldask.learners.pooled.pool import Layer, Pool
@@ -102,16 +102,16 @@ def _survey(old: _Survey) -> Survey:
     )
 
 
-def _design(survey: Survey, *proposals: _Proposal) -> Design:
+def _design(survey: Survey, *proposals: _Proposal) -> Measurement:
     """A shape of -n was the running mean of n steps."""
     extras = np.unique(np.vstack([proposal.extras for proposal in proposals]), axis=0)
     running = extras[:, 2] < PRODUCT
     extras[running, 1] -= (extras[running, 2] + 1) * len(survey.used)
     extras[running, 2] = BACKGROUND
-    return Design(survey.used, survey.terms.extended(extras), [])
+    return Measurement(survey.used, survey.terms.extended(extras), [])
 
 
-def _moments(design: Design, old: _Pooled) -> BatchMoments:
+def _moments(design: Measurement, old: _Pooled) -> BatchMoments:
     pool, width = old.pool, design.terms.linear
     layers = [
         Layer(

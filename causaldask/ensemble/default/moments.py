@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.ensemble.default.survey import Design
+from causaldask.ensemble.default.survey import Measurement
 from causaldask.learners.pooled.grams import SharedGram, Subset
 from causaldask.learners.pooled.pool import Layer, Pool
 from causaldask.learners.pooled.stretch import Stretch
@@ -34,7 +34,7 @@ class BatchMoments:
     rows: np.ndarray
 
     @classmethod
-    def measure(cls, design: Design, cleaned: tuple[Stretch, Cleaning]) -> BatchMoments:
+    def measure(cls, design: Measurement, cleaned: tuple[Stretch, Cleaning]) -> BatchMoments:
         return cls.of(Pool.of(cleaned[0], design.terms, design.anchors), cleaned[1])
 
     @classmethod

@@ -150,7 +150,7 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Design:
+class Measurement:
     """What a pass over all rows measures. `anchors` are by target: itself, and its model's columns."""
 
     used: np.ndarray
@@ -158,7 +158,7 @@ class Design:
     anchors: list[np.ndarray]
 
     @classmethod
-    def of(cls, is_long: bool, survey: Survey, *proposals: Proposal) -> Design:
+    def of(cls, is_long: bool, survey: Survey, *proposals: Proposal) -> Measurement:
         """All rows of a long series can show a curve that its sample cannot, so the likeliest ones
         are added.
         """

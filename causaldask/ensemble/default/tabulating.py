@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from causaldask.ensemble.default.decision import Decision, Family
+from causaldask.ensemble.default.decision import Decision, LinkFamily
 from causaldask.ensemble.default.details import details_of
 from causaldask.ensemble.default.links import by_lag, claims_of
 from causaldask.ensemble.default.ranking import scores
@@ -99,6 +99,6 @@ def _ballots(
     return ballots, strengths, stability
 
 
-def _share_of_periods(family: Family, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _share_of_periods(family: LinkFamily, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray:
     votes = ballots_of(family.typical[:, chosen], family.significant[tuple(family.pairs[chosen].T)])
     return share_in_favour(votes, weights)

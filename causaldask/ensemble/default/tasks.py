@@ -16,9 +16,10 @@ import numpy as np
 from causaldask.ensemble.conclusion import Conclusion, Period
 from causaldask.ensemble.default import bootstrap, explaining, inference
 from causaldask.ensemble.default.decision import Decision
-from causaldask.ensemble.default.gathering import Account, Cuts, Statistics, target_groups
+from causaldask.ensemble.default.gathering import target_groups
 from causaldask.ensemble.default.moments import BatchMoments
-from causaldask.ensemble.default.survey import Design, Survey
+from causaldask.ensemble.default.statistics import Account, Cuts, Statistics
+from causaldask.ensemble.default.survey import Measurement, Survey
 from causaldask.ensemble.default.testimony import Testimony, opinion_from
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
@@ -131,7 +132,7 @@ def _bootstrapped(graph: Graph, poll: Poll, record: Node, design: Node, heard: l
     return graph.reduce("bootstrap", merge, counts)
 
 
-def _as_pooled(poll: Poll, design: Design, *testimonies: Testimony) -> list[PooledLearner]:
+def _as_pooled(poll: Poll, design: Measurement, *testimonies: Testimony) -> list[PooledLearner]:
     return bootstrap.as_pooled(poll.learners, poll.question, design.used, *testimonies)
 
 
@@ -139,7 +140,7 @@ def _pool(numbers: list[int], moments: BatchMoments) -> Pool:
     return moments.pool(numbers)
 
 
-def _record(poll: Poll, sample: Sample, design: Design, pool: Pool | None = None) -> Record:
+def _record(poll: Poll, sample: Sample, design: Measurement, pool: Pool | None = None) -> Record:
     assumptions = poll.question.assumptions.among(design.used, poll.question.assumptions.alpha)
     return Record.of(sample.extended(design.terms.extras), pool, len(poll.periods), assumptions)
 

@@ -10,18 +10,19 @@ import numpy as np
 from scipy.special import chdtrc
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, causes_in, curvature
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.loops import looped_parts
 from causaldask.learners.pooled.opinion import Opinion, blank
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import centred
-from causaldask.learners.pooled.screens import scores, unit_variance
+from causaldask.learners.pooled.screens import unit_variance
 from causaldask.learners.pooled.state_space import SystemSearch, reach
 from causaldask.learners.pooled.terms import BACKGROUND, price
 from causaldask.stats.least_squares import invert, partial_correlation
 from causaldask.stats.whittle import COEFFICIENT, INNOVATION, NOISE, Spectrum, System
 
 # Of one system, whose cost grows with the cube of its parameters.
-MOST_VARIABLES, MOST_PARAMETERS, MOST_LAGS = 36, 270, 12
+MOST_PARAMETERS, MOST_LAGS = 270, 12
 BANDS = 32  # of frequency, and four more for each lag beyond the usual
 
 
@@ -42,7 +43,7 @@ class HiddenDrivers:
         size = record.terms.variables
         small = [blank(size, targets, np.float32) for _ in range(2)]
         opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), small[1])
-        for variables, links in _looped_parts(record, baseline):
+        for variables, links in looped_parts(record, baseline):
             search = _search(record, baseline, variables)
             if len((start := _plain_system(record, baseline, variables, search)).values) > MOST_PARAMETERS:
                 continue
@@ -53,53 +54,6 @@ class HiddenDrivers:
             ):
                 opinion = _with_system(opinion, record, variables, system, gain)
         return opinion
-
-
-def _looped_parts(record: Record, baseline: Baseline) -> Iterator[tuple[np.ndarray, int]]:
-    """Connected sets of nearly linear, well observed variables with more links than a tree; and how many.
-
-    Of a set that is too large to fit, only the links in triangles are followed.
-    """
-    links = _apparent_links(record, baseline)
-    for part in _connected(links):
-        among = links[np.ix_(part, part)]
-        if len(part) > MOST_VARIABLES:
-            linked = ((among + among.T) > 0).astype(np.float32)
-            among = among * (linked @ linked > 0)
-        for core in _connected(among):
-            if len(core) <= min(count := int(among[np.ix_(core, core)].sum()), MOST_VARIABLES):
-                yield part[core], count
-
-
-def _connected(links: np.ndarray) -> list[np.ndarray]:
-    from scipy.sparse.csgraph import connected_components
-
-    labels = connected_components(links, directed=False)[1]
-    return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
-
-
-def _apparent_links(record: Record, baseline: Baseline) -> np.ndarray:
-    """By pair, how many of these it has: a lagged link, one within the step, and slow swings in common."""
-    terms, models, block = record.terms, baseline.models, 2 * min(constants.BACKGROUND_STEPS)
-    links, targets = np.triu(baseline.neighbours).astype(np.float32), list(models)
-    errors = np.array([model.errors for model in models.values()])
-    slow = np.zeros(links.shape, bool)
-    if (blocks := errors.shape[1] // block) >= constants.FEWEST_ROWS / 2:
-        means = errors[:, : blocks * block].reshape(len(errors), blocks, block).sum(axis=2)
-        slow[np.ix_(targets, targets)] = scores(means, means) > price(
-            min(record.assumptions.level, 0.05) * 2 / max(len(targets) / 2, 1)
-        )
-    for target, model in models.items():
-        links[causes_in(terms, model), target] += 1
-        slow[terms.sources[model.columns[terms.rows[model.columns, 2] == BACKGROUND], 0], target] = True
-    links += np.triu((slow | slow.T) & ~baseline.neighbours, 1)
-    known = np.count_nonzero(errors, axis=1)
-    unfit = np.array(targets)[known < max(known.max() / 2, constants.SHAPE_ROWS)].tolist()
-    unfit += [
-        target for target, model in models.items() if curvature(record, model) > constants.NEARLY_LINEAR
-    ]
-    links[unfit], links[:, unfit] = 0, 0
-    return links
 
 
 def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
@@ -125,7 +79,7 @@ def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: i
     clustering = (np.square(unit) @ np.square(unit).T / overlap) / (
         1 + 2 * np.square(unit @ unit.T / overlap)
     )
-    return replace(spectrum, counts=spectrum.counts / max(np.median(clustering[pairs]), 1))
+    return replace(spectrum, counts=spectrum.counts / np.maximum(np.median(clustering[pairs]), 1))
 
 
 def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> SystemSearch:

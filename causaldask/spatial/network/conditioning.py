@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from causaldask.spatial.network.atlas import Atlas, PatchLink
-from causaldask.spatial.network.lattice import Layer
+from causaldask.spatial.network.lattice import PatchLevel
 from causaldask.spatial.network.patches import Patch, nearest
 from causaldask.spatial.network.scratch import without_gaps
 from causaldask.stats.least_squares import invert
@@ -109,7 +109,7 @@ def _screened_around(atlas: Atlas, patch: Patch, source: Patch) -> np.ndarray:
     return numbers[around.gap(there) >= np.minimum(around.gap(here), atlas.reach)]
 
 
-def _nearest_within(layer: Layer, place: np.ndarray, degrees: float) -> np.ndarray:
+def _nearest_within(layer: PatchLevel, place: np.ndarray, degrees: float) -> np.ndarray:
     near = np.flatnonzero(layer.points @ place > np.cos(np.radians(np.clip(degrees, 0, 180))))
     return layer.first + near[nearest(layer.points[near], place, _NEAREST_OF_A_SIZE)]
 

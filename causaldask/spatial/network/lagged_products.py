@@ -17,7 +17,7 @@ _MOST_LAGS = 4  # at once: with more points, single precision would keep fewer t
 
 
 @dataclass(frozen=True)
-class LaggedProducts:
+class CellProducts:
     """The sums of effect[t] * cause[t - lag], for each lag from 1 to `max_lag`."""
 
     steps: int

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 NEIGHBOURS = 8
 
 
-class Layer(NamedTuple):
+class PatchLevel(NamedTuple):
     """The screened patches of one size."""
 
     size: int
@@ -34,7 +34,7 @@ class Layer(NamedTuple):
 class Lattice:
     """Arrays with a row for each screened patch, layer after layer."""
 
-    layers: tuple[Layer, ...]
+    layers: tuple[PatchLevel, ...]
     patches: np.ndarray
     rows: np.ndarray  # of its series in the scratch file
     cell_neighbours: np.ndarray  # by cell: the rows of the used cells that touch it, padded with its own
@@ -50,7 +50,7 @@ def build_lattice(patches: Patches, fields: Sequence[FieldCells]) -> Lattice:
             continue
         rows.append(next_row + np.arange(len(chosen)) if size.rank else level.sites)
         next_row += len(chosen) * bool(size.rank)
-        layers.append(Layer(number, level.field, sum(map(len, listed)), level.points[chosen]))
+        layers.append(PatchLevel(number, level.field, sum(map(len, listed)), level.points[chosen]))
         listed.append(np.column_stack(np.broadcast_arrays(number, level.sites[chosen], 0)))
     firsts = np.cumsum([0, *(len(field.area) for field in fields)])
     neighbours = [first + _neighbour_table(field) for first, field in zip(firsts, fields, strict=False)]
@@ -72,7 +72,7 @@ def circle_weights(patches: Patches, circles: np.ndarray) -> csr_array:
     return csr_array((sites.area[inside], (pairs["i"], inside)), shape=(len(circles), len(sites.area)))
 
 
-def nearest_in(layer: Layer, places: np.ndarray, count: int, spacing: float) -> np.ndarray:
+def nearest_in(layer: PatchLevel, places: np.ndarray, count: int, spacing: float) -> np.ndarray:
     """For each place, the layer's nearest patches. One that is over `spacing` degrees away is given as -1."""
     from scipy.spatial import KDTree
 

@@ -14,8 +14,8 @@ import numpy as np
 from causaldask.spatial.network.atlas import SOURCE, TARGET, Atlas
 from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
 from causaldask.spatial.network.flow import CellFlow, cell_flow, no_flow
-from causaldask.spatial.network.lagged_products import LaggedProducts
-from causaldask.spatial.network.lattice import Lattice, Layer, nearest_in
+from causaldask.spatial.network.lagged_products import CellProducts
+from causaldask.spatial.network.lattice import Lattice, PatchLevel, nearest_in
 from causaldask.spatial.network.scratch import SeriesFile, without_gaps
 from causaldask.spatial.network.significance import unequal_variance
 from causaldask.spatial.network.stencils import fit_stencils
@@ -29,7 +29,7 @@ _SOURCES_AT_ONCE = 1024
 
 
 class Sources(NamedTuple):
-    """The sources' numbers in the lattice, and their standardised series as `LaggedProducts` takes them."""
+    """The sources' numbers in the lattice, and their standardised series as `CellProducts` takes them."""
 
     numbers: np.ndarray
     series: SeriesFile
@@ -56,7 +56,7 @@ class _Targets(NamedTuple):
     samples: np.ndarray
 
 
-def stand_ins(layer: Layer, tile: np.ndarray, atlas: Atlas) -> np.ndarray:
+def stand_ins(layer: PatchLevel, tile: np.ndarray, atlas: Atlas) -> np.ndarray:
     """For each patch, the nearest one of each larger size if its series is alike, else -1."""
     lattice = atlas.lattice
     larger = [other for other in lattice.layers if other.field == layer.field and other.size > layer.size]
@@ -79,8 +79,8 @@ def choose_sources(lattice: Lattice, alike: np.ndarray) -> np.ndarray:
     return np.flatnonzero(is_source)
 
 
-def lagged_products(atlas: Atlas) -> LaggedProducts:
-    return LaggedProducts(atlas.timeline.steps, atlas.timeline.max_lag)
+def lagged_products(atlas: Atlas) -> CellProducts:
+    return CellProducts(atlas.timeline.steps, atlas.timeline.max_lag)
 
 
 def write_sources(series: SeriesFile, first_row: int, numbers: np.ndarray, atlas: Atlas) -> None:
@@ -88,7 +88,7 @@ def write_sources(series: SeriesFile, first_row: int, numbers: np.ndarray, atlas
 
 
 def screen_tile(
-    layer: Layer, tile: np.ndarray, known: np.ndarray, sources: Sources, atlas: Atlas
+    layer: PatchLevel, tile: np.ndarray, known: np.ndarray, sources: Sources, atlas: Atlas
 ) -> ScreenedTile:
     """The hits of a tile that are no `known` link, and the flow if the tile is of cells."""
     stencils, cells = fit_stencils(atlas, layer, tile, known), atlas.lattice.rows[tile]

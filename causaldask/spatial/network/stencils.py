@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.spatial.network.atlas import TARGET, Atlas, PatchLink
-from causaldask.spatial.network.lattice import NEIGHBOURS, Layer, nearest_in
+from causaldask.spatial.network.lattice import NEIGHBOURS, PatchLevel, nearest_in
 from causaldask.spatial.network.scratch import without_gaps
 from causaldask.stats.least_squares import solve
 
@@ -28,7 +28,7 @@ class Stencils(NamedTuple):
     persistence: np.ndarray  # the part that is kept or comes from any neighbour
 
 
-def fit_stencils(atlas: Atlas, layer: Layer, tile: np.ndarray, known: np.ndarray) -> Stencils:
+def fit_stencils(atlas: Atlas, layer: PatchLevel, tile: np.ndarray, known: np.ndarray) -> Stencils:
     """`tile` has numbers in the lattice. A patch is also given the `known` links that end there."""
     rows, depth = atlas.lattice.rows[tile], atlas.timeline.depth
     neighbours, other_fields = _neighbours(atlas, layer, tile), _other_fields(atlas, layer, tile)
@@ -80,7 +80,7 @@ def _solve_with_halves(design: np.ndarray) -> np.ndarray:
     return solve(products[..., :-1, :-1], products[..., :-1, -1:])[..., 0]
 
 
-def _neighbours(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
+def _neighbours(atlas: Atlas, layer: PatchLevel, tile: np.ndarray) -> np.ndarray:
     size, rows = atlas.patches.sizes[layer.size], atlas.lattice.rows
     if size.rank == 0:
         return atlas.lattice.cell_neighbours[rows[tile]]
@@ -90,7 +90,7 @@ def _neighbours(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
     return rows[np.where(found < 0, tile[:, None], found)]
 
 
-def _other_fields(atlas: Atlas, layer: Layer, tile: np.ndarray) -> np.ndarray:
+def _other_fields(atlas: Atlas, layer: PatchLevel, tile: np.ndarray) -> np.ndarray:
     """The row of each other field's patch at the same place, or the patch's own where there is none."""
     sizes, columns = atlas.patches.sizes, [np.empty((len(tile), 0), int)]
     radius = sizes[layer.size].radius

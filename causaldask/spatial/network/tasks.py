@@ -15,7 +15,7 @@ from causaldask.execution.store import digest
 from causaldask.spatial.network import reach, screen
 from causaldask.spatial.network.atlas import Atlas, PatchLink, link_table
 from causaldask.spatial.network.flow import CellFlow, smoothed
-from causaldask.spatial.network.lattice import Layer, circle_weights
+from causaldask.spatial.network.lattice import PatchLevel, circle_weights
 from causaldask.spatial.network.pooling import write_means
 from causaldask.spatial.network.refining import RefinedLinks, refine, widened
 from causaldask.spatial.network.scratch import SeriesFile
@@ -32,7 +32,7 @@ _HITS_IN_A_TASK = 8
 _MOST_ROUNDS = 8  # each may give every target one more source
 
 
-class Job(NamedTuple):
+class AtlasJob(NamedTuple):
     """A function of the atlas. With a `kind` of result and `settings`, it is kept in the run's store."""
 
     title: str
@@ -53,12 +53,12 @@ class Searcher:
         for weights in block_weights:
             size = max(self._rows_in_a_task * weights.shape[0] // weights.nnz, 1)
             for at in range(0, weights.shape[0], size):
-                jobs.append(Job("blocks", partial(_write_blocks, row + at, weights[at : at + size])))
+                jobs.append(AtlasJob("blocks", partial(_write_blocks, row + at, weights[at : at + size])))
             row += weights.shape[0]
         cells = [levels[0] for levels in atlas.patches.sites.levels if given_reach is None]
         samples = [(own.field, part) for own in cells for part in _pieces(reach.sample_cells(own), 16)]
         surveys = self._compute(
-            [*(Job("survey", partial(reach.survey, *sample)) for sample in samples), *jobs]
+            [*(AtlasJob("survey", partial(reach.survey, *sample)) for sample in samples), *jobs]
         )
         reaches = [
             reach.local_reach(
@@ -70,16 +70,17 @@ class Searcher:
         self.atlas = replace(atlas, reach=given_reach or max(reaches))
         tiles = self._tiles(self._rows_in_a_task // 4)
         circles = (tile for layer, tile in tiles if atlas.patches.sizes[layer.size].rank)
-        self._compute(Job("circles", partial(_write_circles, tile)) for tile in circles)
+        self._compute(AtlasJob("circles", partial(_write_circles, tile)) for tile in circles)
 
     def sources(self) -> screen.Sources:
         tiles, values = self._tiles(self._rows_in_a_task // 2), self.atlas.values
-        alike = self._compute(Job("compare", partial(screen.stand_ins, *tile)) for tile in tiles)
+        alike = self._compute(AtlasJob("compare", partial(screen.stand_ins, *tile)) for tile in tiles)
         numbers = screen.choose_sources(self.atlas.lattice, np.concatenate(alike))
         series = SeriesFile.create(values.path.with_name("sources"), screen.lagged_products(self.atlas).width)
         parts = _pieces(np.arange(len(numbers)), self._rows_in_a_task // 2)
         self._compute(
-            Job("sources", partial(screen.write_sources, series, part[0], numbers[part])) for part in parts
+            AtlasJob("sources", partial(screen.write_sources, series, part[0], numbers[part]))
+            for part in parts
         )
         return screen.Sources(numbers, series)
 
@@ -95,7 +96,7 @@ class Searcher:
         for _ in range(_MOST_ROUNDS):
             known, tiles = link_table(links), list(self._tiles(size, targets))
             screened = self._compute(
-                Job(
+                AtlasJob(
                     "screen",
                     partial(screen.screen_tile, layer, tile, known, sources),
                     screen.ScreenedTile,
@@ -117,37 +118,39 @@ class Searcher:
                 break
         kept = pruned(self.atlas, links)
         table = link_table(list(kept))
-        wider = self._compute(Job("widen", partial(widened, table, number)) for number in range(len(table)))
+        wider = self._compute(
+            AtlasJob("widen", partial(widened, table, number)) for number in range(len(table))
+        )
         return flows, surest_first(dict(new or old for new, old in zip(wider, kept.items(), strict=True)))
 
     def _smoothing(
-        self, tiles: list[tuple[Layer, np.ndarray]], screened: list[screen.ScreenedTile]
-    ) -> Iterator[Job]:
+        self, tiles: list[tuple[PatchLevel, np.ndarray]], screened: list[screen.ScreenedTile]
+    ) -> Iterator[AtlasJob]:
         for field in range(len(self.atlas.patches.sites.levels)):
             parts = [
                 own.flow for (layer, _), own in zip(tiles, screened, strict=True) if layer.field == field
             ]
-            yield Job("flow", partial(_smooth, parts))
+            yield AtlasJob("flow", partial(_smooth, parts))
 
-    def _refining(self, hits: list[screen.Hits], known: np.ndarray) -> Iterator[Job]:
+    def _refining(self, hits: list[screen.Hits], known: np.ndarray) -> Iterator[AtlasJob]:
         order = np.argsort(-np.concatenate([own.promise for own in hits]), kind="stable")
         links = np.concatenate([own.links for own in hits])[order]
         links = links[distinct(self.atlas, links)]
         # Strong hits take longest, so each task gets a share of them.
         tasks = -(-len(links) // _HITS_IN_A_TASK)
         for part in (links[first::tasks] for first in range(tasks)):
-            yield Job("refine", partial(refine, part, known), RefinedLinks, (part, known))
+            yield AtlasJob("refine", partial(refine, part, known), RefinedLinks, (part, known))
 
     @property
     def _rows_in_a_task(self) -> int:
         return max(_VALUES_IN_A_TASK // self.atlas.timeline.steps, 4)
 
-    def _tiles(self, size: int, chosen: np.ndarray | None = None) -> Iterator[tuple[Layer, np.ndarray]]:
+    def _tiles(self, size: int, chosen: np.ndarray | None = None) -> Iterator[tuple[PatchLevel, np.ndarray]]:
         for layer in self.atlas.lattice.layers:
             numbers = layer.numbers if chosen is None else np.intersect1d(layer.numbers, chosen)
             yield from ((layer, tile) for tile in _pieces(numbers, size))
 
-    def _compute(self, jobs: Iterable[Job]) -> list[Any]:
+    def _compute(self, jobs: Iterable[AtlasJob]) -> list[Any]:
         graph, nodes = self.run.graph(), []
         atlas = graph.constant(self.atlas, key=self.key)
         for title, work, kind, settings in jobs:
