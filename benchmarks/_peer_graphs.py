@@ -52,11 +52,6 @@ def _prepared(case: Case, max_lag: int) -> pd.DataFrame:
     return pd.DataFrame(np.insert(frame.to_numpy(float), starts.repeat(max_lag), np.nan, axis=0))
 
 
-def _most_neighbours(frame: pd.DataFrame) -> int:
-    """How many variables move with one in the same step. PCMCI+ tries every subset of them."""
-    return (frame.diff().corr().abs() > 0.2).sum().max() - 1
-
-
 def graphs(case: Case) -> dict[str, Edges]:
     names, max_lag = list(case.frame.columns), case.max_lag or UNKNOWN_LAG
     frame = _prepared(case, max_lag)
@@ -67,7 +62,7 @@ def graphs(case: Case) -> dict[str, Edges]:
         p_values = np.nan_to_num(cd.PCMCI().learn(cd.Partition(values, max_lag)).p_value[..., 1:], nan=1)
         found |= {f"{name} {level:.0%}": (p_values <= level).any(2) for level in (0.05, 0.01)}
         found[f"{name} FDR"] = _discoveries(p_values).any(2)
-    if len(names) * max_lag <= 100 and _most_neighbours(frame) <= 8:
+    if len(names) * max_lag <= 100:
         links = cd.PCMCIPlus().learn(cd.Partition(frame.to_numpy(), max_lag, alpha=0.01)).links
         found["PCMCI+"] = links[..., 1:].any(2) | (links[..., 0] & ~links[..., 0].T)
     return {

@@ -4,6 +4,7 @@ causaldask is given only `max_lag`, and not even that where the delays are long.
 nine settings of Granger's test, PCMCI and PCMCI+, picked for each family with hindsight. The peers get
 anomalies of dated series, and look 100 steps back where the delays are long. PCMCI and PCMCI+ run on this
 package's fast tests, which give tigramite's p-values.
+PCMCI+ skips the families with over 100 lagged columns.
 """
 
 import numpy as np

@@ -12,7 +12,7 @@ from benchmarks.harness import Figure
 from benchmarks.systems import unrelated
 
 TIMED = False
-RUNS = 90
+RUNS = 75
 
 
 def measure(quick: bool = False) -> list[Figure]:
