@@ -97,6 +97,8 @@ class Electorate:
         beyond = np.array(sorted(frozenset().union(*(o.beyond_linear for o in self.opinions))), int).reshape(
             -1, 2
         )
+        smallest = np.fmin.reduce([opinion.p_value[tuple(beyond.T)] for opinion in self.opinions])
+        plain = smallest < constants.BEYOND_DOUBT
         tested, checked = self.testable & self.record.assumptions.possible, []
         for opinion, sees_curves, evidence in zip(
             self.opinions, self.sees_curves, self.evidence, strict=True
@@ -110,7 +112,8 @@ class Electorate:
             p_value[at] = own.clip(max=1)
             p_value[~tested] = np.nan
             if not sees_curves:
-                p_value[tuple(beyond.T)] = np.nan
+                # A hidden driver's work shows at far lags too, so its finder is heard on all but plain links.
+                p_value[tuple(beyond[plain | (evidence[beyond[:, 1]] == 0)].T)] = np.nan
             checked.append(p_value)
         return checked
 
