@@ -21,7 +21,7 @@ from causaldask.io.reading.tile_sums import HeldBack, TileSums
 from causaldask.io.reading.tiles import TILE_VALUES, Tile
 from causaldask.io.source import BLOCK_VALUES, joined
 from causaldask.io.values.flags import remark_on_flags
-from causaldask.io.values.tallies import Tally
+from causaldask.io.values.tallies import ValueTally
 
 _UNWANTED = 8  # times a tile's values may be unpacked around them
 _JUDGED_STEPS = 2048  # whose cells are searched for flags together; a read is widened to whole such stretches
@@ -123,7 +123,7 @@ class RegionMeans:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         rows = self._judged(start, stop)
-        tallies, held_back = defaultdict[int, list[Tally]](list), defaultdict[int, list[HeldBack]](list)
+        tallies, held_back = defaultdict[int, list[ValueTally]](list), defaultdict[int, list[HeldBack]](list)
         totals = np.zeros((2, rows.stop - rows.start, self.tiles[0].weights.shape[1]))
         for part in self._parts(rows):
             totals[:, part.start - rows.start :][:, : part.sums.shape[1]] += part.sums
@@ -132,7 +132,7 @@ class RegionMeans:
             held_back[stretch] += part.held_back
             remark_on_flags(part.declared, f"in the cells of {self.name}")
         for stretch, own in tallies.items():
-            remark_on_flags(flags := Tally.merged(own).flags(), f"in the cells of {self.name}")
+            remark_on_flags(flags := ValueTally.merged(own).flags(), f"in the cells of {self.name}")
             for value, steps, weights in held_back[stretch]:
                 if value not in flags:
                     totals[:, steps - rows.start] += value * weights, weights

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.io.values.flags import matches
-from causaldask.io.values.tallies import Tally, places_to_tally
+from causaldask.io.values.tallies import ValueTally, places_to_tally
 
 _CACHED_VALUES = 1 << 16  # widened to double precision at a time
 
@@ -26,7 +26,7 @@ class TileSums(NamedTuple):
     start: int
     sums: np.ndarray  # the weighted values and the weights that are present, each by row and region
     held_back: list[HeldBack]
-    tally: Tally
+    tally: ValueTally
     declared: list[float]  # the infinities and the user's flags that were met
 
     @classmethod
@@ -42,7 +42,7 @@ class TileSums(NamedTuple):
             sums = _weighted_sums(values, weights) if declared else sums
             total -= int(np.count_nonzero(np.isnan(values)))
         places = places_to_tally(flat := values.reshape(-1))
-        tally = Tally.of(tallied := flat[places], total)
+        tally = ValueTally.of(tallied := flat[places], total)
         # The rows that have a candidate are summed again without it.
         doubtful = np.isin(tallied, candidates := tally.candidates())
         rows = np.flatnonzero(np.bincount(places[doubtful] // len(weights)))

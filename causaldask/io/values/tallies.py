@@ -21,7 +21,7 @@ from causaldask.io.values.flag_rule import (
 _DEPTH = MANY_VALUES + 2 * MOST_FLAGS  # the rule cannot tell more distinct values than this apart
 
 
-class Tally(NamedTuple):
+class ValueTally(NamedTuple):
     """How often each value occurs, of those at the ends of the range or near a code within it.
 
     The extremes of the whole are extremes of each part, so its flags are the same however it was cut.
@@ -32,20 +32,20 @@ class Tally(NamedTuple):
     total: int  # of all values, tallied or not
 
     @classmethod
-    def of(cls, tallied: np.ndarray, total: int) -> Tally:
+    def of(cls, tallied: np.ndarray, total: int) -> ValueTally:
         values, counts = np.unique(tallied, return_counts=True)
         return cls(values.astype(float), counts, total)._trimmed()
 
     @classmethod
-    def merged(cls, parts: Sequence[Tally]) -> Tally:
+    def merged(cls, parts: Sequence[ValueTally]) -> ValueTally:
         values, counts, totals = zip(*parts, strict=True)
         distinct, which = np.unique(np.concatenate(values), return_inverse=True)
         return cls(distinct, np.bincount(which, np.concatenate(counts)), sum(totals))._trimmed()
 
-    def _trimmed(self) -> Tally:
+    def _trimmed(self) -> ValueTally:
         kept = _near_codes(self.values)
         kept[:_DEPTH] = kept[-_DEPTH:] = True
-        return Tally(self.values[kept], self.counts[kept], self.total)
+        return ValueTally(self.values[kept], self.counts[kept], self.total)
 
     def candidates(self) -> np.ndarray:
         """The values that may turn out to be flags, whatever the other parts hold."""
@@ -65,7 +65,7 @@ class Tally(NamedTuple):
 
 
 def places_to_tally(flat: np.ndarray) -> np.ndarray:
-    """Where a Tally's values lie, among few others. The ends of a sample bound those of the whole."""
+    """Where a ValueTally's values lie, among few others. The ends of a sample bound those of the whole."""
     few = np.unique(flat[:: math.isqrt(len(flat) // (2 * _DEPTH)) | 1])
     few = few[~np.isnan(few)]
     low, high = (few[_DEPTH - 1], few[-_DEPTH]) if len(few) > _DEPTH else (np.inf, np.inf)
