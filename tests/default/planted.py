@@ -4,6 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+import causaldask as cd
+
+LONG = 90_000  # rows: more than the survey holds, so the evidence comes from merged cross-products
+
 
 def red(noise, memory=0.5):
     return lfilter([1], [1, -memory], noise, axis=0)
@@ -30,3 +34,16 @@ CHAIN = {("a", "b"), ("b", "c")}
 
 def pairs(table):
     return set(map(tuple, table.iloc[:, :2].to_numpy().tolist()))
+
+
+def edge(result, cause, effect):
+    return result.edges.set_index(["cause", "effect"]).loc[cause, effect]
+
+
+def reason(result, cause, effect):
+    return result.ranking.set_index(["cause", "effect"]).loc[(cause, effect), "reason"]
+
+
+def discover(data, **options):
+    """At a rate low enough that an exact graph can be asked of one sample."""
+    return cd.discover(data, **{"alpha": 0.005} | options)

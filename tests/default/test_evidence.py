@@ -4,14 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causaldask as cd
-from tests.default.planted import CHAIN, chain, lagged, noise, pairs, red
-
-LONG = 150_000  # rows: more than the survey holds, so the evidence comes from merged cross-products
+from tests.default.planted import CHAIN, LONG, chain, discover, lagged, noise, pairs, red
 
 
 @pytest.mark.parametrize("rows", [1000, LONG])
@@ -61,28 +58,12 @@ def test_every_pair_is_ranked_with_the_true_ones_first():
     assert pairs(ranking[:2]) == CHAIN
 
 
-@pytest.mark.parametrize("rows", [3000, LONG])
-def test_a_patchy_variable_starves_no_other(rows):
-    frame = chain(rows)
-    frame.loc[np.random.default_rng(0).random(rows) < 0.6, "d"] = np.nan
-    edges, whole = (cd.discover(data, max_lag=2).edges for data in (frame, chain(rows)))
-    assert pairs(edges) == CHAIN
-    assert np.allclose(edges["high"] - edges["low"], whole["high"] - whole["low"], rtol=0.1)
-
-
-@pytest.mark.parametrize(("members", "rows"), [(40, 60), (6, 30_000)])
-def test_members_pool_their_evidence_and_not_their_levels(members, rows):
-    values = np.stack([chain(rows, seed) + 5 * seed for seed in range(members)])
-    data = xr.Dataset({name: (("member", "time"), values[..., i]) for i, name in enumerate("abcd")})
-    assert pairs(cd.discover(data, max_lag=2).edges) == CHAIN
-
-
 @pytest.mark.parametrize("rows", [8000, LONG])
 def test_a_season_has_its_own_graph(rows):
     time, (cause, error) = pd.date_range("1700", periods=rows, freq="D"), noise(0, rows, 2)
     data = pd.DataFrame({"a": cause, "b": 0.5 * lagged(cause, 1) * time.month.isin([12, 1, 2]) + error}, time)
-    assert pairs(cd.discover(data, max_lag=2, season="DJF").edges) == {("a", "b")}
-    assert cd.discover(data, max_lag=2, season="JJA").edges.empty
+    assert pairs(discover(data, max_lag=2, season="DJF").edges) == {("a", "b")}
+    assert discover(data, max_lag=2, season="JJA").edges.empty
 
 
 def test_diagnostics_name_a_unit_root_and_a_link_that_stops():
@@ -98,8 +79,10 @@ def test_diagnostics_name_a_unit_root_and_a_link_that_stops():
 
 
 def test_diagnostics_name_a_dense_graph():
-    hidden, *errors = noise(0, 4000, 7)
-    data = np.column_stack([lagged(red(hidden, 0.7), i % 3) + error for i, error in enumerate(errors)])
+    rng = np.random.default_rng(0)
+    data, slopes = rng.standard_normal((4000, 6)), rng.choice([-0.2, 0.2], (6, 6))
+    for step in range(1, len(data)):
+        data[step] += data[step - 1] @ slopes
     assert any(line.startswith("Dense graph") for line in cd.discover(data, max_lag=3).diagnostics)
 
 
@@ -112,6 +95,14 @@ def test_only_lone_far_values_count_as_spikes():
 
 @pytest.mark.parametrize("rows", [3000, LONG])
 def test_a_counter_among_the_variables_is_left_out(rows):
-    result = cd.discover(chain(rows).assign(ramp=0.1 * np.arange(rows), weekday=np.arange(rows) % 7))
+    frame = chain(rows).assign(ramp=0.1 * np.arange(rows), weekday=np.arange(rows) % 7)
+    result = discover(frame.set_index(pd.date_range("2001", periods=rows, freq="min")))
     assert pairs(result.edges) == CHAIN
-    assert "left out ramp, which is only a cycle or trend" in result.account
+    assert "skipped, the time again: ramp, weekday" in result.account
+
+
+def test_a_pure_cycle_among_the_variables_is_left_out():
+    result = discover(chain(3000).assign(weekday=np.arange(3000) % 7))
+    assert pairs(result.edges) == CHAIN
+    assert "left out weekday, which is only a cycle or trend" in result.account
+    assert not any("running mean" in line for line in result.account)

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import causaldask as cd
-from tests.default.planted import lagged, noise, pairs, red
+from tests.default.planted import discover, lagged, noise, pairs, red
 
 
 def same_step(result):
@@ -34,7 +35,35 @@ def test_a_cause_passes_on_its_own_causes():
 
 def test_errors_that_are_not_normal_show_the_direction():
     cause, error = np.random.default_rng(0).uniform(-1, 1, (2, 2000))
-    assert same_step(cd.discover(pd.DataFrame({"a": 0.7 * cause + error, "b": cause}))) == {("b", "a")}
+    result = cd.discover(pd.DataFrame({"a": 0.7 * cause + error, "b": cause}))
+    assert same_step(result) == {("b", "a")}
+    direction = result.dataset["edge_direction"].values
+    assert direction[1, 0] > 0.6 and direction[0, 1] + direction[1, 0] == pytest.approx(1)
+
+
+def test_arrows_are_right_at_least_as_often_as_they_say():
+    def arrows(seed):
+        rng = np.random.default_rng(seed)
+        values = rng.gamma(rng.choice([2, 10, 100]), size=(600, 6))
+        values[:, 3:] += 0.5 * values[:, :3]
+        order = rng.permutation(6)
+        frame = pd.DataFrame(red(values - values.mean(axis=0), 0.3)[:, order], columns=order.astype(str))
+        return cd.discover(frame, max_lag=1).edges.query("lag == 0")
+
+    edges = pd.concat(map(arrows, range(20)))
+    right = edges["effect"].astype(int) == edges["cause"].astype(int) + 3
+    assert len(edges) >= 20 and edges["direction"].min() >= 0.6
+    assert right.mean() >= edges["direction"].mean() - 0.1
+
+
+def test_max_lag_zero_finds_links_within_the_step_alone():
+    a, b, one, other = noise(1, 1500, 4)
+    frame = pd.DataFrame({"a": a, "b": b, "c": 0.7 * a + 0.7 * b + one, "d": 0.6 * lagged(a, 1) + other})
+    result = discover(frame, max_lag=0)
+    assert pairs(result.edges) == same_step(result) == {("a", "c"), ("b", "c")}
+    for options in ({"same_step": False}, {"method": "paper"}, {"min_lag": 1}):
+        with pytest.raises(cd.InputError, match="max_lag"):
+            cd.discover(frame, max_lag=0, **options)
 
 
 def test_a_collider_orients_its_causes_and_the_link_beyond():
