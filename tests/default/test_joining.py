@@ -131,7 +131,7 @@ def test_its_votes_are_assembled_from_a_store(rows, partitions, tmp_path):
     if partitions:
         assert pairs(cd.assemble(tmp_path, learners="mine", start=rows // 4).edges) == CHAIN
     else:
-        with pytest.raises(cd.InputError, match="mine saw this record whole"):
+        with pytest.raises(cd.InputError, match="mine saw the record whole"):
             cd.assemble(tmp_path, start=rows // 4)
 
 
