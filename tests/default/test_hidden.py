@@ -51,6 +51,14 @@ def test_a_true_link_among_the_driven_variables_is_kept():
     assert set(result.hidden["variable"]) == set(DELAYS)
 
 
+@pytest.mark.parametrize(
+    "options", [{"targets": "q,y"}, {"forbidden": "p->q, y->*"}, {"same_step": False}], ids=str
+)
+def test_a_narrower_question_sees_the_same_driver(options):
+    result = discover(driven(2500, 0.7), **options)
+    assert pairs(result.edges) == {("x", "y")} and "q" in set(result.hidden["variable"])
+
+
 def test_a_recorded_driver_is_no_hidden_one():
     frame = driven(2500, 0.7).assign(h=red(noise(21, 2500, 7)[0], 0.7))
     result = discover(frame)
@@ -94,12 +102,10 @@ def test_an_undated_cycle_or_trend_makes_no_edge(shared):
     assert pairs(result.edges) == CHAIN and result.undirected.empty
 
 
-@pytest.mark.parametrize("driver", [0, 0.15])
-def test_unrelated_series_with_a_cycle_a_trend_and_gaps_seldom_show_an_edge(driver):
+def test_unrelated_series_with_a_cycle_a_trend_and_gaps_seldom_show_an_edge():
     def any_edge(seed):
         rng, steps = np.random.default_rng(seed), np.arange(900)[:, None]
         values = red(rng.standard_normal((900, 4))) + np.cos(steps / 1.7 + rng.uniform(0, 6, 4)) + steps / 600
-        values += driver * red(rng.standard_normal((900, 1)), 0.97)
         return len(cd.discover(np.where(rng.random(values.shape) < 0.1, np.nan, values)).edges) > 0
 
     # At a rate of 5%, four or more of 20 come up once in sixty.

@@ -4,6 +4,7 @@ Run `python -m tests.core.formats.make` when a new format is introduced. A file 
 """
 
 import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -18,6 +19,7 @@ HERE = Path(__file__).parent
 OPTIONS = {"max_lag": 3, "partitions": 2}
 
 
+@dataclass(frozen=True)
 class Correlation:
     """A user's learner, which assembling must not need."""
 
@@ -45,7 +47,7 @@ def store_file(folder):
     data, options = simulated(), OPTIONS | {"store": folder / "store"}
     cd.discover(data, **options)
     cd.discover(data, method="paper", **options)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     gappy = data.map(lambda values: values.where(rng.random(values.shape) > 0.05))
     # A long series is stored in another way. With a small sample, this one counts as long.
     with patch("causaldask.ensemble.default.batches.sample_rows", return_value=800):
