@@ -8,6 +8,7 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
+from tests.core.formats import make
 from tests.core.support import METHODS
 
 FORMATS = Path(__file__).parent / "formats"
@@ -37,13 +38,39 @@ def test_a_result_opens(method, version):
     assert result.settings["method"] == method and result.history().shape[1] == 2
 
 
-def test_a_store_reassembles():
-    with zipfile.ZipFile(FORMATS / "store-1.zip") as archive:
+def unpacked(version):
+    with zipfile.ZipFile(FORMATS / f"store-{version}.zip") as archive:
         archive.extractall("store")
-    inventory = cd.list_store("store")
+    return cd.list_store("store")
+
+
+@pytest.mark.parametrize(("version", "methods"), [(1, "auto paper auto"), (2, "auto paper auto auto")])
+def test_a_store_reassembles(version, methods):
+    inventory = unpacked(version)
     results = [cd.assemble("store", run=name) for name in inventory.runs["run"]]
-    assert [result.settings["method"] for result in results] == ["auto", "paper", "auto"]
+    assert [result.settings["method"] for result in results] == methods.split()
     assert not inventory.unused
     for name, result in zip(inventory.runs["run"], results, strict=True):
         assert_is_the_simulated_graph(result)
         assert_is_the_simulated_graph(cd.assemble("store", run=name, learners="granger,pcmci"))
+
+
+def test_a_store_of_format_2_keeps_gaps_and_a_users_votes():
+    *_, gappy, joined = unpacked(2).runs["run"]
+    assert any(line.startswith("missing values") for line in cd.assemble("store", run=gappy).account)
+    assert cd.assemble("store", run=gappy, start=400).dataset.sizes["partition"] == 2
+    assert cd.assemble("store", run=joined).edges["mine"].tolist() == [True, False]
+    alone = cd.assemble("store", run=joined, learners="mine").edges
+    assert alone[["cause", "effect", "lag"]].to_numpy().tolist() == [["x1", "x2", 2]]
+
+
+def test_only_missing_fixtures_are_made(tmp_path):
+    make.main(tmp_path)
+    first, *others = sorted(tmp_path.iterdir())
+    assert all((FORMATS / path.name).exists() for path in (first, *others))
+    first.unlink()
+    for path in others:
+        path.write_text("released")
+    make.main(tmp_path)
+    assert_is_the_simulated_graph(cd.load(first))
+    assert [path.read_text() for path in others] == ["released"] * 2
