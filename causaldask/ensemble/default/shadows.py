@@ -43,7 +43,8 @@ def shadowed(
 
     lagged, within = np.zeros((2, size, size), bool)
     for pair in map(tuple, np.argwhere(same_step).tolist()):
-        within[pair] = is_shadow(pair, electorate.same_step_strength[pair] ** 2, p_values[1][pair], 0)
+        own, beside = electorate.same_step_strength[pair] ** 2, max(direct[pair], direct.T[pair])
+        within[pair] = is_shadow(pair, own, p_values[1][pair], beside)
     for pair in map(tuple, np.argwhere(directed).tolist()):
         # Two variables that are linked within the step are no mere ends of a path, and the leader is the
         # likelier cause.
