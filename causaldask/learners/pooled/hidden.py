@@ -79,7 +79,7 @@ def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: i
     clustering = (np.square(unit) @ np.square(unit).T / overlap) / (
         1 + 2 * np.square(unit @ unit.T / overlap)
     )
-    return replace(spectrum, counts=spectrum.counts / np.maximum(np.median(clustering[pairs]), 1))
+    return replace(spectrum, counts=spectrum.counts / max(float(np.median(clustering[pairs])), 1.0))
 
 
 def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> SystemSearch:
@@ -110,7 +110,7 @@ def _plain_system(record: Record, baseline: Baseline, variables: np.ndarray, sea
     for variable, effect in place.items():
         model = baseline.models[variable]
         values[INNOVATION, effect, effect, 0] = float(model.errors @ model.errors) / max(
-            np.count_nonzero(model.errors), 1
+            int(np.count_nonzero(model.errors)), 1
         )
         values[COEFFICIENT, effect, effect, 1] = 0.0
         for column, slope in zip(model.columns.tolist(), model.slopes.tolist(), strict=True):
