@@ -88,7 +88,8 @@ class Decision:
         # The partitions refit the mean, so they say nothing of a link that a learner measured in another way.
         for pair in frozenset().union(*(set(o.claims) & o.beyond_linear for o in electorate.opinions)):
             directed.kept[pair] = directed.significant[pair]
-        shadows = shadowed(electorate, p_values)
+        lagged, within = shadowed(electorate, p_values)
+        shadows = lagged & directed.kept, within & same_step.kept
         directed.kept[shadows[0]] = same_step.kept[shadows[1]] = False
         known = assumptions.required_at[..., 0]
         same_step.kept[known | known.T] = True
