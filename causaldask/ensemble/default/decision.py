@@ -87,7 +87,9 @@ class Decision:
         )
         # The partitions refit the mean, so they say nothing of a link that a learner measured in another way.
         for pair in frozenset().union(*(set(o.claims) & o.beyond_linear for o in electorate.opinions)):
-            directed.kept[pair] = directed.significant[pair]
+            in_the_mean = electorate.audits[pair[1]].causes.get(pair[0])
+            if in_the_mean is None or in_the_mean.chi_square < 2 * constants.PLAINLY:
+                directed.kept[pair] = directed.significant[pair]
         lagged, within = shadowed(electorate, p_values)
         shadows = lagged & directed.kept, within & same_step.kept
         directed.kept[shadows[0]] = same_step.kept[shadows[1]] = False
@@ -96,7 +98,16 @@ class Decision:
         direction = _direction(electorate, directed.kept, same_step.kept)
         oriented = same_step.kept & (direction >= constants.SURE_DIRECTION) & assumptions.possible
         edges = directed.kept | oriented | (assumptions.required & ~np.eye(len(known), dtype=bool))
-        return cls(directed, same_step, direction, oriented, edges, shadows[0] | shadows[1], errors, weights)
+        return cls(
+            directed,
+            same_step,
+            direction,
+            oriented,
+            edges,
+            shadows[0] | (shadows[1] & ~directed.significant),
+            errors,
+            weights,
+        )
 
     @property
     def undirected(self) -> np.ndarray:

@@ -56,7 +56,7 @@ class Sample:
     ) -> np.ndarray:
         lags = range(self.terms.depth + 1)
         linear = against_lags(rows, self.stretch.values if values is None else values, lags)
-        return np.hstack([linear.reshape(len(rows), -1), rows @ extra.T])
+        return np.hstack([linear.reshape(len(rows), -1), np.dot(rows, extra.T)])
 
     def columns(self, columns: np.ndarray) -> np.ndarray:
         """As (column, step), not centred."""

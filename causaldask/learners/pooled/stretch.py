@@ -63,11 +63,12 @@ class Stretch:
 def against_lags(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
     """The products of `rows`, which end where `values` do, with lagged values: (row, lag, variable)."""
     steps, lead, size = rows.shape[1], values.shape[1] - rows.shape[1], len(values)
-    # BLAS is slow on a few rows, so those of several lags are stacked.
+    # BLAS is slow on a few rows, so those of several lags are stacked. Unlike @, dot frees Python's lock
+    # however small its result.
     together = min(max(_STACKED_ROWS // size, 1), max(len(lags), 1))
     products, length = (
         np.zeros((len(rows), len(lags), size)),
-        max(_BLOCK_VALUES // (together * size + len(rows)), 2048),
+        max(_BLOCK_VALUES // (together * size + len(rows)), 4096),
     )
     for start in range(0, steps, length):
         block = rows[:, start : start + length]
@@ -76,5 +77,5 @@ def against_lags(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarra
                 values[:, start + lead - lag :][:, : block.shape[1]] for lag in lags[first : first + together]
             ]
             stacked = np.concatenate(lagged) if together > 1 else lagged[0]
-            products[:, first : first + together] += (block @ stacked.T).reshape(len(rows), -1, size)
+            products[:, first : first + together] += np.dot(block, stacked.T).reshape(len(rows), -1, size)
     return products

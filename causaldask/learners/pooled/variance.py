@@ -90,10 +90,17 @@ def _tested(
     prices = np.concatenate([[np.inf], penalties, np.zeros(len(fixed))])
     chosen = stepwise(DenseGram(scatter, count), 0, prices, count // constants.ROWS_PER_TERM, fixed).columns
     regression = Regression.of_first(scatter[np.ix_([0, *chosen], [0, *chosen])], count)
+    # A few large values of a skewed cause can make the whole effect, which a score by its own squares shows.
+    centred = values[chosen] - values[chosen].mean(axis=1, keepdims=True)
+    influence = regression.inverse @ centred
+    errors = values[0] - values[0].mean() - regression.coefficients[:, 0] @ centred
+    without = errors + influence * (
+        regression.coefficients / regression.inverse.diagonal().clip(1e-300)[:, None]
+    )
+    robust = regression.coefficients[:, 0] / np.sqrt(np.square(influence * without).sum(axis=1).clip(1e-300))
+    t_values = np.where(np.abs(robust) < np.abs(regression.t_values[:, 0]), robust, regression.t_values[:, 0])
     found = {}
-    for column, t_value in sorted(
-        zip(chosen, regression.t_values[:, 0], strict=True), key=lambda item: abs(item[1])
-    ):
+    for column, t_value in sorted(zip(chosen, t_values, strict=True), key=lambda item: abs(item[1])):
         if column <= len(columns):
             lag, cause = divmod(int(columns[column - 1]), terms.variables)
             share = terms.shares[columns[column - 1]] * constants.VARIANCE_SHARE
