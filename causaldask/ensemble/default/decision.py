@@ -88,7 +88,7 @@ class Decision:
         # The partitions refit the mean, so they say nothing of a link that a learner measured in another way.
         for pair in frozenset().union(*(set(o.claims) & o.beyond_linear for o in electorate.opinions)):
             in_the_mean = electorate.audits[pair[1]].causes.get(pair[0])
-            if in_the_mean is None or in_the_mean.chi_square < 2 * constants.PLAINLY:
+            if in_the_mean is None or in_the_mean.chi_square < 2 * constants.PLAINLY * in_the_mean.inflation:
                 directed.kept[pair] = directed.significant[pair]
         lagged, within = shadowed(electorate, p_values)
         shadows = lagged & directed.kept, within & same_step.kept
