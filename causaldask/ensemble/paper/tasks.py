@@ -16,7 +16,7 @@ from causaldask.ensemble.paper.majority import Rule, Verdict, vote_over_learners
 from causaldask.ensemble.paper.tally import Tally
 from causaldask.ensemble.question import Question, lengths_of
 from causaldask.errors import InputError
-from causaldask.execution.cleaning import fit_preprocessor
+from causaldask.execution.cleaning import fit_preprocessor, sample_spans
 from causaldask.execution.graph import FAN_IN, Graph, Keep, Node
 from causaldask.execution.layout import Spans, length
 from causaldask.execution.reading import Reader
@@ -76,12 +76,9 @@ def cast_ballots(
     identities = {name: graph.store and identity(learner) for name, learner in learners.items()}
     asked = digest(question.key, max_lag, question.assumptions.alpha, question.seed)
     question_node = graph.constant(question, key=asked)
-    # Long partitions are cleaned on their own evidence, so that a sliding or growing window can reuse them.
-    alone = (
-        min(map(length, parts)) >= np.clip(4 * reader.series.timing.steps_per_year, *CLEANED_ALONE)
-        or not question.steps.anomalies
+    fitted = (
+        [] if _cleaned_alone(reader.series, parts, question) else [fit_preprocessor(reader, question.steps)]
     )
-    fitted = [] if alone and not question.steps.where else [fit_preprocessor(reader, question.steps)]
     for number, spans in enumerate(parts):
         loaded = graph.task(
             "load",
@@ -107,6 +104,18 @@ def cast_ballots(
                 keep=Keep(Ballot, f"ballot/{name}/{number}"),
             )
     return poll
+
+
+def _cleaned_alone(series: Series, parts: Sequence[Spans], question: Question) -> bool:
+    """Whether each partition is cleaned on its own evidence, so that a sliding or growing window can reuse it.
+
+    Short ones cannot show a cycle. A very long series is searched for cycles once, in a sample that
+    appended rows seldom move.
+    """
+    if question.steps.where or not question.steps.anomalies:
+        return not question.steps.where
+    enough = min(map(length, parts)) >= np.clip(4 * series.timing.steps_per_year, *CLEANED_ALONE)
+    return bool(enough) and 2 * length(sample_spans(series)) > sum(series.lengths)
 
 
 def recall_ballots(
