@@ -107,7 +107,7 @@ def cast_ballots(
 
 
 def _cleaned_alone(series: Series, parts: Sequence[Spans], question: Question) -> bool:
-    """Whether each partition is cleaned on its own evidence, so that a sliding or growing window can reuse it.
+    """Whether each partition is cleaned on its own evidence, so that a moving window can reuse it.
 
     Short ones cannot show a cycle. A very long series is searched for cycles once, in a sample that
     appended rows seldom move.
