@@ -16,7 +16,7 @@ from dask.callbacks import Callback
 import causaldask as cd
 from benchmarks._network_fields import planted
 from benchmarks.harness import Figure, command, seconds, within
-from benchmarks.slurm import loopback_slurm, one_job
+from benchmarks.slurm import two_workers
 
 LAGS = 3
 
@@ -66,15 +66,11 @@ def measure(quick: bool = False) -> list[Figure]:
         figures.append(
             Figure(f"The largest task's share of the work, {size}", f"{largest_task(path):.1%}", target="2%")
         )
+
+        def warm_seconds() -> float:
+            cd.network(small, scratch=folder)
+            return seconds(partial(cd.network, path, scratch=folder), 1)
+
         if shutil.which("sbatch"):
-            with loopback_slurm(folder), cd.cluster(one_job(folder)) as client:
-                times = []
-                for jobs in (1, 2):
-                    client.cluster.scale(jobs=jobs)
-                    client.wait_for_workers(jobs)
-                    cd.network(small, scratch=folder)
-                    times.append(seconds(partial(cd.network, path, scratch=folder), 1))
-            one, two = times
-            job, ratio = "The same on two SLURM workers, start-up aside", f"{one / two:.2f}x faster"
-            figures.append(Figure(job, f"{two:.3g} s", f"one worker: {one:.3g} s", ratio, "1.8x"))
+            figures.append(two_workers(folder, warm_seconds))
     return figures

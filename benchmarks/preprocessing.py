@@ -47,7 +47,7 @@ def long_series(rows, step):
     spans = sample_spans(series)
     raws, name = [series.read(span) for span in spans], "hourly with cycles" if step else "no cycles"
     fit = seconds(lambda: Preprocessor.fit(series, spans, raws, STEPS))
-    fitted, batches = Preprocessor.fit(series, spans, raws, STEPS), 10**7 / batch_rows(series)
+    fitted, batches = Preprocessor.fit(series, spans, raws, STEPS), 10**7 / batch_rows(len(series.names))
     ours = seconds(lambda: fitted.apply(series, spans[0], raws[0].copy()), 7) * batches
     floor = seconds(lambda: np.nanmean(raws[0], axis=0), 7) * batches
     yield Figure(f"Fit on the sample of 5 x 10M, {name}", f"{fit:.3g} s")

@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -52,17 +52,21 @@ def measure(quick: bool = False) -> list[Figure]:
         figures.append(within("The same as a whole command, `--workers 2`", with_workers, "threads", without))
 
         if shutil.which("sbatch"):
-            with loopback_slurm(folder), cd.cluster(one_job(folder)) as client:
-                times = []
-                for jobs in (1, 2):
-                    client.cluster.scale(jobs=jobs)
-                    client.wait_for_workers(jobs)
-                    times.append(warm_seconds())
-            one, two = times
-            job = "The same on two SLURM workers, start-up aside"
-            ratio = f"{one / two:.2f}x faster"
-            figures.append(Figure(job, f"{two:.3g} s", f"one worker: {one:.3g} s", ratio, "1.8x"))
+            figures.append(two_workers(folder, warm_seconds))
     return figures
+
+
+def two_workers(folder: Path, warm_seconds: Callable[[], float]) -> Figure:
+    """A job on two workers of the loopback SLURM, beside one."""
+    with loopback_slurm(folder), cd.cluster(one_job(folder)) as client:
+        times = []
+        for jobs in (1, 2):
+            client.cluster.scale(jobs=jobs)
+            client.wait_for_workers(jobs)
+            times.append(warm_seconds())
+    one, two = times
+    job, ratio = "The same on two SLURM workers, start-up aside", f"{one / two:.2f}x faster"
+    return Figure(job, f"{two:.3g} s", f"one worker: {one:.3g} s", ratio, "1.8x")
 
 
 def one_job(folder: Path) -> Path:

@@ -12,7 +12,7 @@ from causaldask.causal_effects.model.equations import SPARE_ROWS, CleanRows, Equ
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.errors import InputError
-from causaldask.execution.layout import Spans
+from causaldask.execution.layout import Spans, lengths_of
 from causaldask.io import Series
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor
 from causaldask.preprocessing.rows import apart
@@ -62,10 +62,6 @@ def take_survey(
     levels *= members > 1 or not np.array_equal(structure.certain, structure.possible)
     centring = Centring(levels, max(sum(series.lengths) / members - gap, 1))
     return Sampled(design(structure, sample, curves), states, centring, own_means)
-
-
-def lengths_of(spans: Spans) -> np.ndarray:
-    return np.array([span.stop - span.start for span in spans])
 
 
 def check_rows(rows: int) -> None:

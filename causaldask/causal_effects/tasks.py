@@ -15,10 +15,10 @@ from causaldask.causal_effects.model.responses import Simulator
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.causal_effects.options import EffectsOptions
-from causaldask.causal_effects.survey import Sampled, check_rows, lengths_of, take_survey
+from causaldask.causal_effects.survey import Sampled, check_rows, take_survey
 from causaldask.execution.cleaning import batches, clean_spans, fit_preprocessor, sample_spans
 from causaldask.execution.graph import Graph, Keep, Node
-from causaldask.execution.layout import Spans
+from causaldask.execution.layout import Spans, lengths_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
 from causaldask.io import Series

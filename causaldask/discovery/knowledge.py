@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -68,10 +69,13 @@ def _place(names: tuple[str, ...], cause: str, effect: str) -> Place:
 
 def position(names: tuple[str, ...], name: str) -> int | slice:
     """A variable by its name in any letter case; or all of them, for "*"."""
+    return slice(None) if name == "*" and name not in names else index_of(names, name)
+
+
+def index_of(names: Sequence[str], name: str) -> int:
+    """As spelt or, failing that, in any letter case."""
     if name in names:
         return names.index(name)
-    if name == "*":
-        return slice(None)
     alike = [index for index, known in enumerate(names) if known.lower() == name.lower()]
     if len(alike) != 1:
         raise InputError(f"there is no variable {name!r}{suggest(name, names)}")

@@ -18,6 +18,7 @@ from causaldask.ensemble.paper.majority import Rule
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution import layout
+from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
@@ -32,6 +33,8 @@ from causaldask.preprocessing.steps import Steps
 PAPER_LAG = 3
 # The paper gives PCMCI the test that suits the system: partial correlation, or RCoT if it is nonlinear.
 PAPER_LEARNERS = {"granger": "granger", "pcmci": "pcmci:auto", "dbn": "dbn"}
+_ONLY_PAPER = {"threshold", "order"}, "the majority vote of method 'paper': the default is set by alpha"
+_ONLY_DEFAULT = {"bootstrap"}, "the default method: the paper's vote reports each link's stability"
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,7 @@ class DefaultMethod(Method):
 
     @classmethod
     def of(cls, series: Series, options: DiscoverOptions) -> Method:
-        _refuse(
-            options,
-            {"threshold", "order"},
-            "the majority vote of method 'paper': the default is set by alpha",
-        )
+        _refuse(options, *_ONLY_PAPER)
         specs = options.learners or default_members(len(series.names), options.max_lag)
         learners = _labelled([pooled_form(spec, options.seed) or resolve(spec) for spec in specs])
         cut = Partitioning(series, options, options.max_lag or 1).for_pooling()
@@ -105,11 +104,7 @@ class DefaultMethod(Method):
         learners: Sequence[str],
         numbers: Sequence[int],
     ) -> Node:
-        _refuse(
-            options,
-            {"threshold", "order"},
-            "the majority vote of method 'paper': the default is set by alpha",
-        )
+        _refuse(options, *_ONLY_PAPER)
         names, periods, entries = (
             tuple(run["labels"]["variables"]),
             run["labels"]["partitions"],
@@ -144,7 +139,7 @@ class DefaultMethod(Method):
         size, rows = len(self.question.names), sum(map(layout.length, self.parts))
         lags = constants.USUAL_LAG if self.options.max_lag is None else self.options.max_lag
         gram, sample = 8 * (size * (lags + 2)) ** 2, 8 * size * min(rows, batches.sample_rows(size))
-        batch = 8 * size * min(rows, batches.batch_rows(size))
+        batch = 8 * size * min(rows, batch_rows(size))
         result = size**2 * (150 + 70 * (lags + 1) + 5 * len(self.learners) * len(self.parts))
         survey = 5 * min(8 * size * rows, batches.SURVEYED * batch, max(batch, 2**26))
         if rows <= batches.sample_rows(size):
@@ -161,7 +156,7 @@ class PaperMethod(Method):
 
     @classmethod
     def of(cls, series: Series, options: DiscoverOptions) -> Method:
-        _refuse(options, {"bootstrap"}, "the default method: the paper's vote reports each link's stability")
+        _refuse(options, *_ONLY_DEFAULT)
         if options.max_lag == 0:
             raise InputError("the paper's learners test lagged links, so max_lag must be at least 1")
         named = {name: resolve(spec) for name, spec in PAPER_LEARNERS.items()}
@@ -197,7 +192,7 @@ class PaperMethod(Method):
         learners: Sequence[str],
         numbers: Sequence[int],
     ) -> Node:
-        _refuse(options, {"bootstrap"}, "the default method: the paper's vote reports each link's stability")
+        _refuse(options, *_ONLY_DEFAULT)
         if options.alpha != run["attributes"]["settings"]["alpha"]:
             raise InputError(
                 "alpha shaped this run's ballots: change threshold instead, or run discover again"

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from dask.tokenize import tokenize
+from scipy.special import gammaincc
 
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
@@ -75,6 +76,13 @@ class Total:
 
     def __add__(self, other: Total) -> Total:
         return Total(self.sum + other.sum, self.count + other.count)
+
+    def fisher(self) -> np.ndarray:
+        """Of a total of -log p: the p-value by Fisher's method."""
+        p_value = np.where(self.count > 0, np.exp(-self.sum), np.nan)
+        several = self.count > 1
+        p_value[several] = gammaincc(self.count[several], self.sum[several])
+        return p_value
 
 
 def partition_of(

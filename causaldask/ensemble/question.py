@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from causaldask.execution.store import digest
-from causaldask.io import Span
 from causaldask.learners.pooled.assumptions import LinkAssumptions
 from causaldask.preprocessing.steps import Steps
 
@@ -43,7 +41,3 @@ class Question:
     def precedence(self) -> np.ndarray:
         """A rank by variable that settles ties, whatever the order of the columns."""
         return np.argsort(sorted(range(len(self.names)), key=lambda v: (len(self.names[v]), self.names[v])))
-
-
-def lengths_of(spans: Sequence[Span]) -> np.ndarray:
-    return np.array([span.stop - span.start for span in spans])

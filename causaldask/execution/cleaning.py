@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -18,9 +18,9 @@ from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps
 _SAMPLED_BATCHES = 4
 
 
-def batch_rows(series: Series) -> int:
+def batch_rows(variables: int) -> int:
     """About 4 MB of values, but enough rows to fit cycles and a trend."""
-    return max(layout.power_of_two(2**19 / len(series.names)), 8192)
+    return max(layout.power_of_two(2**19 / variables), 8192)
 
 
 def batches(series: Series) -> list[Spans]:
@@ -28,7 +28,7 @@ def batches(series: Series) -> list[Spans]:
 
     Appended rows move no cut but the last.
     """
-    limit, groups, rows = batch_rows(series), list[list[Span]](), 0
+    limit, groups, rows = batch_rows(len(series.names)), list[list[Span]](), 0
     for span in layout.blocks(series.lengths, limit):
         if not groups or rows + span.stop - span.start > limit:
             groups.append([])
@@ -74,15 +74,6 @@ def clean_spans(reader: Reader, fitted: Node, spans: Sequence[Span], gap: int) -
         reader.rows(*spans),
         settings=(_identity(reader, spans), gap),
     )
-
-
-def clean_batches(reader: Reader, fitted: Node, gap: int) -> Iterator[tuple[Spans, Node]]:
-    """The spans of each batch, and the node of its Clean."""
-    groups = batches(reader.series)
-    if len(groups) > _SAMPLED_BATCHES:
-        # These reads wait for the fit, or they would fill the memory meanwhile.
-        reader = Reader(reader.graph, reader.series, after=fitted)
-    return ((spans, clean_spans(reader, fitted, spans, gap)) for spans in groups)
 
 
 def _identity(reader: Reader, spans: Sequence[Span]) -> object:

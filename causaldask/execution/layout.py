@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from causaldask.errors import InputError
 from causaldask.io import Series, Span
 from causaldask.options.blocks import BlockSize
@@ -73,6 +75,10 @@ def without_latest(series: Series, share: float) -> Series:
 
 def length(spans: Sequence[Span]) -> int:
     return sum(span.stop - span.start for span in spans)
+
+
+def lengths_of(spans: Sequence[Span]) -> np.ndarray:
+    return np.array([span.stop - span.start for span in spans])
 
 
 def power_of_two(at_least: float) -> int:

@@ -12,8 +12,7 @@ from causaldask.discovery.figures.lags import lags_sheet
 from causaldask.discovery.figures.matrix import matrix_sheet
 from causaldask.discovery.figures.positions import fit_figure, framed, places_of
 from causaldask.discovery.figures.votes import votes_sheet
-from causaldask.errors import InputError
-from causaldask.options.base import suggest
+from causaldask.discovery.knowledge import index_of
 from causaldask.options.figures import FigureOptions
 
 SHEETS = {"graph": graph_sheet, "lags": lags_sheet, "matrix": matrix_sheet, "votes": votes_sheet}
@@ -23,7 +22,7 @@ READABLE_VARIABLES, READABLE_LINKS = 20, 40
 def plot(dataset: xr.Dataset, options: FigureOptions, ax: Axes | None = None) -> Figure:
     names = list(dataset["cause"].values)
     if options.only:
-        chosen = list(dict.fromkeys(_position(names, name) for name in options.only))
+        chosen = list(dict.fromkeys(index_of(names, name) for name in options.only))
         dataset = dataset.isel(cause=chosen, effect=chosen)
     if options.positions is not None:
         places, is_geographic = places_of(options.positions, names)
@@ -34,14 +33,6 @@ def plot(dataset: xr.Dataset, options: FigureOptions, ax: Axes | None = None) ->
             fit_figure(frame)
         return frame.figure.figure
     return SHEETS[options.kind or ("graph" if arrows_are_readable(dataset) else "matrix")](dataset).figure(ax)
-
-
-def _position(names: list[str], name: str) -> int:
-    """As spelt or, failing that, in any case."""
-    matches = [at for at, known in enumerate(names) if known.lower() == name.lower()]
-    if name not in names and len(matches) != 1:
-        raise InputError(f"there is no variable {name!r}{suggest(name, names)}")
-    return names.index(name) if name in names else matches[0]
 
 
 def arrows_are_readable(dataset: xr.Dataset) -> bool:

@@ -87,7 +87,8 @@ def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], targe
     return Audit(target, columns, fit.coefficients[:, 0], int(fit.df_resid), causes, skill)
 
 
-def _is_own(record: Record, target: int, columns: np.ndarray) -> np.ndarray:
+def own_terms(record: Record, target: int, columns: np.ndarray) -> np.ndarray:
+    """Which columns hold no variable but the target."""
     sources = record.terms.causes[columns]
     return ((sources == target) | (sources < 0)).all(axis=1)
 
@@ -111,7 +112,7 @@ def _skill(
     model: Model,
     proposed: Sequence[np.ndarray],
 ) -> np.ndarray:
-    own = _is_own(record, model.target, everything)
+    own = own_terms(record, model.target, everything)
     sets = np.array([own | np.isin(everything, columns) for columns in [everything[:0], *proposed]])
     fits = Regression.of_first(scatter * sets[:, :, None] * sets[:, None, :], count)
     prices = np.where(own, 0, constants.NOTABLE)

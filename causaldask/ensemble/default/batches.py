@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causaldask.execution import layout
+from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.layout import Spans
 from causaldask.io import Span
 
@@ -22,11 +23,6 @@ class Batch(NamedTuple):
 
     spans: tuple[Span, ...]
     pieces: tuple[int, ...]
-
-
-def batch_rows(variables: int) -> int:
-    """About 4 MB of values, but enough rows to fit cycles and a trend."""
-    return max(layout.power_of_two(2**19 / variables), 8192)
 
 
 def sample_rows(variables: int) -> int:

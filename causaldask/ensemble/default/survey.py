@@ -9,8 +9,9 @@ import numpy as np
 
 from causaldask.ensemble.default.batches import Batch
 from causaldask.ensemble.default.seasons import Calendar
-from causaldask.ensemble.question import Question, lengths_of
+from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
+from causaldask.execution.layout import lengths_of
 from causaldask.io import Series
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.lags import choose_max_lag, longest_lag

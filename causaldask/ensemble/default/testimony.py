@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincc
 
 from causaldask.ensemble.ballot import Total, ask, partition_of
+from causaldask.ensemble.default.audit import own_terms
 from causaldask.ensemble.question import Question
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled import constants
@@ -88,10 +88,7 @@ def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Op
     size, level, everyone = record.terms.variables, record.assumptions.level, range(record.terms.variables)
     support, strength = (total.sum / total.count.clip(1) for total in (testimony.links, testimony.strength))
     tested, carried = testimony.links.count[..., 0] > 0, support > 0.5
-    p_value, same_step_p = (
-        np.where(total.count > 0, gammaincc(total.count.clip(1), total.sum), np.nan)
-        for total in (testimony.lagged, testimony.same_step)
-    )
+    p_value, same_step_p = testimony.lagged.fisher(), testimony.same_step.fisher()
     rank = (support + np.abs(strength) / 2)[..., 1:]
     best = 1 + rank.argmax(axis=2) if rank.size else np.zeros(tested.shape, int)
     lagged = carried & (np.arange(carried.shape[2]) > 0)
@@ -142,9 +139,7 @@ def _with_curves(record: Record, columns: np.ndarray) -> np.ndarray:
 def _by_regression(record: Record, baseline: Baseline, target: int, columns: np.ndarray) -> np.ndarray:
     """By cause: its terms, given the other ones and the target's own past."""
     terms, model, p_value = record.terms, baseline.models[target], np.ones(record.terms.variables)
-    everything = np.r_[
-        target, columns, model.columns[np.isin(terms.causes[model.columns], (-1, target)).all(axis=1)]
-    ]
+    everything = np.r_[target, columns, model.columns[own_terms(record, target, model.columns)]]
     fit = regress(record.gram_for(target, everything[1:]), everything)
     for cause in np.unique(terms.sources[columns]) if fit.df_resid > 0 else ():
         group = np.flatnonzero((terms.sources[columns] == cause).any(axis=1))

@@ -9,9 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaincc
 
-from causaldask.ensemble.ballot import Total
 from causaldask.ensemble.findings import (
     YES,
     Estimates,
@@ -57,8 +55,8 @@ def vote_over_partitions(rule: Rule, tally: Tally) -> Verdict:
         share=share_in_favour(tally.votes, weights),
         link_share=ratio(tally.links.sum, tally.links.count),
         strength=ratio(tally.strength.sum, tally.strength.count),
-        p_value=_fisher(tally.log_p),
-        pair_p_value=_fisher(tally.pair_log_p),
+        p_value=tally.log_p.fisher(),
+        pair_p_value=tally.pair_log_p.fisher(),
     )
 
 
@@ -145,13 +143,6 @@ def _estimates(
 ) -> Estimates:
     no_interval = np.full(kept.shape, np.nan)
     return Estimates(kept, strength, no_interval, no_interval, p_value, (votes == YES).sum(axis=0), stability)
-
-
-def _fisher(log_p: Total) -> np.ndarray:
-    p_value = np.where(log_p.count > 0, np.exp(-log_p.sum), np.nan)
-    several = log_p.count > 1
-    p_value[several] = gammaincc(log_p.count[several], log_p.sum[several])
-    return p_value
 
 
 def _median(values: np.ndarray) -> np.ndarray:

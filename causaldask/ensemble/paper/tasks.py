@@ -14,11 +14,11 @@ from causaldask.ensemble.conclusion import Conclusion
 from causaldask.ensemble.findings import ABSTAINS
 from causaldask.ensemble.paper.majority import Rule, Verdict, vote_over_learners, vote_over_partitions
 from causaldask.ensemble.paper.tally import Tally
-from causaldask.ensemble.question import Question, lengths_of
+from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution.cleaning import fit_preprocessor, sample_spans
 from causaldask.execution.graph import FAN_IN, Graph, Keep, Node
-from causaldask.execution.layout import Spans, length
+from causaldask.execution.layout import Spans, length, lengths_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
 from causaldask.io import Series
