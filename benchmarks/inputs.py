@@ -22,7 +22,9 @@ from causaldask.execution.graph import Graph
 from causaldask.execution.layout import equal_parts
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute
-from causaldask.io import Series, Span, open_field, open_series
+from causaldask.io.field import open_field
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series, Span
 from causaldask.options.inputs import InputOptions
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.cleaning import without_flags

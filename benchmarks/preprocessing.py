@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Figure, faster, seconds, within
 from causaldask.execution.cleaning import batch_rows, sample_spans
-from causaldask.io import open_series
+from causaldask.io.opening import open_series
 from causaldask.options.inputs import InputOptions
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.preprocessor import Preprocessor, Steps, preprocess

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from benchmarks.harness import Figure, python, seconds, within
-from causaldask.io import Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Span
 from causaldask.io.values.flags import mask_flags
 
 TARGET = "3x"

@@ -50,7 +50,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 
 def _show_job_script(arguments: argparse.Namespace) -> None:
     from causaldask.console.arguments import keywords
-    from causaldask.execution.clusters import job_script
+    from causaldask.execution.clusters.entry import job_script
     from causaldask.options.cluster import ClusterOptions
 
     print(job_script(ClusterOptions.of(keywords(arguments, ClusterOptions))))

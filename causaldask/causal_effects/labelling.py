@@ -10,7 +10,7 @@ import xarray as xr
 from causaldask.causal_effects.doubts import STATUSES, UNTESTED
 from causaldask.causal_effects.model.measures import PUSH_SIZES, Measures, Query, Slopes
 from causaldask.causal_effects.model.states import States
-from causaldask.io import Series
+from causaldask.io.series import Series
 
 PAIR = ("cause", "effect")
 MEANINGS = {

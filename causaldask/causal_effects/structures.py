@@ -14,7 +14,7 @@ from causaldask.discovery.knowledge import link_assumptions
 from causaldask.discovery.result import Result
 from causaldask.errors import InputError
 from causaldask.execution import limits
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.wording import listed
 
 FURTHER_LAGS = 2  # beyond a longest lag that the user did not set, at which a link may have been missed

@@ -24,7 +24,8 @@ from causaldask.discovery.study import discover
 from causaldask.errors import InputError
 from causaldask.execution import limits
 from causaldask.execution.runs import Run
-from causaldask.io import Series, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.keywords import takes
 from causaldask.output.loading import load

@@ -13,7 +13,7 @@ from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.errors import InputError
 from causaldask.execution.layout import Spans, lengths_of
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor
 from causaldask.preprocessing.rows import apart
 

@@ -21,7 +21,7 @@ from causaldask.execution.graph import Graph, Keep, Node
 from causaldask.execution.layout import Spans, lengths_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps
 

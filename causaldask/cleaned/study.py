@@ -16,7 +16,8 @@ from causaldask.execution.layout import Spans
 from causaldask.execution.limits import check_memory
 from causaldask.execution.reading import Reader
 from causaldask.execution.runs import Run
-from causaldask.io import Series, Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series, Span
 from causaldask.options.keywords import takes
 from causaldask.preprocessing.cleaning import merge, without_flags
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps

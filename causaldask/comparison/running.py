@@ -17,7 +17,8 @@ from causaldask.errors import InputError
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.running import compute
 from causaldask.execution.runs import Run
-from causaldask.io import Series, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series
 
 
 class Opened(NamedTuple):

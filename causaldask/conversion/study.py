@@ -16,10 +16,11 @@ from causaldask.conversion.writing import ConvertedStore
 from causaldask.execution.graph import Graph, remarks_among
 from causaldask.execution.running import compute
 from causaldask.files import PathLike, atomic, check_output
-from causaldask.io import Field, GriddedInput, Series, align
-from causaldask.io.field import fields_of
+from causaldask.io.field import Field, fields_of
 from causaldask.io.inputs import open_inputs
+from causaldask.io.labelled import GriddedInput
 from causaldask.io.opening import series_of
+from causaldask.io.series import Series, align
 from causaldask.options.inputs import InputOptions, ReadOptions
 from causaldask.options.keywords import takes
 

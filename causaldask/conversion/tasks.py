@@ -14,7 +14,8 @@ import numpy as np
 from causaldask.conversion.writing import ConvertedStore
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.reading import Reader
-from causaldask.io import Field, Series, Span
+from causaldask.io.field import Field
+from causaldask.io.series import Series, Span
 from causaldask.io.source import file_identity
 from causaldask.preprocessing.cleaning import Cleaning, merge, without_flags
 

@@ -14,8 +14,8 @@ from zarr.codecs import BloscCodec, Crc32cCodec
 
 from causaldask.errors import InputError
 from causaldask.files import zarr_folder
-from causaldask.io import Series
 from causaldask.io.grids import Grid
+from causaldask.io.series import Series
 from causaldask.io.time import calendars
 from causaldask.io.time.calendars import DAY, HOUR, SECOND
 from causaldask.io.time.clock import NUMBER, Clock

@@ -22,7 +22,7 @@ from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.members import default_members, pooled_form

@@ -9,7 +9,7 @@ from causaldask.ensemble.conclusion import Period
 from causaldask.ensemble.default import batches
 from causaldask.execution import layout, limits
 from causaldask.execution.layout import Spans
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.learners.pooled import constants
 
 # The default method holds cross-products and ballots by partition. These bound all of them, in values.

@@ -19,7 +19,7 @@ from causaldask.execution.graph import Graph
 from causaldask.execution.memory import size
 from causaldask.execution.profiling import tasks_by_kind
 from causaldask.execution.read_sample import ReadSample
-from causaldask.io import open_series
+from causaldask.io.opening import open_series
 from causaldask.options.keywords import takes
 from causaldask.wording import counted
 

@@ -20,7 +20,8 @@ from causaldask.execution.graph import Graph, Node
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute, lazy
 from causaldask.execution.runs import Run
-from causaldask.io import Series, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series
 from causaldask.learners import registry
 from causaldask.options.keywords import takes
 

@@ -25,7 +25,7 @@ from causaldask.execution.graph import Graph
 from causaldask.execution.profiling import measured
 from causaldask.execution.read_sample import READING, ReadSample
 from causaldask.execution.running import compute
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 
 Seconds = dict[str, float]
 GROWTH = 4  # at most, of the lagged columns' product, from one trial to the next

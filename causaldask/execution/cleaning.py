@@ -11,7 +11,7 @@ from causaldask.execution import layout
 from causaldask.execution.graph import Keep, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.conditions import check_names
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.options.blocks import BlockSize
 
 Spans = tuple[Span, ...]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from causaldask.errors import InputError
-from causaldask.execution.clusters import may_run_elsewhere
+from causaldask.execution.clusters.entry import may_run_elsewhere
 from causaldask.execution.memory import memory_limit, size
 from causaldask.options.cluster import ClusterOptions
 

@@ -12,7 +12,7 @@ import numpy as np
 from causaldask.execution.graph import ADOPTED, Graph, Node, kind_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute_here
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 
 READING = ("read", ADOPTED)  # the kinds of task
 MOST_READS, ENOUGH_SECONDS = 16, 0.1

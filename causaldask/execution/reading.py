@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from causaldask.execution.graph import Graph, Node
-from causaldask.io import Series, Span
 from causaldask.io.pieces import Block, Piece, Reduction, supplying
+from causaldask.io.series import Series, Span
 from causaldask.io.source import stacked
 
 Work = Callable[[Series], Any]

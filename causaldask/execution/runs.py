@@ -19,7 +19,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from causaldask.errors import InputError
-from causaldask.execution.clusters import connect
+from causaldask.execution.clusters.entry import connect
 from causaldask.execution.graph import Graph, Node, remarks_among
 from causaldask.execution.provenance import paths_of, provenance
 from causaldask.execution.running import compute, lazy

@@ -17,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from causaldask.execution.store import as_arrays, digest
 from causaldask.forecasting.models.examples import ColumnRoles
 from causaldask.forecasting.models.scoring import as_prediction
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.baseline import FittedBaseline
 
 Feature = tuple[str, int]  # a variable, and the steps by which it precedes the last lead

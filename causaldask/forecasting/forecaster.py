@@ -12,7 +12,7 @@ from causaldask.forecasting.design import Design, Samples
 from causaldask.forecasting.ensemble import BlockEnsemble, Predictions
 from causaldask.forecasting.models.model import BlockModel
 from causaldask.forecasting.models.scoring import as_prediction, squared_errors
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 
 
 class BaselineForest(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 from causaldask.errors import InputError
 from causaldask.forecasting.design import Design
 from causaldask.forecasting.tasks.inputs import LabelledSeries, open_for
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.io.time.clock import Clock
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.io.values.flags import mask_flags
 from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.cleaning import Cleaning

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.io.values.flags import Masking, mask_flags
 from causaldask.preprocessing.times import describe_count
 from causaldask.wording import listed

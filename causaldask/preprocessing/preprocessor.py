@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.io.values.flags import down_columns
 from causaldask.preprocessing.cleaning import Cleaning, without_flags
 from causaldask.preprocessing.conditions import Condition, check_names

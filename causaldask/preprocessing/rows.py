@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.baseline import FittedBaseline
 
 _GLANCE_ROWS, _GLANCE_WINDOWS = 65_536, 8

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.preprocessor import Preprocessor, Steps
 from causaldask.preprocessing.times import by_time, describe_count, is_condition
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from causaldask.errors import InputError
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.io.time import calendars
 from causaldask.io.time.clock import NUMBER, Clock
 from causaldask.options.conditions import MASK, unpack

@@ -19,7 +19,8 @@ import numpy as np
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.io import Field, Series, Span
+from causaldask.io.field import Field
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.stats.moments import column_means

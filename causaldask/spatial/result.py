@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import xarray as xr
 
-from causaldask.io import Series
 from causaldask.io.grids import Grid
+from causaldask.io.series import Series
 from causaldask.output.result import DatasetResult
 
 if TYPE_CHECKING:

@@ -14,10 +14,11 @@ import numpy as np
 
 from causaldask import files
 from causaldask.errors import InputError
-from causaldask.execution.clusters import may_run_elsewhere
+from causaldask.execution.clusters.entry import may_run_elsewhere
 from causaldask.execution.runs import Run
-from causaldask.io import Field, Series
+from causaldask.io.field import Field
 from causaldask.io.regions import parse_regions
+from causaldask.io.series import Series
 from causaldask.options.preprocessing import MONTHS
 from causaldask.preprocessing.cleaning import Cleaning
 from causaldask.spatial.bands import Bands

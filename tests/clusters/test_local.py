@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 from causaldask.errors import ClusterError
-from causaldask.execution.clusters import cluster, connect
+from causaldask.execution.clusters.entry import cluster, connect
 from causaldask.execution.clusters.private import write_keys
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import (
@@ -108,7 +108,7 @@ class TestRunningCluster:
 def test_without_a_cluster_nothing_large_is_imported():
     code = """
 import sys
-from causaldask.execution.clusters import connect
+from causaldask.execution.clusters.entry import connect
 from causaldask.options.cluster import ClusterOptions
 with connect(ClusterOptions(), ["/"]) as client:
     print(client, {"distributed", "dask", "numpy", "yaml"} & set(sys.modules))
@@ -127,7 +127,7 @@ def test_a_worker_that_dies_at_start_gives_its_last_words(tmp_path, monkeypatch)
 
 UNGUARDED = """
 import time
-from causaldask.execution.clusters import cluster
+from causaldask.execution.clusters.entry import cluster
 from beside import double
 
 print("started", flush=True)

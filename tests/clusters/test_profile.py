@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from causaldask.cli import main
 from causaldask.errors import ClusterError, InputError
-from causaldask.execution.clusters import cluster, job_script
+from causaldask.execution.clusters.entry import cluster, job_script
 from causaldask.execution.clusters.profile import read_profile
 from causaldask.execution.clusters.queue import Queued
 from causaldask.execution.clusters.script import lifetime

@@ -14,7 +14,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from causaldask.errors import ClusterError, InputError
-from causaldask.execution.clusters import cluster, connect, watchdog
+from causaldask.execution.clusters import watchdog
+from causaldask.execution.clusters.entry import cluster, connect
 from causaldask.execution.graph import Graph
 from causaldask.execution.limits import check_task_memory
 from causaldask.execution.running import compute

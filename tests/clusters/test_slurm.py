@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from causaldask.errors import ClusterError
-from causaldask.execution.clusters import cluster, connect, queue
+from causaldask.execution.clusters import queue
+from causaldask.execution.clusters.entry import cluster, connect
 from causaldask.execution.clusters.supervised import TICK
 from causaldask.options.cluster import ClusterOptions
 from tests.clusters.support import (

@@ -13,7 +13,7 @@ from dask.callbacks import Callback
 import causaldask as cd
 from causaldask.execution.graph import kind_of
 from causaldask.execution.store import RunStore
-from causaldask.io import Series
+from causaldask.io.series import Series
 
 METHODS = ("auto", "paper")
 PLANTED = {("a", "b"), ("b", "c")}

@@ -11,7 +11,8 @@ from causaldask.errors import InputError
 from causaldask.execution.graph import Graph
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute
-from causaldask.io import Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Span
 from causaldask.io.values.flags import mask_flags
 from causaldask.options.inputs import InputOptions
 

@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 from scipy.spatial import SphericalVoronoi
 
-from causaldask.io import open_field, open_fields
+from causaldask.io.field import open_field, open_fields
 from causaldask.io.sphere import polygon_areas
 from tests.io.support import assert_refused, frame, noise, opened, says, values
 

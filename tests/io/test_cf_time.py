@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from causaldask.io import Span
+from causaldask.io.series import Span
 from tests.io.support import assert_reads, assert_refused, frame, noise, opened, says, values, whole
 
 X = noise(120, 1)[:, 0]

@@ -6,7 +6,7 @@ import pytest
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.io import open_field
+from causaldask.io.field import open_field
 from causaldask.options.inputs import InputOptions
 from tests.io.support import assert_refused, frame, noise, opened, says, values
 

@@ -68,8 +68,9 @@ def test_a_file_that_a_notebook_has_open_is_read_and_then_let_go(tmp_path):
     stations = xr.DataArray(noise(50, 2), {"time": DATA.index[:50], "station": ["Oslo", "Lima"]}, name="tas")
     stations.to_netcdf(path := tmp_path / "in.nc")
     script = (
-        "import sys, xarray, causaldask.io as io; notebook = xarray.open_dataset(sys.argv[1])\n"
-        "for _ in range(4): series = io.open_series(sys.argv[1]); series.read(io.Span(0, 0, 50))\n"
+        "import sys, xarray, causaldask.io.opening as io; notebook = xarray.open_dataset(sys.argv[1])\n"
+        "from causaldask.io.series import Span\n"
+        "for _ in range(4): series = io.open_series(sys.argv[1]); series.read(Span(0, 0, 50))\n"
         "print(*series.names, notebook.tas.load().count().item())"
     )
     run = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=True)

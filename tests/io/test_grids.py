@@ -7,7 +7,7 @@ import xarray as xr
 
 from causaldask.conversion.study import convert
 from causaldask.errors import InputError
-from causaldask.io import open_field
+from causaldask.io.field import open_field
 from causaldask.options.inputs import InputOptions
 from tests.io.support import assert_refused, frame, noise, opened, values
 

@@ -8,7 +8,7 @@ import xarray as xr
 from distributed import Client, get_task_stream
 
 import causaldask as cd
-from causaldask.io import open_series
+from causaldask.io.opening import open_series
 from causaldask.options.inputs import InputOptions
 from tests.io.support import frame, noise, through_graph, values
 

@@ -10,9 +10,10 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causaldask.io import Span, open_series
+from causaldask.io.opening import open_series
 from causaldask.io.reading import means, tiles
 from causaldask.io.reading.arrays import ChunkedArray, touched
+from causaldask.io.series import Span
 from causaldask.options.inputs import InputOptions
 from causaldask.wording import collecting_remarks
 from tests.io.support import assert_refused, frame, noise, opened, says, through_graph, values

@@ -12,7 +12,8 @@ from causaldask.errors import InputError
 from causaldask.execution.graph import Graph, kind_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute
-from causaldask.io import Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Span
 from causaldask.options.inputs import InputOptions
 from tests.io.support import assert_reads, assert_refused, frame, noise, opened, says, values, whole
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from causaldask.errors import InputError
-from causaldask.io import Span
+from causaldask.io.series import Span
 from causaldask.io.time import calendars
 from tests.io.support import assert_reads, assert_refused, frame, opened, says, values, whole
 

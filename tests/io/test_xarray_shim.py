@@ -25,7 +25,10 @@ def test_a_packed_file_is_read_without_importing_dask_array(tmp_path):
     packing = {"sst": {"dtype": "i2", "scale_factor": 0.01, "_FillValue": -99}}
     encoding = packing | {"time": {"units": "days since 1950-01-01T06:00:00", "dtype": "f8"}}
     frame().to_xarray().to_netcdf(path := tmp_path / "in.nc", encoding=encoding)
-    script = "import sys, causaldask.io as io; io.open_series(sys.argv[1]).read(io.Span(0, 0, 9))"
+    script = (
+        "import sys; from causaldask.io import opening, series\n"
+        "opening.open_series(sys.argv[1]).read(series.Span(0, 0, 9))"
+    )
     script += "; print(*sys.modules)"
     assert (
         "dask.array" not in subprocess.check_output([sys.executable, "-c", script, path], text=True).split()

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causaldask as cd
-from causaldask.io import open_field
+from causaldask.io.field import open_field
 from causaldask.spatial.neighbours import adjacency, unit_vectors
 from causaldask.spatial.network.lagged_products import CellProducts
 from causaldask.spatial.network.patches import Patches

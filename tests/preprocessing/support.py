@@ -3,7 +3,8 @@ import pandas as pd
 import xarray as xr
 from scipy.signal import lfilter
 
-from causaldask.io import Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Span
 from causaldask.options.inputs import InputOptions
 from causaldask.preprocessing.preprocessor import Steps, preprocess
 

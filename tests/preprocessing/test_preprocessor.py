@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from causaldask.execution.cleaning import batches, sample_spans
 from causaldask.execution.store import as_arrays, from_arrays
-from causaldask.io import Span
+from causaldask.io.series import Span
 from causaldask.preprocessing.cleaning import Cleaning, without_flags
 from causaldask.preprocessing.preprocessor import Preprocessor, Steps, preprocess
 from tests.preprocessing.support import cleaned, frame, members, noise, opened, wave, whole, with_gaps

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from causaldask.errors import InputError
-from causaldask.io import Span
+from causaldask.io.series import Span
 from causaldask.io.tables import text
 from tests.io.support import assert_reads, assert_refused, frame, noise, opened, says, values
 
@@ -259,7 +259,7 @@ def test_arrays_are_copied_and_checked():
 
 
 def test_a_small_file_loads_no_large_library(saved):
-    script = "import sys, causaldask.io as s; s.open_series(sys.argv[1]); print(*sys.modules)"
+    script = "import sys, causaldask.io.opening as s; s.open_series(sys.argv[1]); print(*sys.modules)"
     run = subprocess.run(
         [sys.executable, "-c", script, saved(PLAIN)], capture_output=True, text=True, check=True
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.execution.limits import check_memory
-from causaldask.io import open_series
+from causaldask.io.opening import open_series
 from causaldask.options.inputs import InputOptions
 from causaldask.preprocessing.preprocessor import Steps, preprocess
 from causaldask.wording import listed

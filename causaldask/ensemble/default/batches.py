@@ -12,7 +12,7 @@ import numpy as np
 from causaldask.execution import layout
 from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.layout import Spans
-from causaldask.io import Span
+from causaldask.io.series import Span
 
 SURVEYED = 4  # batches that the sample of a long series comes from; fewer if it is very wide
 

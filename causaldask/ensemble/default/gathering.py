@@ -32,7 +32,7 @@ from causaldask.execution.cleaning import fit_preprocessor
 from causaldask.execution.graph import Graph, Keep, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled.proposals import propose
 from causaldask.learners.pooled.sample import Sample

@@ -12,7 +12,7 @@ from causaldask.ensemble.default.seasons import Calendar
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution.layout import lengths_of
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.lags import choose_max_lag, longest_lag
 from causaldask.learners.pooled.stretch import BETWEEN, Stretch

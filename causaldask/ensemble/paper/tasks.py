@@ -21,7 +21,7 @@ from causaldask.execution.graph import FAN_IN, Graph, Keep, Node
 from causaldask.execution.layout import Spans, length, lengths_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.learners.base import Learner, Partition
 from causaldask.preprocessing.cleaning import Cleaning, merge, without_flags
 from causaldask.preprocessing.preprocessor import Preprocessor

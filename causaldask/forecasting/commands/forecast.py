@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from causaldask.execution.clusters import connect
+    from causaldask.execution.clusters.entry import connect
     from causaldask.forecasting.result import load_forecast
     from causaldask.forecasting.text import predictions_as_text
     from causaldask.output.saving import write_csv

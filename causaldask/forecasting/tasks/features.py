@@ -20,7 +20,7 @@ from causaldask.forecasting.options import TrainingOptions
 from causaldask.forecasting.tasks.normal import normal_of
 from causaldask.forecasting.tasks.parents import discover_parents
 from causaldask.forecasting.tasks.training import examples_task, joined
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.preprocessor import Preprocessor
 from causaldask.wording import listed
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.execution.limits import check_memory
-from causaldask.io import Series, Span, open_series
+from causaldask.io.opening import open_series
+from causaldask.io.series import Series, Span
 from causaldask.options.inputs import InputOptions
 
 MOST_CLASSES = 100

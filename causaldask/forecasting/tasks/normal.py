@@ -11,7 +11,7 @@ from causaldask.execution import layout
 from causaldask.execution.cleaning import fit_preprocessor, sample_spans
 from causaldask.execution.graph import Node
 from causaldask.execution.reading import Reader
-from causaldask.io import Span
+from causaldask.io.series import Span
 from causaldask.preprocessing.baseline import FittedBaseline
 from causaldask.preprocessing.periods import CYCLE_KINDS
 from causaldask.preprocessing.preprocessor import Preprocessor, Steps

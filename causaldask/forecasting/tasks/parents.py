@@ -9,7 +9,7 @@ import numpy as np
 from causaldask.discovery.study import discover
 from causaldask.forecasting.design import Feature
 from causaldask.forecasting.options import TrainingOptions
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.options.inputs import InputOptions
 
 _STEADY = 0.75  # a link in this share of partitions predicts, even if the vote suspects a hidden driver

@@ -16,7 +16,7 @@ from causaldask.forecasting.ensemble import Predictions
 from causaldask.forecasting.forecaster import Forecaster, Issued
 from causaldask.forecasting.models.intervals import adapt
 from causaldask.forecasting.skill import lead_sums
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.preprocessing.cleaning import without_flags
 
 _PIECE_ROWS = 2**16

@@ -20,7 +20,7 @@ from causaldask.forecasting.tasks.features import USUAL_LAG, Designer, choose_fe
 from causaldask.forecasting.tasks.normal import describe_normal, fit_normals
 from causaldask.forecasting.tasks.predicting import PADDING_ROWS
 from causaldask.forecasting.tasks.summary import TrainingSummary, summarise
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.options.base import suggest
 from causaldask.preprocessing.cleaning import without_flags
 from causaldask.wording import counted, listed

@@ -11,7 +11,7 @@ from causaldask.execution import layout
 from causaldask.execution.graph import Keep, Node
 from causaldask.execution.reading import Reader
 from causaldask.forecasting.tasks.inputs import MOST_CLASSES
-from causaldask.io import Series
+from causaldask.io.series import Series
 from causaldask.preprocessing.cleaning import Cleaning, merge, without_flags
 
 _PIECE_VALUES = 2**21

@@ -18,7 +18,7 @@ from causaldask.forecasting.design import Design
 from causaldask.forecasting.models.examples import FEWEST_ROWS, ColumnRoles, Examples
 from causaldask.forecasting.models.model import BlockModel
 from causaldask.forecasting.models.training import train
-from causaldask.io import Series, Span
+from causaldask.io.series import Series, Span
 from causaldask.options.blocks import BlockSize
 from causaldask.preprocessing.cleaning import without_flags
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.execution.layout import without_latest
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.selection import describe_selection, sampled_rows
 from causaldask.preprocessing.terms import TimeTerms

@@ -11,8 +11,10 @@ from dataclasses import fields, replace
 from typing import Any
 
 from causaldask.errors import InputError
-from causaldask.io import GriddedInput, Series, open_series
+from causaldask.io.labelled import GriddedInput
+from causaldask.io.opening import open_series
 from causaldask.io.regions import BOXES, parse_regions, sea_temperatures
+from causaldask.io.series import Series
 from causaldask.options.base import suggest
 from causaldask.options.inputs import InputOptions
 

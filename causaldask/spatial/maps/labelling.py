@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.io.grids import Grid
 from causaldask.spatial.maps.cell_test import CellStatistics
 from causaldask.spatial.maps.precursors import Precursors, describe_precursors

@@ -10,7 +10,8 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution.layout import without_latest
 from causaldask.execution.runs import Run
-from causaldask.io import Series, align, open_field
+from causaldask.io.field import open_field
+from causaldask.io.series import Series, align
 from causaldask.options.keywords import takes
 from causaldask.spatial.bands import BandReader
 from causaldask.spatial.maps.indices import each_index, open_index

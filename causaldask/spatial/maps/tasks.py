@@ -11,7 +11,8 @@ import numpy as np
 from causaldask.execution.graph import Keep, Node
 from causaldask.execution.reading import Reader
 from causaldask.execution.store import digest
-from causaldask.io import Field, Series
+from causaldask.io.field import Field
+from causaldask.io.series import Series
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.spatial.bands import BandReader, cleaned, cleaning_settings, nothing_cleaned, whole_members
 from causaldask.spatial.maps.cell_test import CellStatistics, CellTest

@@ -9,8 +9,9 @@ import numpy as np
 import xarray as xr
 
 from causaldask.errors import InputError
-from causaldask.io import Span, open_field
+from causaldask.io.field import open_field
 from causaldask.io.grids import Grid
+from causaldask.io.series import Span
 from causaldask.output.saving import read_dataset
 from causaldask.spatial.modes.options import MOST_MODES
 from causaldask.spatial.modes.rotation import ModeSet, standardised

@@ -9,7 +9,7 @@ import numpy as np
 import xarray as xr
 
 from causaldask.discovery.result import Result
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.output.sections import Picture, Preformatted, Section
 from causaldask.output.text import printable
 from causaldask.spatial.figures.cells import Cells, degrees

@@ -11,7 +11,8 @@ from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.study import delayed, discover
 from causaldask.execution.provenance import paths_of
 from causaldask.execution.runs import Run
-from causaldask.io import Series, open_field
+from causaldask.io.field import open_field
+from causaldask.io.series import Series
 from causaldask.options.cluster import ClusterOptions
 from causaldask.options.inputs import ReadOptions
 from causaldask.options.keywords import takes

@@ -16,7 +16,7 @@ import numpy as np
 
 from causaldask.execution.graph import FAN_IN, Keep, Node
 from causaldask.execution.store import digest
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.spatial.bands import (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.spatial.network.columns import COLUMNS, DIM, ENDS, suffixes
 from causaldask.spatial.network.findings import NetworkFindings
 from causaldask.spatial.network.significance import LinkEvidence

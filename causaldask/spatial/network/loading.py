@@ -11,7 +11,7 @@ import numpy as np
 from causaldask.errors import InputError
 from causaldask.execution.runs import Run
 from causaldask.execution.store import digest
-from causaldask.io import Field
+from causaldask.io.field import Field
 from causaldask.preprocessing.cells import CellCleaner
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.spatial.bands import BandReader, Bands, centred, cleaned, nothing_cleaned

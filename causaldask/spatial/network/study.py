@@ -9,7 +9,8 @@ import numpy as np
 
 from causaldask.errors import InputError
 from causaldask.execution.runs import Run
-from causaldask.io import Field, Series, Span, align, open_field, open_fields
+from causaldask.io.field import Field, open_field, open_fields
+from causaldask.io.series import Series, Span, align
 from causaldask.options.keywords import takes
 from causaldask.preprocessing.selection import describe_selection, sampled_rows
 from causaldask.spatial.network.conditioning import FEWEST_SAMPLES
