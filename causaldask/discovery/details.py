@@ -10,6 +10,7 @@ import numpy as np
 import xarray as xr
 
 from causaldask.ensemble.findings import Details, Kind, Reason
+from causaldask.io.xarray_shim import lazy_variable
 
 PAIR = ("cause", "effect")
 UNRECORDED = -1
@@ -17,34 +18,36 @@ UNRECORDED = -1
 
 def with_details(dataset: xr.Dataset, details: Details | None) -> xr.Dataset:
     """Without `details`, as for the paper's method and for format 1, they are read from the votes."""
-    strength = np.nan_to_num(dataset["edge_strength"].values)
-    if details is None:
-        # There, a positive strength of a nonlinear edge is only a size.
-        details, signed = _from_votes(dataset), (strength < 0) | ~dataset["nonlinear"].values
-    elif details.signed is None:
-        signed = np.isin(details.kind, (Kind.LINEAR, Kind.SPREAD))
-    else:
-        signed = details.signed
+    details = details or _from_votes(dataset)
     by_driver, names = ("driver", "effect"), dataset["cause"].values
     described: dict[str, tuple[Any, ...]] = {
         "edge_kind": (PAIR, details.kind, np.int8, "edge: what sort of effect it is"),
-        "signed": (PAIR, signed, bool, "the sign of the strength says which way the effect goes"),
+        "signed": (PAIR, details.signed, bool, "the sign of the strength says which way the effect goes"),
         "edge_direction": (PAIR, details.direction, float, "probability that the arrow points the right way"),
         "frequency": (PAIR, details.frequency, float, "share of bootstrap replicates that keep the edge"),
         "reason": (PAIR, details.reason, np.int8, "why the pair is no edge; -1 if that was not recorded"),
         "hidden_strength": (by_driver, details.driver_strength, float, "effect size of a hidden driver"),
         "hidden_lag": (by_driver, details.driver_lag, int, "its delay, in time steps"),
         "learner_weight": (("learner", "effect"), details.say, float, "weight in the vote on these causes"),
-        "detectable": ("effect", details.detectable, float, "strength that is found four times in five"),
+        "detectable": (("effect",), details.detectable, float, "strength that is found four times in five"),
     }
     flags = {"edge_kind": _flags(Kind), "reason": _flags(Reason)}
     variables = {
-        name: (dims, np.asarray(values, dtype), {"long_name": meaning, **flags.get(name, {})})
+        name: as_variable(
+            dims,
+            values.astype(dtype, copy=False) if isinstance(values, np.ndarray) else values,
+            {"long_name": meaning, **flags.get(name, {})},
+        )
         for name, (dims, values, dtype, meaning) in described.items()
     }
     # Few edges have such a text, so it is no array.
     when = [[names[cause], names[effect], text] for (cause, effect), text in sorted(details.when.items())]
     return dataset.assign(variables).assign_attrs(when=json.dumps(when))
+
+
+def as_variable(dims: tuple[str, ...], values: Any, attrs: dict[str, Any]) -> Any:
+    """Of a Dataset. What is not yet an array stays so until it is read."""
+    return (dims, values, attrs) if isinstance(values, np.ndarray) else lazy_variable(dims, values, attrs)
 
 
 def in_words(codes: np.ndarray, meanings: type[IntEnum]) -> np.ndarray:
@@ -76,4 +79,6 @@ def _from_votes(dataset: xr.Dataset) -> Details:
         driver_lag=np.empty((0, size)),
         say=np.ones((dataset.sizes["learner"], size)),
         detectable=np.full(size, np.nan),
+        # A positive strength of a nonlinear edge is only a size.
+        signed=(dataset["edge_strength"].values < 0) | ~dataset["nonlinear"].values,
     )

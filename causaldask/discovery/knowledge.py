@@ -24,7 +24,11 @@ def link_assumptions(names: tuple[str, ...], options: DiscoverOptions) -> LinkAs
         end for *_, lags in (*forbidden, *required) if lags for end in (lags.start, (lags.stop or 1) - 1)
     ]
     shape = len(names), len(names), max([options.min_lag, *named]) + 2
-    allowed, required_at, by_pair = np.ones(shape, bool), np.zeros(shape, bool), np.zeros(shape[:2], bool)
+    allowed, required_at, by_pair = (
+        np.ones(shape, bool, "F"),
+        np.zeros(shape, bool, "F"),
+        np.zeros(shape[:2], bool, "F"),
+    )
     allowed[..., : max(options.min_lag, not options.same_step)] = False
     allowed[..., 1:] &= options.max_lag != 0
     for cause, effect, lags in forbidden:
@@ -36,13 +40,14 @@ def link_assumptions(names: tuple[str, ...], options: DiscoverOptions) -> LinkAs
         ):
             raise InputError("a required lag must be a number or a range within max_lag, such as 'a->b@2'")
         required_at[cause, effect, lags or slice(0)] = True
-    cross = ~np.eye(len(names), dtype=bool)
-    allowed, required_at, by_pair = (
-        allowed & cross[..., None],
-        required_at & cross[..., None],
-        by_pair & cross,
-    )
-    if (clash := np.argwhere((required_at & ~allowed).any(axis=2) | (by_pair & ~allowed.any(axis=2)))).size:
+    own = np.diag_indices(len(names))
+    allowed[own] = required_at[own] = by_pair[own] = False
+    if (
+        required
+        and (
+            clash := np.argwhere((required_at & ~allowed).any(axis=2) | (by_pair & ~allowed.any(axis=2)))
+        ).size
+    ):
         raise InputError(f"{names[clash[0, 0]]}->{names[clash[0, 1]]} is both forbidden and required")
     wanted = np.full(len(names), options.targets is None)
     for target in options.targets or ():

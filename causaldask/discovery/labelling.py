@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from causaldask.discovery.details import PAIR, with_details
+from causaldask.discovery.details import PAIR, as_variable, with_details
 from causaldask.ensemble.findings import Estimates, Findings
 from causaldask.output.result import as_attributes
 
@@ -70,7 +70,11 @@ def label(findings: Findings, labels: Labels, attributes: Mapping[str, Any]) -> 
         "partition_end": ("partition", np.array(ends, object)),
         "partition_rows": ("partition", np.array(rows)),
     }
-    dataset = xr.Dataset(variables, coordinates, as_attributes("Result", FORMAT, attributes))
+    dataset = xr.Dataset(
+        {name: as_variable(*own) for name, own in variables.items()},
+        coordinates,
+        as_attributes("Result", FORMAT, attributes),
+    )
     return with_details(dataset, findings.details)
 
 

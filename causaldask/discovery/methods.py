@@ -121,7 +121,7 @@ class DefaultMethod(Method):
         if run["format"] == 1:
             statistics = migration.recall_format_1(graph, entries, cuts, names)
         else:
-            statistics = recall(graph, entries, cuts, outside)
+            statistics = recall(graph, entries, cuts, len(names), outside)
         members = {
             name: None if name in outside else pooled_form(name.split(" (")[0], options.seed)
             for name in learners

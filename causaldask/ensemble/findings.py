@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
 
@@ -78,7 +77,7 @@ class Details:
     driver_lag: np.ndarray
     say: np.ndarray
     detectable: np.ndarray
-    signed: np.ndarray | None = None
+    signed: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -89,6 +88,8 @@ class Findings:
     verdicts: YES, NO or ABSTAINS by (learner, cause, effect).
     ballots, ballot_strengths: by (learner, partition, cause, effect).
     errors, weights: by (learner, partition).
+
+    Among very many variables, an array by pair is only made when it is sliced.
     """
 
     edges: Estimates
@@ -103,48 +104,6 @@ class Findings:
     errors: np.ndarray
     weights: np.ndarray
     details: Details | None = None
-
-    def among(self, used: np.ndarray, size: int) -> Findings:
-        """From findings on the variables `used` to findings on all, with none for the others."""
-        if np.array_equal(used, np.arange(size)):
-            return self
-
-        def widened(
-            values: np.ndarray, axis: int = 0, axes: int = 2, blank: float | None = None
-        ) -> np.ndarray:
-            if blank is None:
-                blank = np.nan if values.dtype.kind == "f" else 0
-            wide = np.full(
-                (*values.shape[:axis], *[size] * axes, *values.shape[axis + axes :]), blank, values.dtype
-            )
-            wide[(slice(None),) * axis + np.ix_(*[used] * axes)] = values
-            return wide
-
-        details = self.details and Details(
-            kind=widened(self.details.kind),
-            reason=widened(self.details.reason, blank=Reason.UNTESTED),
-            direction=widened(self.details.direction),
-            frequency=widened(self.details.frequency),
-            when={(int(used[c]), int(used[e])): text for (c, e), text in self.details.when.items()},
-            driver_strength=widened(self.details.driver_strength, 1, 1),
-            driver_lag=widened(self.details.driver_lag, 1, 1),
-            say=widened(self.details.say, 1, 1, 0),
-            detectable=widened(self.details.detectable, 0, 1),
-            signed=None if self.details.signed is None else widened(self.details.signed),
-        )
-        estimates = (Estimates(*map(widened, vars(part).values())) for part in (self.edges, self.links))
-        by_pair = map(widened, (self.lag, self.score, self.nonlinear, self.undirected))
-        votes = widened(self.verdicts, 1, blank=ABSTAINS), widened(self.ballots, 2, blank=ABSTAINS)
-        arrays: list[Any] = [
-            *estimates,
-            *by_pair,
-            *votes,
-            widened(self.ballot_strengths, 2),
-            self.errors,
-            self.weights,
-            details,
-        ]
-        return Findings(*arrays)
 
 
 def as_votes(in_favour: np.ndarray, tested: np.ndarray) -> np.ndarray:

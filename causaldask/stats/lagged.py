@@ -13,11 +13,14 @@ TIE = 1e-9  # scores closer than this, relatively, differ by rounding alone
 class LaggedSeries:
     """Column `lag * variables + variable` is that variable, `lag` steps before each sample.
 
-    The samples are the steps from `depth` on that are in season.
+    The samples are the steps from `depth` on that are in season. Values that are `centred` have no gaps,
+    and lie so near zero that their products need no mean taken out first.
     """
 
-    def __init__(self, values: np.ndarray, depth: int, in_season: np.ndarray | None = None) -> None:
-        self.values, self.depth = values, depth
+    def __init__(
+        self, values: np.ndarray, depth: int, in_season: np.ndarray | None = None, centred: bool = False
+    ) -> None:
+        self.values, self.depth, self._centred = values, depth, centred
         self.length, self.variables = values.shape
         self.sampled = np.ones(self.length, bool) if in_season is None else np.array(in_season, bool)
         self.sampled[:depth] = False
@@ -25,7 +28,7 @@ class LaggedSeries:
 
     @cached_property
     def _totals(self) -> np.ndarray:
-        return np.dot(np.ones(self.length), self.values)
+        return np.zeros(self.variables) if self._centred else np.dot(np.ones(self.length), self.values)
 
     @cached_property
     def has_gaps(self) -> bool:

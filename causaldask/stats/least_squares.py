@@ -100,6 +100,8 @@ class Regression:
 
     def wald(self, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chi-square (..., response) that the predictors in `group` have no effect, and its terms."""
+        if len(group) == 1:
+            return self.t_values[..., group[0], :] ** 2, 1 * (self.inverse[..., group[0], group[0]] > 0)
         precision = invert(self.inverse[..., group[:, None], group])
         own = self.coefficients[..., group, :]
         terms = (precision.diagonal(axis1=-2, axis2=-1) > 0).sum(axis=-1)

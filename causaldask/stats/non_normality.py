@@ -13,7 +13,8 @@ def standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _log_cosh(z: np.ndarray) -> np.ndarray:
-    return np.logaddexp(z, -z) - np.log(2)
+    size = np.abs(z)
+    return size + np.log((1 + np.exp(-2 * size)) / 2)
 
 
 def negentropy(z: np.ndarray) -> float:
@@ -25,7 +26,7 @@ def negentropy(z: np.ndarray) -> float:
 
 def skewness(z: np.ndarray) -> float:
     """As a z-score, were the values normal and independent."""
-    return float(np.mean(z**3) * np.sqrt(len(z) / 6))
+    return float(np.mean(z * z * z) * np.sqrt(len(z) / 6))
 
 
 def entropy_log_odds(one: np.ndarray, other: np.ndarray) -> float:

@@ -2,36 +2,44 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 
-import numpy as np
+Triple = tuple[
+    int, int, int, bool
+]  # a column, a middle, a variable, and whether both links point at the middle
 
 
 def oriented_by_rules(
-    adjacent: Mapping[int, Sequence[int]], triples: Iterable[tuple[int, int, int, bool]], size: int
-) -> np.ndarray:
-    """Arrows by (cause, effect): the collider rule, then Meek's (1995) three. A link in conflict gets none.
+    adjacent: Mapping[int, Sequence[int]], triples: Iterable[Triple], size: int
+) -> frozenset[tuple[int, int]]:
+    """Arrows (cause, effect): the collider rule, then Meek's (1995) three. A link in conflict gets none.
 
-    `adjacent` lists each variable's linked columns; those from `size` on are lagged. A triple is open, and is
-    (column, middle, variable, whether both links point at the middle).
+    `adjacent` lists each variable's linked columns; those from `size` on are lagged. The triples are open.
     """
-    arrows, linked, chains = np.zeros((size, size), bool), np.zeros((size, size), bool), []
-    for variable, columns in adjacent.items():
-        linked[[column for column in columns if column < size], variable] = True
+    arrows, chains = set[tuple[int, int]](), []
+    linked = {
+        (column, variable) for variable, columns in adjacent.items() for column in columns if column < size
+    }
     for column, middle, variable, collider in triples:
         if collider:
-            arrows[[variable, column if column < size else variable], middle] = True
+            arrows |= {(variable, middle), (column if column < size else variable, middle)}
         else:
             chains.append((column, middle, variable))
     while True:
-        sure, fresh = arrows & ~arrows.T, np.zeros((size, size), bool)
-        open_ = linked & ~arrows & ~arrows.T
-        for column, middle, variable in chains:
-            fresh[middle, variable] |= column >= size or sure[column, middle]
-        for one, other in np.argwhere(open_):
-            between = np.flatnonzero(open_[one] & sure[:, other])
-            unlinked = ~linked[np.ix_(between, between)] & ~np.eye(len(between), dtype=bool)
-            fresh[one, other] |= (sure[one] & sure[:, other]).any() or unlinked.any()
-        if not (fresh & open_).any():
+        sure, causes = frozenset(pair for pair in arrows if pair[::-1] not in arrows), defaultdict(list)
+        for cause, effect in sure:
+            causes[effect].append(cause)
+        open_ = {pair for pair in linked - arrows if pair[::-1] not in arrows}
+        fresh = {
+            (middle, end) for column, middle, end in chains if column >= size or (column, middle) in sure
+        }
+        for one, other in open_:
+            between = [cause for cause in causes[other] if (one, cause) in open_]
+            by_a_path = any((one, cause) in sure for cause in causes[other])
+            if by_a_path or not linked.issuperset(combinations(between, 2)):
+                fresh.add((one, other))
+        if not fresh & open_:
             return sure
         arrows |= fresh & open_

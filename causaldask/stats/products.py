@@ -9,6 +9,7 @@ import numpy as np
 from causaldask.stats.lagged import LaggedSeries
 from causaldask.stats.least_squares import NEGLIGIBLE
 from causaldask.stats.moments import Moments
+from causaldask.stats.toeplitz import LaggedScatter
 
 BLOCK_VALUES = 65_536  # stays in the processor's cache
 FOLDED_WIDTH = 32
@@ -19,7 +20,7 @@ class LaggedProducts:
 
     def __init__(self, series: LaggedSeries) -> None:
         self.series = series
-        self._sums, self._products = _sums_and_products(series)
+        self._sums, self._products = _sums_and_products(series, *_present_with_past(series))
 
     def moments(self, columns: np.ndarray) -> Moments:
         series = self.series
@@ -56,31 +57,48 @@ class LaggedProducts:
         return sums, products
 
 
-def lagged_scatter(series: LaggedSeries) -> np.ndarray:
-    """The centred cross-products of all lagged columns of a series without gaps."""
-    sums, products = _sums_and_products(series)
-    for start in range(0, len(sums), series.variables):
-        rows = slice(start, start + series.variables)
-        products[rows] -= np.outer(sums[rows], sums / max(series.count, 1))
-    return products
+def lagged_scatter(series: LaggedSeries, strip: np.ndarray | None = None) -> LaggedScatter:
+    """The centred cross-products of all lagged columns of a series without gaps.
+
+    `strip` has the products of the samples' lag 0 columns with all, if those have been taken: about zero, so
+    the series must be `centred`.
+    """
+    size, depth, width = series.variables, series.depth, series.variables * (series.depth + 1)
+    present, strip = _present_with_past(series) if strip is None else (series.sampled @ series.values, strip)
+    # The ends are worth keeping apart while they take less room than the strip.
+    if len(_run_ends(series)) * depth > size:
+        sums, products = _sums_and_products(series, present, strip)
+        for start in range(0, width, size):
+            products[start : start + size] -= np.outer(sums[start : start + size], sums / series.count)
+        return LaggedScatter.whole(products)
+    steps = _run_ends(series)
+    rows, ends = _rows_at(series, steps), np.zeros((depth, len(steps), width))
+    for lag in range(1, depth + 1):
+        ends[lag - 1, :, lag * size :] = rows[:, : width - lag * size]
+    gains = (rows[0::2] - rows[1::2]).sum(axis=0).reshape(depth, size)
+    centring = np.zeros((2, width))
+    centring[1] = np.vstack([present, gains]).cumsum(axis=0).ravel() / np.sqrt(max(series.count, 1))
+    scatter = LaggedScatter(strip, np.vstack([*ends, centring]))
+    return scatter if size + len(scatter.ends) < width else scatter.expanded()
 
 
-def _sums_and_products(series: LaggedSeries) -> tuple[np.ndarray, np.ndarray]:
-    """Only lag 0 is multiplied with the other lags.
+def _sums_and_products(
+    series: LaggedSeries, present: np.ndarray, strip: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of all columns, from those of the lag 0 columns.
 
     Lagging both columns by one more step moves each run of samples back by one, so the product gains
     the step before the run and loses the run's last step.
     """
-    size = series.variables
-    width = size * (series.depth + 1)
+    (size, width), ends = strip.shape, _run_ends(series)
     sums, products = np.zeros(width), np.zeros((width, width))
-    sums[:size], products[:size] = _present_with_past(series)
-    for signs, rows in _run_ends(series):
+    sums[:size], products[:size] = present, strip
+    for steps in (ends[start : start + 1024] for start in range(0, len(ends), 1024)):
+        signs, rows = np.where(series.sampled[steps], -1.0, 1.0), _rows_at(series, steps)
         sums[size:] += signs @ rows
         for start in range(0, width - size, size):
-            products[start + size : start + 2 * size, start + size :] += (
-                rows.T[start : start + size] * signs
-            ) @ rows[:, start:]
+            signed = rows.T[start : start + size] * signs
+            products[start + size : start + 2 * size, start + size :] += signed @ rows[:, start:]
     for start in range(size, width, size):
         here, before = slice(start, start + size), slice(start - size, start)
         sums[here] += sums[before]
@@ -130,10 +148,12 @@ def _folded_blocks(series: LaggedSeries, fold: int, reach: int) -> Iterator[tupl
         yield block, sampled
 
 
-def _run_ends(series: LaggedSeries) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The lagged rows at the step before each run of samples (+1), and at its last step (-1)."""
-    ends = np.flatnonzero(np.diff(series.sampled, append=False))
-    for start in range(0, len(ends), 1024):
-        steps = ends[start : start + 1024]
-        rows = series.values[steps[:, None] - np.arange(series.depth)] - series.mean
-        yield np.where(series.sampled[steps], -1.0, 1.0), np.nan_to_num(rows.reshape(len(steps), -1))
+def _run_ends(series: LaggedSeries) -> np.ndarray:
+    """In turn, the step before a run of samples and its last step."""
+    return np.flatnonzero(np.diff(series.sampled, append=False))
+
+
+def _rows_at(series: LaggedSeries, steps: np.ndarray) -> np.ndarray:
+    """The columns of all lags but the longest."""
+    rows = series.values[steps[:, None] - np.arange(series.depth)] - series.mean
+    return np.nan_to_num(rows.reshape(len(steps), series.depth * series.variables))

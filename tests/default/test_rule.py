@@ -7,13 +7,16 @@ from hypothesis import strategies as st
 from scipy.stats import false_discovery_control, hmean
 
 from causaldask.ensemble.default.rule import adjust_together, combine
+from causaldask.learners.pooled.pairs import Pairs
 
 ALPHA = 0.05
 
 
 def combined(p_values, weights=None):
     """Of one pair."""
-    found = combine([np.array([[p]], float) for p in p_values], np.log(weights or [1] * len(p_values)), ALPHA)
+    found = combine(
+        np.array(p_values, float)[:, None], np.log(weights or [1] * len(p_values))[:, None], ALPHA, 1
+    )
     return found.p_value.item(), found.outvoted.item()
 
 
@@ -55,7 +58,7 @@ def test_order_and_scale_change_nothing_and_stronger_evidence_never_loses_a_link
 def test_it_holds_its_level_however_alike_the_learners_are(shared):
     rng = np.random.default_rng(0)
     p_values = np.where(rng.random((3, 300, 300)) < shared, rng.random((300, 300)), rng.random((3, 300, 300)))
-    p_value = combine(list(p_values), np.zeros(3), ALPHA).p_value
+    p_value = combine(p_values.reshape(3, -1), np.zeros((3, 1)), ALPHA, 300).p_value
     for level in (0.05, 0.005):
         assert np.mean(p_value <= level) <= 1.15 * level
 
@@ -64,7 +67,7 @@ def test_one_false_discovery_rate_covers_lagged_and_same_step_links():
     rng, cross, upper = np.random.default_rng(1), ~np.eye(6, dtype=bool), np.triu_indices(6, 1)
     lagged, within = np.where(cross, rng.random((2, 6, 6)) ** 4, np.nan)
     within, lagged[0, 1] = np.minimum(within, within.T), 1e-30
-    found = adjust_together(lagged, within)
+    found = np.reshape(adjust_together(Pairs.of(6, np.arange(36)), lagged.ravel(), within.ravel()), (2, 6, 6))
     expected = false_discovery_control(np.r_[lagged[cross], within[upper]])
     np.testing.assert_allclose(np.r_[found[0][cross], found[1][upper]], expected, atol=1e-20)
     np.testing.assert_array_equal(found[1], found[1].T)

@@ -39,19 +39,19 @@ def test_the_arrows_are_those_that_all_equivalent_graphs_share(links, labels):
     ordered = (linked & np.less.outer(rank, rank) for rank in permutations(range(SIZE)))
     shared = np.all([graph for graph in ordered if open_triples(graph) == triples], axis=0)
     adjacent = {variable: np.flatnonzero(row).tolist() for variable, row in enumerate(linked)}
-    np.testing.assert_array_equal(oriented_by_rules(adjacent, triples, SIZE), shared)
+    assert oriented_by_rules(adjacent, triples, SIZE) == set(map(tuple, np.argwhere(shared)))
 
 
-@pytest.mark.parametrize(("collider", "arrow"), [(True, [1, 0]), (False, [0, 1])])
+@pytest.mark.parametrize(("collider", "arrow"), [(True, (1, 0)), (False, (0, 1))])
 def test_a_lagged_cause_orients_a_link(collider, arrow):
     arrows = oriented_by_rules({0: [1, 2], 1: [0]}, [(2, 0, 1, collider)], 2)
-    assert np.argwhere(arrows).tolist() == [arrow]
+    assert arrows == {arrow}
 
 
 def test_a_link_between_two_colliders_gets_no_arrow():
     path = {0: [1], 1: [0, 2], 2: [1, 3], 3: [2]}
     arrows = oriented_by_rules(path, [(0, 1, 2, True), (1, 2, 3, True)], 4)
-    assert np.argwhere(arrows).tolist() == [[0, 1], [3, 2]]
+    assert arrows == {(0, 1), (3, 2)}
 
 
 def linked_pair(distribution, slope, seed=0, rows=3000):

@@ -12,7 +12,8 @@ from causaldask.ensemble.default.inflation import sandwich
 from causaldask.ensemble.default.leaks import leak_inflation
 from causaldask.ensemble.findings import Kind
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.models import Model, regress
 from causaldask.learners.pooled.opinion import Opinion
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS
@@ -64,26 +65,35 @@ def audit(record: Record, baseline: Baseline, opinions: Sequence[Opinion], targe
     everything = np.array(
         list(dict.fromkeys([target, *columns, *np.concatenate(proposed)[: 2 * MOST_TERMS]]))
     )
-    gram = record.gram_for(target, everything[1:])
-    rows, with_target = gram.rows(everything), everything[: len(columns) + 1]
-    fit = Regression.of_first(rows[: len(with_target), with_target], gram.count)
+    # A term that is no plain value is also set against the values that it is made of.
+    shaped = columns[columns >= terms.linear]
+    values = (
+        np.setdiff1d(terms.lags[shaped] * terms.variables + terms.sources[shaped], everything)
+        if len(shaped)
+        else shaped
+    )
+    beside = np.append(everything, values[values < terms.linear])
+    gram, with_target = record.among(beside), everything[: len(columns) + 1]
+    fit = regress(gram, np.arange(len(with_target)))
     sources = terms.causes[columns]
     groups = {c: np.flatnonzero((sources == c).any(axis=1)) for c in set(sources.ravel().tolist()) - {-1}}
     others = {cause: group for cause, group in groups.items() if cause != target}
     inflation = sandwich(record.sample, with_target, others) if others else {}
     leaks = leak_inflation(record, with_target, fit, others)
-    with_terms = fit.coefficients * rows[1 : len(with_target)]
+    with_terms = dict(
+        zip(beside.tolist(), (fit.coefficients * gram.matrix[1 : len(with_target)]).T, strict=True)
+    )
     causes = {
         cause: Cause(
             *_described(record, columns, fit, with_terms, cause, group),
-            chi_square=float(fit.wald(group)[0][0] if len(group) > 1 else fit.t_values[group[0], 0] ** 2),
+            chi_square=float(fit.wald(group)[0][0]),
             terms=len(group),
             share=float(terms.shares[columns[group]].prod()),
             inflation=inflation.get(cause, 1.0) * leaks.get(cause, 1.0),
         )
         for cause, group in groups.items()
     }
-    skill = _skill(record, everything, rows[:, everything], gram.count, model, proposed)
+    skill = _skill(record, everything, gram.block(np.arange(len(everything))), gram.count, model, proposed)
     return Audit(target, columns, fit.coefficients[:, 0], int(fit.df_resid), causes, skill)
 
 
@@ -113,7 +123,9 @@ def _skill(
     proposed: Sequence[np.ndarray],
 ) -> np.ndarray:
     own = own_terms(record, model.target, everything)
-    sets = np.array([own | np.isin(everything, columns) for columns in [everything[:0], *proposed]])
+    sets = np.array(
+        [own | (everything[:, None] == columns).any(axis=1) for columns in [everything[:0], *proposed]]
+    )
     fits = Regression.of_first(scatter * sets[:, :, None] * sets[:, None, :], count)
     prices = np.where(own, 0, constants.NOTABLE)
     deviance = count * np.log(fits.residual[:, 0].clip(1e-300)) + sets @ prices
@@ -125,11 +137,11 @@ def _described(
     record: Record,
     columns: np.ndarray,
     fit: Regression,
-    with_terms: np.ndarray,
+    with_terms: dict[int, np.ndarray],
     cause: int,
     group: np.ndarray,
 ) -> tuple[dict[int, LagEffect], Kind, bool]:
-    """`with_terms` has the product of each term's part of the fit with every column."""
+    """`with_terms` has, by column, its product with each term's part of the fit."""
     terms, links = record.terms, {}
     shapes, (sources, lags) = (
         terms.rows[columns[group], 2],
@@ -138,13 +150,15 @@ def _described(
     t_values, slope_sizes = fit.t_values[group, 0], 0.0
     for lag in sorted(set(lags[sources == cause].tolist())):
         here = ((sources == cause) & (lags == lag)).any(axis=1)
-        plain = np.isin(shapes[here], (LINEAR, WINDOW))
-        chi_square, count = (t_values[here] ** 2, 1) if here.sum() == 1 else fit.wald(group[here])
+        plain = (shapes[here] == LINEAR) | (shapes[here] == WINDOW)
+        chi_square, count = fit.wald(group[here])
         slope = t_values[here][plain].sum()
         if not plain.all() and lag <= terms.depth:
             # Which way the terms' joint effect leans, in the rows that are analysed.
-            value, parts = lag * terms.variables + cause, with_terms[group[here]]
-            slope = parts[:, value].sum() / np.sqrt(record.gram.band(0)[value] * fit.variance[0] + 1e-300)
+            value = lag * terms.variables + cause
+            slope = with_terms[value][group[here]].sum() / np.sqrt(
+                record.gram.band(0)[value] * fit.variance[0] + 1e-300
+            )
         slope_sizes += slope**2
         strength = np.copysign(partial_correlation(np.sqrt(chi_square[0]), fit.df_resid), slope)
         links[lag] = LagEffect(float(strength), float(chi_square[0]), int(count))

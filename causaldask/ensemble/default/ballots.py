@@ -9,7 +9,9 @@ import numpy as np
 
 from causaldask.ensemble.default.audit import Audit
 from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import merged
 from causaldask.learners.pooled.opinion import Opinion
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.stats.lagged import SPARE_SAMPLES
 from causaldask.stats.least_squares import Regression, partial_correlation
@@ -44,6 +46,18 @@ class FittedEffects:
         """Each target, and the periods in which it is constant or mostly missing."""
         silent = (self.counts <= SPARE_SAMPLES + 1) | (self.scatters[:, :, 0, 0] == 0)
         return zip(self.targets.tolist(), silent.sum(axis=0).tolist(), strict=True)
+
+
+@dataclass(frozen=True)
+class Audited:
+    """The audits by target, and the effects of each group of targets."""
+
+    audits: dict[int, Audit]
+    effects: list[FittedEffects]
+
+    @classmethod
+    def joined(cls, *parts: Audited) -> Audited:
+        return cls(merged(*(part.audits for part in parts)), [own for part in parts for own in part.effects])
 
 
 def _collapsed(record: Record, audit: Audit) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -85,11 +99,13 @@ class Ballots:
         return Ballots(**joined, errors=self.errors | other.errors)
 
 
-def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[FittedEffects]) -> Ballots:
+def cast(record: Record, opinion: Opinion, audited: Audited, period: int) -> Ballots:
     """Refit in one period, for all targets at once, the links that the learner supports."""
     rows, errors = [], []
-    for group in groups:
-        supported = (opinion.p_value[group.sources, group.targets[:, None, None]] <= alpha).any(axis=2)
+    found = np.append(opinion.numbers[opinion.lagged.p_value <= record.assumptions.alpha], np.iinfo(int).max)
+    for group in audited.effects:
+        numbers = group.sources * record.terms.variables + group.targets[:, None, None]
+        supported = (found[np.searchsorted(found, numbers)] == numbers).any(axis=2)
         linked = supported & (group.sources[..., 0] != OWN)
         taken = linked | (group.sources[..., 0] == OWN)
         scatters, counts = (
@@ -118,27 +134,24 @@ def cast(period: int, alpha: float, opinion: Opinion, groups: Sequence[FittedEff
 
 
 def same_step_by_period(
-    record: Record, baseline: Baseline, pairs: np.ndarray
+    record: Record, baseline: Baseline, pairs: Sequence[Pair]
 ) -> tuple[np.ndarray, np.ndarray]:
     """(period, pair): the t-value and the correlation of two variables' errors, along the whole
     series' sign.
     """
     t_values, correlations = np.full((2, record.periods, len(pairs)), np.nan)
-    for index, pair in enumerate(pairs.tolist()):
+    for index, pair in enumerate(pairs):
         one, other = (baseline.models[variable] for variable in pair)
         scatters, counts = record.by_period(np.append(one.with_target, other.with_target))
         weights = np.zeros((2, len(scatters[0])))
-        weights[0, : len(one.with_target)], weights[1, len(one.with_target) :] = (
-            np.r_[1, -one.slopes],
-            np.r_[1, -other.slopes],
-        )
+        weights[0, : len(one.with_target)], weights[1, len(one.with_target) :] = one.weights, other.weights
         products = weights @ scatters @ weights.T
         variances = products.diagonal(axis1=1, axis2=2)
         usable = (counts > SPARE_SAMPLES + 2) & (variances > 1e-6 * variances.mean(axis=0)).all(axis=1)
         own = (
             products[usable, 0, 1]
             / np.sqrt(variances[usable].prod(axis=1))
-            * np.sign(baseline.correlation[tuple(pair)])
+            * np.sign(baseline.correlation[pair])
         )
         correlations[usable, index] = own
         t_values[usable, index] = own * np.sqrt((counts[usable] - 2) / np.maximum(1 - own**2, 1e-12))

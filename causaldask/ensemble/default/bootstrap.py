@@ -3,76 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from causaldask.ensemble.default.inference import decide
-from causaldask.ensemble.default.testimony import Testimony, opinion_from, testify
+from causaldask.ensemble.default.inference import deliberate
+from causaldask.ensemble.default.survey import Measurement
+from causaldask.ensemble.default.testimony import Testimony, Witness, testify
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
-from causaldask.learners.base import Learner
-from causaldask.learners.pooled.baseline import Baseline
-from causaldask.learners.pooled.opinion import Opinion, PooledLearner
+from causaldask.learners.pooled.dispatch import AtOnce
+from causaldask.learners.pooled.opinion import PooledLearner
 from causaldask.learners.pooled.pool import Pool
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.stretch import Stretch
 
 
-@dataclass(frozen=True)
-class Witness:
-    """A learner of the public protocol, run on a replicate's rows.
-
-    Of a long series it keeps its `testimony`.
-    """
-
-    learner: Learner | None
-    question: Question
-    used: np.ndarray
-    testimony: Testimony
-    name: str
-    by_target: bool = False
-    nonlinear: bool = True
-
-    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
-        testimony = self.testimony
-        if self.learner is not None and record.pool is None:
-            job = f"learner {self.name} on a bootstrap replicate"
-            testimony = testify(
-                self.learner, job, None, self.used, record.terms.max_lag, self.question, record.sample.stretch
-            )
-        return opinion_from(testimony, record, baseline)
-
-
 def count_edges(
-    seeds: Sequence[tuple[int, int]], heuristic: str, record: Record, learners: Sequence[PooledLearner]
+    seeds: Sequence[tuple[int, int]],
+    question: Question,
+    learners: Mapping[str, Any],
+    heuristic: str,
+    record: Record,
+    design: Measurement,
+    *testimonies: Testimony,
 ) -> np.ndarray:
-    """By pair: in how many of these replicates it is an edge. The terms stay those of the whole record."""
+    """By (cause, effect): in how many of these replicates it is an edge. The terms stay the whole record's.
+
+    A learner of the public protocol is run on each replicate's rows. Of a long series it keeps its testimony.
+    """
     counts = np.zeros((record.terms.variables,) * 2, np.int32)
+    outside = [name for name, learner in learners.items() if not isinstance(learner, PooledLearner)]
     for seed in seeds:
+        replicate, voters = _resampled(record, np.random.default_rng(seed)), dict(learners)
         try:
-            counts += decide(_resampled(record, np.random.default_rng(seed)), learners, heuristic)[1].edges
+            for name, testimony in zip(outside, testimonies, strict=True):
+                if learners[name] is not None and record.pool is None:
+                    job, stretch = f"learner {name} on a bootstrap replicate", replicate.sample.stretch
+                    testimony = testify(
+                        learners[name], job, None, design.used, record.terms.max_lag, question, stretch
+                    )
+                voters[name] = Witness(name, testimony)
+            electorate, decision = deliberate(AtOnce(replicate), voters, record.periods, heuristic)
         except InputError:  # too few complete rows were drawn, so it keeps no edge
             continue
+        counts[electorate.pairs.at] += decision.edges
     return counts
-
-
-def as_pooled(
-    learners: Mapping[str, object], question: Question, used: np.ndarray, *testimonies: Testimony
-) -> list[PooledLearner]:
-    given = iter(testimonies)
-    return [
-        own
-        if isinstance(own, PooledLearner)
-        else Witness(own if isinstance(own, Learner) else None, question, used, next(given), name)
-        for name, own in learners.items()
-    ]
 
 
 def _resampled(record: Record, rng: np.random.Generator) -> Record:
     if record.pool is None:
-        sample = Sample.of(_blocks(record.sample, rng), record.terms)
+        sample = Sample.of(_blocks(record.sample, rng), record.terms).for_searching()
         return Record.of(sample, None, record.periods, record.assumptions)
     layers = list(record.pool.layers.values())
     drawn = Pool(

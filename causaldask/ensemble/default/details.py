@@ -16,7 +16,8 @@ from causaldask.ensemble.findings import (
     Reason,
 )
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.opinion import Claim, Pair
+from causaldask.learners.pooled.opinion import Claim
+from causaldask.learners.pooled.pairs import Pair
 
 POWER = 0.8
 
@@ -26,28 +27,22 @@ def details_of(
     decision: Decision,
     claims: dict[Pair, Claim],
     when: dict[Pair, tuple[str, bool]],
-    frequency: np.ndarray | None,
 ) -> Details:
-    shape = decision.edges.shape
-    kind, signed = np.zeros(shape, np.int8), np.ones(shape, bool)
-    for cause, effect in np.argwhere(decision.directed.kept).tolist():
-        if claim := claims.get((cause, effect)):
-            kind[cause, effect], signed[cause, effect] = (
-                Kind.VARIANCE if claim.on_variance else Kind.CURVE,
-                False,
-            )
+    """By listed pair, with no bootstrap's frequencies."""
+    pairs = electorate.pairs
+    kind, signed = np.zeros(len(pairs), np.int8), np.ones(len(pairs), bool)
+    for at in np.flatnonzero(decision.directed.kept).tolist():
+        cause, effect = pair = pairs[at]
+        if claim := claims.get(pair):
+            kind[at], signed[at] = Kind.VARIANCE if claim.on_variance else Kind.CURVE, False
         elif audited := electorate.audits[effect].causes.get(cause):
-            kind[cause, effect], signed[cause, effect] = (
-                audited.kind,
-                when.get((cause, effect), ("", audited.signed))[1],
-            )
+            kind[at], signed[at] = audited.kind, when[pair][1] if pair in when else audited.signed
+    by_its_lag = (decision.edges & ~decision.oriented) | decision.directed.kept
     return Details(
         kind,
         _reasons(electorate, decision),
-        np.where(decision.edges & ~decision.oriented | decision.directed.kept, 1, decision.direction).astype(
-            np.float32
-        ),
-        np.full(shape, np.nan, np.float32) if frequency is None else frequency,
+        np.where(by_its_lag, 1.0, decision.direction.astype(float)),
+        np.full(len(pairs), np.nan),
         {pair: text for pair, (text, _) in when.items()},
         *_drivers(electorate),
         say=_say(electorate),
@@ -57,18 +52,20 @@ def details_of(
 
 
 def _reasons(electorate: Electorate, decision: Decision) -> np.ndarray:
-    directed, same_step = decision.directed, decision.same_step
-    overruled, driven = np.zeros((2, *decision.edges.shape), bool)
+    pairs, directed, same_step = electorate.pairs, decision.directed, decision.same_step
+    overruled, has_a_driver = np.zeros(len(pairs), bool), np.zeros(pairs.size, bool)
     for opinion, evidence in zip(electorate.opinions, electorate.evidence, strict=True):
         if opinion.noisy or opinion.drivers:
-            overruled |= (evidence > 0) & ~np.isnan(opinion.p_value)
-        for driver in opinion.drivers:
-            driven[list(driver)] = driven[:, list(driver)] = True
-    outvoted = directed.outvoted | same_step.outvoted
+            overruled |= (evidence[pairs.effect] > 0) & ~np.isnan(opinion.lagged.p_value)
+        has_a_driver[[variable for driver in opinion.drivers for variable in driver]] = True
+    outvoted, driven = (
+        directed.outvoted | same_step.outvoted,
+        has_a_driver[pairs.cause] | has_a_driver[pairs.effect],
+    )
     reasons = {
         Reason.KEPT: decision.edges,
-        Reason.RULED_OUT: ~electorate.record.assumptions.possible,
-        Reason.UNTESTED: ~electorate.testable | (np.isnan(directed.p_value) & np.isnan(same_step.p_value)),
+        Reason.RULED_OUT: ~electorate.record.assumptions.possible[pairs.at],
+        Reason.UNTESTED: ~electorate.tested | (np.isnan(directed.p_value) & np.isnan(same_step.p_value)),
         Reason.DIRECTION_UNKNOWN: decision.undirected,
         Reason.POINTS_THE_OTHER_WAY: same_step.kept,
         Reason.SHADOW: decision.shadows,
@@ -94,7 +91,10 @@ def _drivers(electorate: Electorate) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _say(electorate: Electorate) -> np.ndarray:
-    speaks = np.array([~np.isnan(own).all(axis=0) for own in electorate.directed_p_values])
+    pairs = electorate.pairs
+    speaks = [
+        np.bincount(pairs.effect, ~np.isnan(own), pairs.size) > 0 for own in electorate.directed_p_values
+    ]
     return shares(np.where(speaks, electorate.log_weights, -np.inf))
 
 
@@ -106,6 +106,7 @@ def _detectable(electorate: Electorate, decision: Decision) -> np.ndarray:
     tests = (
         np.count_nonzero(~np.isnan(decision.directed.p_value))
         + np.count_nonzero(~np.isnan(decision.same_step.p_value)) / 2
+        + sum(electorate.unlisted_tests)
     )
     level = (
         record.assumptions.alpha
@@ -114,6 +115,6 @@ def _detectable(electorate: Electorate, decision: Decision) -> np.ndarray:
         * constants.LINEAR_SHARE
         / max(record.terms.max_lag, 1)
     )
-    for target, model in electorate.baseline.models.items():
-        detectable[target] = np.tanh((ndtri(POWER) - ndtri(min(level, 0.5) / 2)) / np.sqrt(model.df_resid))
+    models, needed = electorate.baseline.models, ndtri(POWER) - ndtri(min(level, 0.5) / 2)
+    detectable[list(models)] = np.tanh(needed / np.sqrt([model.df_resid for model in models.values()]))
     return detectable

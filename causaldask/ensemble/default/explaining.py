@@ -10,11 +10,11 @@ from causaldask.ensemble.conclusion import Conclusion, Period
 from causaldask.ensemble.default.decision import Decision
 from causaldask.ensemble.default.seasons import in_periods, when_it_holds
 from causaldask.ensemble.default.survey import Survey
-from causaldask.ensemble.default.tabulating import tabulate
+from causaldask.ensemble.default.tabulating import by_cause_and_effect, tabulate
 from causaldask.ensemble.default.vote import Electorate
 from causaldask.ensemble.findings import Kind
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.opinion import Pair
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.terms import BACKGROUND
 from causaldask.wording import counted, listed
 
@@ -31,33 +31,33 @@ def conclude(
     frequency: np.ndarray | None,
     notes: Sequence[str],
 ) -> Conclusion:
-    used, when = [names[v] for v in survey.used], _when(periods, survey, electorate, decision)
-    findings = tabulate(electorate, decision, when, frequency)
-    account = [*notes, *_account(names, used, survey, electorate, decision, findings.links.kept.shape[2] - 1)]
+    used = [names[v] for v in survey.used]
+    findings = tabulate(electorate, decision, _when(periods, survey, electorate, decision))
     return Conclusion(
-        findings.among(survey.used, len(names)), account, _diagnostics(used, periods, electorate, decision)
+        by_cause_and_effect(findings, electorate, survey.used, len(names), frequency),
+        [*notes, *_account(names, used, survey, electorate, findings.links.kept.shape[1] - 1)],
+        _diagnostics(used, periods, electorate, decision),
     )
 
 
-def _partial(decision: Decision) -> dict[Pair, np.ndarray]:
+def _partial(electorate: Electorate, decision: Decision) -> dict[Pair, np.ndarray]:
     """The edges that hold in some periods only, and in which."""
     return {
-        (cause, effect): held
+        electorate.pairs[at]: held
         for family in (decision.same_step, decision.directed)
-        for (cause, effect), held in zip(
-            family.pairs[family.stability.partial].tolist(),
-            family.stability.held.T[family.stability.partial],
-            strict=True,
+        for at, held, in_part in zip(
+            family.polled, family.stability.held.T, family.stability.partial, strict=True
         )
-        if decision.edges[cause, effect] and family.kept[cause, effect]
+        if in_part and decision.edges[at] and family.kept[at]
     }
 
 
 def _when(
     periods: Sequence[Period], survey: Survey, electorate: Electorate, decision: Decision
 ) -> dict[Pair, tuple[str, bool]]:
-    when = {pair: (f"only in {in_periods(periods, held)}", True) for pair, held in _partial(decision).items()}
-    for cause, effect in np.argwhere(decision.directed.kept).tolist():
+    in_part = _partial(electorate, decision)
+    when = {pair: (f"only in {in_periods(periods, held)}", True) for pair, held in in_part.items()}
+    for cause, effect in (electorate.pairs[at] for at in np.flatnonzero(decision.directed.kept)):
         audit = electorate.audits[effect]
         if cause in audit.causes and audit.causes[cause].kind == Kind.VARYING:
             text, one_sign = when_it_holds(electorate.record.sample, survey.calendar, periods, audit, cause)
@@ -71,7 +71,6 @@ def _account(
     used: list[str],
     survey: Survey,
     electorate: Electorate,
-    decision: Decision,
     lags: int,
 ) -> list[str]:
     record, models, lines = electorate.record, electorate.baseline.models, []
@@ -117,14 +116,14 @@ def _diagnostics(
             f"Unit root: {listed(wandering)} cannot be told from a random walk. The tests allow for that, "
             "but links from such a variable rest on few independent swings."
         )
-    for (cause, effect), held in list(_partial(decision).items())[:MOST_NAMED]:
+    for (cause, effect), held in list(_partial(electorate, decision).items())[:MOST_NAMED]:
         when = in_periods(periods, held)
         lines.append(f"Part of the record: {names[cause]} -> {names[effect]} holds only in {when}.")
-    if (
-        episodic := (directed.significant & ~decision.edges & ~decision.shadows)[tuple(directed.pairs.T)]
-    ).any():
+    if (episodic := (directed.significant & ~decision.edges & ~decision.shadows)[directed.polled]).any():
         sizes = np.nan_to_num(directed.typical[:, episodic]).mean(axis=1)
-        links = listed(f"{names[cause]} -> {names[effect]}" for cause, effect in directed.pairs[episodic])
+        links = listed(
+            " -> ".join(names[v] for v in electorate.pairs[at]) for at in directed.polled[episodic]
+        )
         when = in_periods(periods, sizes > sizes.max() / 2)
         lines.append(f"Passing episode: left out {links}, seen only in part of the record ({when}).")
     linked = directed.significant | decision.edges | decision.undirected

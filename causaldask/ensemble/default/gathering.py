@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from causaldask.ensemble.ballot import identity
 from causaldask.ensemble.default import batches
 from causaldask.ensemble.default.batches import Batch
 from causaldask.ensemble.default.moments import BatchMoments
+from causaldask.ensemble.default.sharing import AsTasks, on_group, target_groups
 from causaldask.ensemble.default.statistics import Account, Cuts, Statistics, sample_of
 from causaldask.ensemble.default.survey import (
     Measurement,
@@ -34,22 +36,17 @@ from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
 from causaldask.io.series import Series
 from causaldask.learners.base import Learner
+from causaldask.learners.pooled.assumptions import LinkAssumptions
 from causaldask.learners.pooled.proposals import propose
 from causaldask.learners.pooled.sample import Sample
-from causaldask.learners.pooled.screens import Screens
+from causaldask.learners.pooled.screens import look_at_pairs
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Preprocessor
 
-FEWEST_TARGETS, MOST_GROUPS = 16, 24  # of the tasks that share the targets
 Piece = tuple[
     Node, int | None, int | None
 ]  # clean rows, which of their pieces, and its partition; None for all
-
-
-def target_groups(variables: int) -> list[range]:
-    size = max(FEWEST_TARGETS, -(-variables // MOST_GROUPS))
-    return [range(start, min(start + size, variables)) for start in range(0, variables, size)]
 
 
 def gather(
@@ -85,16 +82,14 @@ def gather(
         settings=graph.store and ([_timing(series, batch) for batch in sources], scope),
         keep=Keep(Survey, "survey"),
     )
-    sample = sample_of(graph, survey, cuts)
-    screens = graph.task("screen", Screens.of, sample, settings=())
+    sample = sample_of(graph, survey, cuts, size)
+    screens = look_at_pairs(AsTasks(graph, sample, target_groups(size), keyed=True))
+    assumptions = graph.task("screen", _assumptions, survey, asked, settings=())
     proposals = [
         graph.task(
             "propose",
-            partial(_propose, group),
-            survey,
-            sample,
-            screens,
-            asked,
+            partial(on_group, _propose, group),
+            *(sample, *screens, assumptions),
             settings=group,
             keep=Keep(Proposal, f"terms/{index}"),
         )
@@ -171,9 +166,12 @@ def _timing(series: Series, batch: Batch) -> object:
     return batch, [series.clock(span) for span in batch.spans]
 
 
-def _propose(group: range, survey: Survey, sample: Sample, screens: Screens, question: Question) -> Proposal:
-    targets = [target for target in group if target < sample.terms.variables]
-    return Proposal.of(propose(sample, screens, question.assumptions.among(survey.used), targets))
+def _assumptions(survey: Survey, question: Question) -> LinkAssumptions:
+    return question.assumptions.among(survey.used)
+
+
+def _propose(sample: Sample, targets: range, *inputs: Any) -> Proposal:
+    return Proposal.of(propose(sample, targets, *inputs))
 
 
 def _clean(

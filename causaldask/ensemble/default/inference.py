@@ -1,99 +1,87 @@
-"""The steps from a record to a decision.
-
-The task graph calls each; a bootstrap replicate calls them in turn.
-"""
+"""The steps from a record to all that the vote needs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from causaldask.ensemble.default.audit import Audit, audit
-from causaldask.ensemble.default.ballots import Ballots, FittedEffects, cast
+from causaldask.ensemble.default.audit import audit
+from causaldask.ensemble.default.ballots import Audited, FittedEffects, cast
 from causaldask.ensemble.default.decision import Decision
-from causaldask.ensemble.default.vote import Electorate, same_step_candidates
-from causaldask.errors import InputError
-from causaldask.learners.pooled.baseline import Baseline, Model, fit_models
-from causaldask.learners.pooled.directions import Directions
+from causaldask.ensemble.default.vote import Electorate
+from causaldask.learners.pooled.baseline import Baseline, fit_baseline
+from causaldask.learners.pooled.directions import weigh_directions
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
 from causaldask.learners.pooled.opinion import Opinion, PooledLearner
+from causaldask.learners.pooled.pairs import Pair, Pairs
 from causaldask.learners.pooled.record import Record
-from causaldask.preprocessing.cleaning import merge
 
 
-@dataclass(frozen=True)
-class Audited:
-    """Of some targets."""
-
-    audits: dict[int, Audit]
-    effects: FittedEffects
+class Deliberation(NamedTuple):
+    electorate: Electorate
+    decision: Decision
 
 
-def within(targets: range, record: Record) -> range:
-    """Groups of targets are cut before it is known how many variables are usable."""
-    size = record.terms.variables
-    return range(min(targets.start, size), min(targets.stop, size))
-
-
-def search(targets: range, record: Record) -> dict[int, Model]:
-    return fit_models(record, within(targets, record))
-
-
-def couple(record: Record, *groups: dict[int, Model]) -> Baseline:
-    models = {target: model for group in groups for target, model in group.items()}
-    if len(models) < 2:
-        raise InputError(
-            f"too few complete rows: with max_lag {record.terms.max_lag} there are {record.gram.count:,} "
-            "samples, and no link can be tested on those. Bring more rows, or lower max_lag"
+def deliberate(
+    dispatch: Dispatch, learners: Mapping[str, PooledLearner], periods: int, heuristic: str
+) -> Pending:
+    """The Deliberation for the Record that is the subject of `dispatch`."""
+    baseline = fit_baseline(dispatch)
+    opinions = [learner.opine(dispatch, baseline) for learner in learners.values()]
+    audited = dispatch.by_target("audit", _audit, baseline, *opinions, join=Audited.joined)
+    directions = weigh_directions(
+        dispatch, baseline, dispatch.once("orient", _linked_within, baseline, *opinions)
+    )
+    ballots = [
+        dispatch.total(
+            f"data-vote-{name}",
+            [
+                dispatch.once(f"learn-{name}", partial(cast, period=period), opinion, audited)
+                for period in range(periods)
+            ],
         )
-    return Baseline.of(record, models)
+        for name, opinion in zip(learners, opinions, strict=True)
+    ]
+    vote = partial(
+        _vote, sees_curves=[learner.nonlinear for learner in learners.values()], heuristic=heuristic
+    )
+    return dispatch.once("algorithm-vote", vote, baseline, audited, directions, *opinions, *ballots)
 
 
-def judge(learner: PooledLearner, targets: range, record: Record, baseline: Baseline) -> Opinion:
-    return learner.judge(record, baseline, within(targets, record))
-
-
-def check(targets: range, record: Record, baseline: Baseline, *opinions: Opinion) -> Audited:
+def _audit(record: Record, targets: range, baseline: Baseline, *opinions: Opinion) -> Audited:
     audits = {
         target: audit(record, baseline, opinions, target) for target in targets if target in baseline.models
     }
-    return Audited(audits, FittedEffects.of(record, list(audits.values())))
+    return Audited(audits, [FittedEffects.of(record, list(audits.values()))])
 
 
-def orient(record: Record, baseline: Baseline, *opinions: Opinion) -> Directions:
-    fitted = np.isin(np.arange(record.terms.variables), list(baseline.models))
-    return Directions.of(record, baseline, same_step_candidates(record, opinions) & fitted & fitted[:, None])
+def _linked_within(record: Record, baseline: Baseline, *opinions: Opinion) -> list[Pair]:
+    """The pairs, each once, that some learner finds linked within the step, or that the user says are."""
+    size, assumptions, (causes, effects) = record.terms.variables, record.assumptions, baseline.pairs.at
+    found = [own.numbers[own.same_step.p_value <= assumptions.level] for own in opinions if own.same_step]
+    mutual = (np.intersect1d(own, own % size * size + own // size, True) for own in found)
+    pairs = Pairs.of(size, baseline.pairs.numbers[assumptions.required_at[causes, effects, 0]], *mutual)
+    fitted, known = (
+        np.isin(pairs.at, list(baseline.models)).all(axis=0),
+        assumptions.required_at[*pairs.at, 0],
+    )
+    linked = (assumptions.same_step[pairs.at] | known | known[pairs.reverse]) & fitted
+    return [pairs[at] for at in np.flatnonzero(linked & (pairs.cause < pairs.effect))]
 
 
-def poll(period: int, alpha: float, opinion: Opinion, *groups: Audited) -> Ballots:
-    return cast(period, alpha, opinion, [group.effects for group in groups])
-
-
-def convene(
+def _vote(
     record: Record,
     baseline: Baseline,
-    sees_curves: Sequence[bool],
-    opinions: Sequence[Opinion],
-    groups: Sequence[Audited],
-    directions: Directions,
-) -> Electorate:
-    audits = {target: own for group in groups for target, own in group.audits.items()}
-    silent = {target: count for group in groups for target, count in group.effects.silent_periods()}
-    return Electorate(record, baseline, sees_curves, opinions, audits, directions, silent)
-
-
-def decide(record: Record, learners: Sequence[PooledLearner], heuristic: str) -> tuple[Electorate, Decision]:
-    """All of the steps, here and now."""
-    everyone, alpha = range(record.terms.variables), record.assumptions.alpha
-    baseline = couple(record, search(everyone, record))
-    opinions = [judge(learner, everyone, record, baseline) for learner in learners]
-    audited = check(everyone, record, baseline, *opinions)
-    ballots = [
-        merge(*(poll(period, alpha, own, audited) for period in range(record.periods))) for own in opinions
-    ]
-    sees_curves = [learner.nonlinear for learner in learners]
-    electorate = convene(
-        record, baseline, sees_curves, opinions, [audited], orient(record, baseline, *opinions)
-    )
-    return electorate, Decision.of(electorate, ballots, heuristic)
+    audited: Audited,
+    directions: dict,
+    *heard: Any,
+    sees_curves: list[bool],
+    heuristic: str,
+) -> Deliberation:
+    """`heard` has each learner's Opinion, and then each one's Ballots."""
+    opinions, ballots = heard[: len(sees_curves)], heard[len(sees_curves) :]
+    electorate = Electorate.of(record, baseline, sees_curves, opinions, audited, directions)
+    return Deliberation(electorate, Decision.of(electorate, ballots, heuristic))

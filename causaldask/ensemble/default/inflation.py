@@ -8,6 +8,7 @@ from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.stretch import BETWEEN
 from causaldask.stats.least_squares import invert, solve
+from causaldask.stats.stepwise import Gram
 
 
 def sandwich(sample: Sample, columns: np.ndarray, groups: dict[int, np.ndarray]) -> dict[int, float]:
@@ -51,10 +52,10 @@ def _in_the_bulk(part: np.ndarray, without: np.ndarray) -> float:
     return max(products.sum(), 0) ** 2 / max(products @ products, 1e-300) + 1e-9
 
 
-def dickey_fuller(scatter: np.ndarray, variables: int, count: int) -> np.ndarray:
+def dickey_fuller(gram: Gram, variables: int) -> np.ndarray:
     """n(1 - rho) by variable, from the cross-products of lagged values."""
-    now, before = scatter.diagonal()[:variables], scatter.diagonal()[variables : 2 * variables]
-    return count * (1 - scatter.diagonal(variables)[:variables] / np.sqrt(np.maximum(now * before, 1e-300)))
+    now, before = gram.band(0)[:variables], gram.band(0)[variables : 2 * variables]
+    return gram.count * (1 - gram.band(variables)[:variables] / np.sqrt(np.maximum(now * before, 1e-300)))
 
 
 def wandering(statistic: np.ndarray) -> np.ndarray:

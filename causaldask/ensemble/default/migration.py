@@ -18,6 +18,7 @@ from causaldask.learners.pooled.stretch import Stretch
 from causaldask.learners.pooled.terms import BACKGROUND, NO_TERMS, PRODUCT, Terms
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.stats.screening import Screening
+from causaldask.stats.toeplitz import LaggedScatter
 
 # These name the stored arrays that are still needed.
 
@@ -87,7 +88,7 @@ def recall_format_1(graph: Graph, entries: dict[str, str], cuts: Cuts, names: tu
         if max(numbers) >= 0
     }
     account = graph.task("account", partial(_account, names), *(moments.values() or [survey]))
-    return Statistics(survey, sample_of(graph, survey, cuts), design, account, moments, {})
+    return Statistics(survey, sample_of(graph, survey, cuts, len(names)), design, account, moments, {})
 
 
 def _survey(old: _Survey) -> Survey:
@@ -115,7 +116,7 @@ def _moments(design: Measurement, old: _Pooled) -> BatchMoments:
     pool, width = old.pool, design.terms.linear
     layers = [
         Layer(
-            SharedGram(scatter[:width, :width], scatter[width:], count),
+            SharedGram(LaggedScatter.whole(scatter[:width, :width]), scatter[width:], count),
             count * np.outer(~absent, ~absent),
             {},
             {},

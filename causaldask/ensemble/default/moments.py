@@ -12,12 +12,14 @@ from causaldask.learners.pooled.grams import SharedGram, Subset
 from causaldask.learners.pooled.pool import Layer, Pool
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.preprocessing.cleaning import Cleaning
+from causaldask.stats.toeplitz import LaggedScatter
 
 
 @dataclass(frozen=True)
 class BatchMoments:
     """The layers of a Pool, stacked, and what cleaning did to their rows.
 
+    linear: each one's whole matrix, or its strip and then its ends.
     subsets: a row (layer, is complete, target, count, anchors) each, beside their diagonals.
     anchors, rows: those of all subsets, end to end.
     """
@@ -50,7 +52,7 @@ class BatchMoments:
             cleaning,
             np.array(list(pool.layers), int),
             np.array([layer.gram.count for layer in layers], int),
-            _stacked([layer.gram.linear for layer in layers]),
+            _packed([layer.gram.linear for layer in layers]),
             _stacked([layer.gram.extra for layer in layers]),
             _stacked([layer.overlap for layer in layers]),
             np.array([row for row, _ in listed], int).reshape(-1, 5),
@@ -62,7 +64,7 @@ class BatchMoments:
     def pool(self, numbers: Sequence[int]) -> Pool:
         """`numbers` gives the partition of each piece; those that are negative are left out."""
         layers = [
-            Layer(SharedGram(linear, extra, int(count)), overlap, {}, {})
+            Layer(SharedGram(_unpacked(linear, len(overlap)), extra, int(count)), overlap, {}, {})
             for count, linear, extra, overlap in zip(
                 self.counts, self.linear, self.extra, self.overlap, strict=True
             )
@@ -74,6 +76,22 @@ class BatchMoments:
             subset = Subset(self.anchors[end - size : end], self.rows[end - size : end], diagonal, count)
             (layers[index].complete if complete else layers[index].observed)[target] = subset
         return Pool.summing((numbers[piece], layer) for piece, layer in zip(self.pieces, layers, strict=True))
+
+
+def _packed(scatters: Sequence[LaggedScatter]) -> np.ndarray:
+    if any(scatter.is_whole for scatter in scatters) or not scatters:
+        return _stacked([scatter.expanded().strip for scatter in scatters])
+    size, width = scatters[0].strip.shape
+    packed = np.zeros((len(scatters), size + max(len(scatter.ends) for scatter in scatters), width))
+    for rows, scatter in zip(packed, scatters, strict=True):
+        rows[:size], rows[size : size + len(scatter.ends)] = scatter.strip, scatter.ends
+    return packed
+
+
+def _unpacked(rows: np.ndarray, variables: int) -> LaggedScatter:
+    if len(rows) == rows.shape[1]:
+        return LaggedScatter.whole(rows)
+    return LaggedScatter(rows[:variables], rows[variables:])
 
 
 def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:

@@ -7,12 +7,12 @@ rate.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.pairs import Pairs
 from causaldask.stats.fdr import adjusted
 
 
@@ -33,24 +33,24 @@ def shares(log_weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=0).clip(1)
 
 
-def combine(p_values: Sequence[np.ndarray], log_weights: Sequence[np.ndarray], alpha: float) -> Combined:
-    """Each learner has p-values by pair, and log-weights that broadcast to them."""
-    combined = Combined(np.empty(p_values[0].shape), np.empty(p_values[0].shape, bool))
-    log_weights = [np.broadcast_to(own, p_values[0].shape) for own in log_weights]
-    for rows in (slice(start, start + 64) for start in range(0, len(p_values[0]), 64)):
-        each = np.stack([own[rows] for own in p_values])
-        weights = shares(np.where(np.isnan(each), -np.inf, np.stack([own[rows] for own in log_weights])))
-        each = np.nan_to_num(each, nan=1).clip(1e-300)
-        mean = 1 / np.where(weights.any(axis=0), (weights / each).sum(axis=0), np.nan)
-        seconded = (weights * (each <= alpha)).sum(axis=0) > 0.5 + 1e-9
-        dissent = np.where((each > alpha) & (weights > 0), each, 1).min(axis=0)
-        combined.p_value[rows] = np.minimum(np.where(seconded, mean, np.maximum(mean, dissent)), 1)
-        combined.outvoted[rows] = ~seconded & (each.min(axis=0) <= alpha / len(p_values[0]))
-    return combined
+def combine(p_values: np.ndarray, log_weights: np.ndarray, alpha: float, variables: int) -> Combined:
+    """From arrays by (learner, pair)."""
+    abstains = np.isnan(p_values)
+    weights, each = (
+        shares(np.where(abstains, -np.inf, log_weights)),
+        np.where(abstains, 1, p_values).clip(1e-300),
+    )
+    mean = 1 / np.where(weights.any(axis=0), (weights / each).sum(axis=0), np.nan)
+    seconded = (weights * (each <= alpha)).sum(axis=0) > 0.5 + 1e-9
+    dissent = np.where((each > alpha) & (weights > 0), each, 1).min(axis=0)
+    p_value = np.minimum(np.where(seconded, mean, np.maximum(mean, dissent)), 1)
+    return Combined(p_value, ~seconded & (each.min(axis=0) <= alpha / variables))
 
 
-def adjust_together(directed: np.ndarray, same_step: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One false discovery rate over the ordered pairs and the same-step pairs."""
-    upper = np.triu(np.ones(directed.shape, bool))
-    directed, same_step = adjusted(np.stack([directed, np.where(upper, same_step, np.nan)]))
-    return directed, np.fmin(same_step, same_step.T)
+def adjust_together(
+    pairs: Pairs, directed: np.ndarray, same_step: np.ndarray, unlisted: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """One false discovery rate over the ordered pairs, the same-step pairs and the `unlisted` tests."""
+    once = np.where(pairs.cause <= pairs.effect, same_step, np.nan)
+    directed, same_step = adjusted(np.stack([directed, once]), unlisted)
+    return directed, np.fmin(same_step, same_step[pairs.reverse])

@@ -9,24 +9,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from causaldask.ensemble.conclusion import Conclusion, Period
-from causaldask.ensemble.default import bootstrap, explaining, inference
-from causaldask.ensemble.default.decision import Decision
-from causaldask.ensemble.default.gathering import target_groups
+from causaldask.ensemble.default import bootstrap, explaining
+from causaldask.ensemble.default.inference import Deliberation, deliberate
 from causaldask.ensemble.default.moments import BatchMoments
+from causaldask.ensemble.default.sharing import AsTasks, target_groups
 from causaldask.ensemble.default.statistics import Account, Cuts, Statistics
 from causaldask.ensemble.default.survey import Measurement, Survey
-from causaldask.ensemble.default.testimony import Testimony, opinion_from
+from causaldask.ensemble.default.testimony import Testimony, Witness
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution.graph import Graph, Node
-from causaldask.learners.pooled.baseline import Baseline
-from causaldask.learners.pooled.directions import Directions
-from causaldask.learners.pooled.opinion import PooledLearner, side_by_side
+from causaldask.learners.pooled.opinion import PooledLearner
 from causaldask.learners.pooled.pool import Pool
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample
@@ -52,7 +49,7 @@ class Poll:
 
 def conclude(graph: Graph, statistics: Statistics, cuts: Cuts, poll: Poll) -> Node:
     """The node of a Conclusion."""
-    size, alpha = len(poll.question.names), poll.question.assumptions.alpha
+    size = len(poll.question.names)
     pools = [
         graph.task("merge", partial(_pool, cuts.batches[i]), node) for i, node in statistics.moments.items()
     ]
@@ -68,113 +65,67 @@ def conclude(graph: Graph, statistics: Statistics, cuts: Cuts, poll: Poll) -> No
     graph.stage([statistics.account, *pools, *heard.values()])
     record = graph.task(
         "record",
-        partial(_record, poll),
+        partial(_record, len(poll.periods), poll.question),
         statistics.sample,
         statistics.design,
         *graph.reduce("merge", merge, pools),
     )
 
-    groups = target_groups(size)
-    models = [graph.task("search", partial(inference.search, group), record) for group in groups]
-    baseline = graph.task("couple", inference.couple, record, *models)
-    opinions = [
-        _judged(graph, learner, groups, record, baseline)
-        if isinstance(learner, PooledLearner)
-        else graph.task(f"learn-{name}", opinion_from, heard[name], record, baseline)
+    learners = {
+        name: learner if isinstance(learner, PooledLearner) else Witness(name, heard[name])
         for name, learner in poll.learners.items()
-    ]
-    audited = [
-        graph.task("audit", partial(inference.check, group), record, baseline, *opinions) for group in groups
-    ]
-    directions = graph.task("orient", inference.orient, record, baseline, *opinions)
-    ballots = []
-    for name, opinion in zip(poll.learners, opinions, strict=True):
-        cast = [
-            graph.task(f"learn-{name}", partial(inference.poll, p, alpha), opinion, *audited)
-            for p in range(len(poll.periods))
-        ]
-        ballots += graph.reduce(f"data-vote-{name}", merge, cast)
-
-    gathered = [
-        graph.task("gather", _gather, *nodes) for nodes in (opinions, audited, ballots, list(heard.values()))
-    ]
-    counts = _bootstrapped(graph, poll, record, statistics.design, list(heard.values()))
-    inputs = statistics.survey, statistics.account, record, baseline, directions, *gathered, *counts
-    last = graph.task("algorithm-vote", partial(_conclude, poll), *inputs)
+    }
+    outcome = deliberate(
+        AsTasks(graph, record, target_groups(size)), learners, len(poll.periods), poll.heuristic
+    )
+    notes = graph.task("account", partial(_abstentions, list(heard)), *heard.values())
+    counts = _bootstrapped(graph, poll, record, statistics.design, *heard.values())
+    inputs = statistics.survey, statistics.account, notes, outcome, *counts
+    last = graph.task("tabulate", partial(_conclude, poll), *inputs)
     graph.stage([last])
     return last
 
 
-def _judged(graph: Graph, learner: PooledLearner, groups: list[range], record: Node, baseline: Node) -> Node:
-    groups = groups if learner.by_target else [range(groups[-1].stop)]
-    parts = [
-        graph.task(f"learn-{learner.name}", partial(inference.judge, learner, group), record, baseline)
-        for group in groups
-    ]
-    return graph.task(f"learn-{learner.name}", side_by_side, *parts) if len(parts) > 1 else parts[0]
-
-
-def _bootstrapped(graph: Graph, poll: Poll, record: Node, design: Node, heard: list[Node]) -> list[Node]:
+def _bootstrapped(graph: Graph, poll: Poll, *inputs: Node) -> list[Node]:
     """The node of each pair's count of replicates, if any are asked for. A seed follows its replicate."""
-    if not poll.replicates:
-        return []
-    learners = graph.task("bootstrap", partial(_as_pooled, poll), design, *heard)
     seeds, tasks = (
         [(poll.question.seed, number) for number in range(poll.replicates)],
         min(poll.replicates, BOOTSTRAP_TASKS),
     )
-    counts = [
-        graph.task(
-            "bootstrap", partial(bootstrap.count_edges, seeds[at::tasks], poll.heuristic), record, learners
-        )
+    counters = (
+        partial(bootstrap.count_edges, seeds[at::tasks], poll.question, poll.learners, poll.heuristic)
         for at in range(tasks)
-    ]
-    return graph.reduce("bootstrap", merge, counts)
-
-
-def _as_pooled(poll: Poll, design: Measurement, *testimonies: Testimony) -> list[PooledLearner]:
-    return bootstrap.as_pooled(poll.learners, poll.question, design.used, *testimonies)
+    )
+    return graph.reduce(
+        "bootstrap", merge, [graph.task("bootstrap", counter, *inputs) for counter in counters]
+    )
 
 
 def _pool(numbers: list[int], moments: BatchMoments) -> Pool:
     return moments.pool(numbers)
 
 
-def _record(poll: Poll, sample: Sample, design: Measurement, pool: Pool | None = None) -> Record:
-    assumptions = poll.question.assumptions.among(design.used, poll.question.assumptions.alpha)
-    return Record.of(sample.extended(design.terms.extras), pool, len(poll.periods), assumptions)
+def _record(
+    periods: int, question: Question, sample: Sample, design: Measurement, pool: Pool | None = None
+) -> Record:
+    assumptions = question.assumptions.among(design.used, question.assumptions.alpha)
+    return Record.of(sample.extended(design.terms.extras), pool, periods, assumptions)
 
 
-def _gather(*values: Any) -> tuple[Any, ...]:
-    return values
+def _abstentions(names: Sequence[str], *heard: Testimony) -> list[str]:
+    return [f"{name} abstained: {own.reason}" for name, own in zip(names, heard, strict=True) if own.reason]
 
 
 def _conclude(
     poll: Poll,
     survey: Survey,
     account: Account,
-    record: Record,
-    baseline: Baseline,
-    directions: Directions,
-    opinions: tuple,
-    audited: tuple,
-    ballots: tuple,
-    heard: tuple,
+    notes: list[str],
+    outcome: Deliberation,
     counts: np.ndarray | None = None,
 ) -> Conclusion:
-    outside = [name for name, learner in poll.learners.items() if not isinstance(learner, PooledLearner)]
-    notes = [
-        f"{name} abstained: {own.reason}" for name, own in zip(outside, heard, strict=True) if own.reason
-    ]
-    if notes and all(np.isnan(opinion.p_value).all() for opinion in opinions):
+    if notes and all(np.isnan(opinion.lagged.p_value).all() for opinion in outcome.electorate.opinions):
         raise InputError("; ".join(["no link can be tested", *notes]))
-    sees_curves = [
-        not isinstance(learner, PooledLearner) or learner.nonlinear for learner in poll.learners.values()
-    ]
-    electorate = inference.convene(record, baseline, sees_curves, opinions, audited, directions)
-    decision = Decision.of(electorate, ballots, poll.heuristic)
     frequency = None if counts is None else (counts / poll.replicates).astype(np.float32)
     lines = [*account.text.splitlines(), *notes]
-    return explaining.conclude(
-        poll.question.names, poll.periods, survey, electorate, decision, frequency, lines
-    )
+    return explaining.conclude(poll.question.names, poll.periods, survey, *outcome, frequency, lines)

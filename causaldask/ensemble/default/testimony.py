@@ -10,9 +10,9 @@ from causaldask.ensemble.ballot import Total, ask, partition_of
 from causaldask.ensemble.default.audit import own_terms
 from causaldask.ensemble.question import Question
 from causaldask.learners.base import Learner
-from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, regress
-from causaldask.learners.pooled.opinion import Claim, Opinion
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.opinion import Claim, Opinion, Tests
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.search import MOST_TERMS
 from causaldask.learners.pooled.stretch import Stretch
@@ -80,7 +80,19 @@ def testify(
     )
 
 
-def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Opinion:
+@dataclass(frozen=True)
+class Witness:
+    """A learner of the public protocol as a pooled one, with the `testimony` that it has given."""
+
+    name: str
+    testimony: Pending
+    nonlinear: bool = True
+
+    def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
+        return dispatch.once(f"learn-{self.name}", _opinion_from, baseline, self.testimony)
+
+
+def _opinion_from(record: Record, baseline: Baseline, testimony: Testimony) -> Opinion:
     """Its own p-values are combined by Fisher's method.
 
     Links that come without one are tested by regression.
@@ -115,15 +127,16 @@ def opinion_from(testimony: Testimony, record: Record, baseline: Baseline) -> Op
     }
     measured = np.where(testimony.strength.count > 0, np.abs(strength), np.nan).astype(np.float32)
     sizes = np.fmax.reduce(measured[..., 1:], axis=2, initial=np.nan)
-    direction = constants.RULE_LOG_ODDS * (carried[..., 0].astype(np.float32) - carried[..., 0].T)
-    return Opinion(
+    return Opinion.of(
+        record,
+        baseline,
         everyone,
-        p_value,
-        sizes,
-        columns,
-        np.fmin(same_step_p, same_step_p.T),
-        measured[..., 0],
-        direction,
+        Tests(p_value, sizes),
+        Tests(np.fmin(same_step_p, same_step_p.T), measured[..., 0]),
+        columns=columns,
+        arrows=frozenset(
+            (cause, effect) for cause, effect in np.argwhere(carried[..., 0] & ~carried[..., 0].T).tolist()
+        ),
         claims=claims,
     )
 
@@ -140,7 +153,7 @@ def _by_regression(record: Record, baseline: Baseline, target: int, columns: np.
     """By cause: its terms, given the other ones and the target's own past."""
     terms, model, p_value = record.terms, baseline.models[target], np.ones(record.terms.variables)
     everything = np.r_[target, columns, model.columns[own_terms(record, target, model.columns)]]
-    fit = regress(record.gram_for(target, everything[1:]), everything)
+    fit = record.regress(everything)
     for cause in np.unique(terms.sources[columns]) if fit.df_resid > 0 else ():
         group = np.flatnonzero((terms.sources[columns] == cause).any(axis=1))
         chi_square, count = fit.wald(group)

@@ -10,57 +10,111 @@ import numpy as np
 from scipy.special import stdtrit
 
 from causaldask.ensemble.default.audit import Audit
+from causaldask.ensemble.default.ballots import Audited
 from causaldask.ensemble.default.inflation import centring_inflation, dickey_fuller, wandering
 from causaldask.ensemble.default.rule import Combined, combine
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
-from causaldask.learners.pooled.directions import Directions
+from causaldask.learners.pooled.directions import Direction
 from causaldask.learners.pooled.opinion import Opinion
+from causaldask.learners.pooled.pairs import Pair, Pairs
 from causaldask.learners.pooled.record import Record
 from causaldask.stats.least_squares import f_test, invert
 
 
-def same_step_candidates(record: Record, opinions: Sequence[Opinion]) -> np.ndarray:
-    """By pair: some learner finds a link within the step."""
-    found = np.zeros_like(record.assumptions.same_step)
-    for p_value in (opinion.same_step_p_value for opinion in opinions):
-        found |= p_value is not None and np.maximum(p_value, p_value.T) <= record.assumptions.level
-    known = record.assumptions.required_at[..., 0]
-    return (found & record.assumptions.same_step) | known | known.T
-
-
 @dataclass(frozen=True)
 class Electorate:
-    """The learners, their opinions in the same order, and the checks on those."""
+    """The learners, their opinions in the same order, and the checks on those, for the listed `pairs`.
+
+    testable: by (cause, effect), of all pairs. log_odds, tail_inflation, misfit: by pair, as in Direction.
+    """
 
     record: Record
     baseline: Baseline
+    pairs: Pairs
     sees_curves: Sequence[bool]
     opinions: Sequence[Opinion]
     audits: Mapping[int, Audit]
-    directions: Directions
     silent_periods: Mapping[int, int]
+    testable: np.ndarray
+    log_odds: np.ndarray
+    tail_inflation: np.ndarray
+    misfit: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        record: Record,
+        baseline: Baseline,
+        sees_curves: Sequence[bool],
+        opinions: Sequence[Opinion],
+        audited: Audited,
+        directions: Mapping[Pair, Direction],
+    ) -> Electorate:
+        size, audits = record.terms.variables, audited.audits
+        measured = [cause * size + target for target, audit in audits.items() for cause in audit.causes]
+        pairs = baseline.pairs.including(np.array(measured, int), *(opinion.numbers for opinion in opinions))
+        testable, unfitted = record.testable(), np.setdiff1d(np.arange(size), list(audits))
+        testable[unfitted] = testable[:, unfitted] = False
+        log_odds, tails, at = (
+            np.zeros(len(pairs), np.float32),
+            np.ones((2, len(pairs)), np.float32),
+            pairs.places(directions),
+        )
+        weighed = np.array(list(directions.values())).reshape(-1, 3).T
+        for places, sign in ((at, 1), (pairs.reverse[at], -1)):
+            log_odds[places], tails[:, places] = sign * weighed[0], weighed[1:]
+        silent = {target: count for group in audited.effects for target, count in group.silent_periods()}
+        opinions = [opinion.on(pairs) for opinion in opinions]
+        return cls(record, baseline, pairs, sees_curves, opinions, audits, silent, testable, log_odds, *tails)
 
     @cached_property
-    def testable(self) -> np.ndarray:
-        fitted = np.isin(np.arange(self.record.terms.variables), list(self.audits))
-        return self.record.testable() & fitted & fitted[:, None]
+    def tested(self) -> np.ndarray:
+        """By pair: it may be an edge, and the data can tell."""
+        return self.testable[self.pairs.at] & self.record.assumptions.possible[self.pairs.at]
+
+    @cached_property
+    def unlisted_tests(self) -> tuple[int, int]:
+        """How many directed and same-step links were tested among the pairs that are not listed."""
+        if len(self.pairs) == self.pairs.size**2:
+            return 0, 0
+        # `testable` is symmetric, and its transpose is laid out as the assumptions are.
+        masks = (
+            self.testable.T & own
+            for own in (self.record.assumptions.possible, self.record.assumptions.same_step)
+        )
+        directed, same_step = (
+            int(np.count_nonzero(own) - np.count_nonzero(own[self.pairs.at])) for own in masks
+        )
+        return directed, same_step // 2 * any(opinion.same_step for opinion in self.opinions)
+
+    @cached_property
+    def correlation(self) -> np.ndarray:
+        """By pair, of the baseline's errors."""
+        correlation = self.baseline.correlation[self.pairs.at]
+        return (correlation + correlation[self.pairs.reverse]) / 2
 
     @cached_property
     def unit_root(self) -> np.ndarray:
-        return dickey_fuller(self.record.gram.linear, self.record.terms.variables, self.record.gram.count)
+        return dickey_fuller(self.record.gram, self.record.terms.variables)
+
+    @cached_property
+    def _audited(self) -> tuple[np.ndarray, ...]:
+        """The places of the audits' causes; and the share, chi-square, terms and inflation of each."""
+        causes = {
+            (cause, own.target): found for own in self.audits.values() for cause, found in own.causes.items()
+        }
+        rows = [(own.share, own.chi_square, own.terms, own.inflation) for own in causes.values()]
+        return self.pairs.places(causes), *np.array(rows, float).reshape(-1, 4).T
 
     @cached_property
     def inflation(self) -> np.ndarray:
         """By pair, of the variance of a lagged effect's estimate."""
-        walks = wandering(self.unit_root).astype(np.float32)
-        inflation = 1 + (constants.RANDOM_WALK_INFLATION - 1) * np.outer(walks, walks)
-        inflation += centring_inflation(self.record.sample, self.record.gram.count)
-        np.fill_diagonal(inflation, 1)
-        for audit in self.audits.values():
-            inflation[list(audit.causes), audit.target] *= [
-                cause.inflation for cause in audit.causes.values()
-            ]
+        walks, (cause, effect) = wandering(self.unit_root).astype(np.float32), self.pairs.at
+        inflation = 1 + (constants.RANDOM_WALK_INFLATION - 1) * walks[cause] * walks[effect]
+        inflation += centring_inflation(self.record.sample, self.record.gram.count)[effect]
+        inflation[cause == effect] = 1
+        inflation[self._audited[0]] *= self._audited[-1]
         return inflation
 
     @cached_property
@@ -74,47 +128,32 @@ class Electorate:
     @cached_property
     def log_weights(self) -> np.ndarray:
         """By (learner, effect): that Bayes factor where it has one, and else its skill there."""
-        log_weights = self.evidence.copy()
-        for target, audit in self.audits.items():
-            log_weights[:, target] += np.log(audit.skill) * (self.evidence[:, target] == 0)
-        return log_weights
+        log_skill = np.zeros_like(self.evidence)
+        log_skill[:, list(self.audits)] = np.log([audit.skill for audit in self.audits.values()]).T
+        return np.where(self.evidence == 0, log_skill, self.evidence)
 
     @cached_property
-    def directed_p_values(self) -> list[np.ndarray]:
-        """By learner, after the audit. One that cannot see a link of its kind abstains on it.
+    def directed_p_values(self) -> np.ndarray:
+        """By (learner, pair), after the audit. One that cannot see a link of its kind abstains on it.
 
         A linear learner is credited with no more than the audit shows, which allows for curves and slow
         swings.
         """
-        audited = [
-            (cause, audit.target, own.share, own.chi_square, own.terms)
-            for audit in self.audits.values()
-            for cause, own in audit.causes.items()
-        ]
-        causes, effects, share, chi_square, terms = np.array(audited, float).reshape(-1, 5).T
-        at, share = (causes.astype(int), effects.astype(int)), share.clip(1e-30)
-        df_resid, inflation = self.df_resid[at[1]], self.inflation[at]
-        beyond = np.array(sorted(frozenset().union(*(o.beyond_linear for o in self.opinions))), int).reshape(
-            -1, 2
-        )
-        smallest = np.fmin.reduce([opinion.p_value[tuple(beyond.T)] for opinion in self.opinions])
-        plain = smallest < constants.BEYOND_DOUBT
-        tested, checked = self.testable & self.record.assumptions.possible, []
-        for opinion, sees_curves, evidence in zip(
-            self.opinions, self.sees_curves, self.evidence, strict=True
-        ):
-            p_value = opinion.p_value.copy()
-            own = _deflated(p_value[at] * share, inflation, df_resid, chi_square) / share
+        (at, share, chi_square, terms, _), effect = self._audited, self.pairs.effect
+        share, df_resid, inflation = share.clip(1e-30), self.df_resid[effect[at]], self.inflation[at]
+        checked = np.array([opinion.lagged.p_value for opinion in self.opinions])
+        beyond = self.pairs.places(frozenset().union(*(opinion.beyond_linear for opinion in self.opinions)))
+        plain = np.fmin.reduce(checked[:, beyond]) < constants.BEYOND_DOUBT
+        shown = f_test(chi_square / inflation, terms, df_resid)
+        for p_value, sees_curves, evidence in zip(checked, self.sees_curves, self.evidence, strict=True):
+            p_value[at] = (_deflated(p_value[at] * share, inflation, df_resid, chi_square) / share).clip(
+                max=1
+            )
             if not sees_curves:
-                own = np.maximum(
-                    own, f_test(chi_square / inflation, terms, df_resid) * (evidence[at[1]] == 0)
-                )
-            p_value[at] = own.clip(max=1)
-            p_value[~tested] = np.nan
-            if not sees_curves:
+                p_value[at] = np.maximum(p_value[at], shown * (evidence[effect[at]] == 0))
                 # A hidden driver's work shows at far lags too, so its finder is heard on all but plain links.
-                p_value[tuple(beyond[plain | (evidence[beyond[:, 1]] == 0)].T)] = np.nan
-            checked.append(p_value)
+                p_value[beyond[plain | (evidence[effect[beyond]] == 0)]] = np.nan
+        checked[:, ~self.tested] = np.nan
         return checked
 
     @cached_property
@@ -128,47 +167,50 @@ class Electorate:
     def shared_df(self) -> np.ndarray:
         """By pair: the effect's degrees of freedom, times the share of its samples that have the cause."""
         overlap = self.record.whole.overlap
-        return (self.df_resid * overlap / overlap.diagonal().clip(1)).clip(1).astype(np.float32)
+        per_sample = self.df_resid / overlap.diagonal().clip(1)
+        return (per_sample[self.pairs.effect] * overlap[self.pairs.at]).clip(1).astype(np.float32)
 
     @cached_property
-    def same_step_p_values(self) -> list[np.ndarray]:
-        tested, at = (
-            self.testable & self.record.assumptions.same_step,
-            np.nonzero(self.directions.inflation > 1),
-        )
-        count, squares = self.record.gram.count, self.baseline.correlation[at] ** 2
-        checked = []
-        for own in (opinion.same_step_p_value for opinion in self.opinions):
-            if own is None:
-                checked.append(np.broadcast_to(np.nan, tested.shape))
-                continue
-            checked.append(np.where(tested, np.maximum(own, own.T), np.nan))
-            checked[-1][at] = _deflated(
-                checked[-1][at], self.directions.inflation[at], count, count * squares
-            )
+    def same_step_p_values(self) -> np.ndarray:
+        """By (learner, pair): the weaker of what it finds from either end."""
+        pairs, count, at = self.pairs, self.record.gram.count, self.tail_inflation > 1
+        checked = np.full((len(self.opinions), len(pairs)), np.nan)
+        for p_value, tests in zip(checked, (opinion.same_step for opinion in self.opinions), strict=True):
+            if tests:
+                np.maximum(tests.p_value, tests.p_value[pairs.reverse], out=p_value)
+                p_value[at] = _deflated(
+                    p_value[at], self.tail_inflation[at], count, count * self.correlation[at] ** 2
+                )
+        checked[:, ~(self.testable[pairs.at] & self.record.assumptions.same_step[pairs.at])] = np.nan
         return checked
 
     @cached_property
     def same_step_strength(self) -> np.ndarray:
-        """The errors' correlation; for neighbours, given their other neighbours."""
-        baseline, record = self.baseline, self.record
-        correlation = (baseline.correlation * np.sqrt(record.gram.count / record.whole.overlap.clip(1))).clip(
-            -1, 1
-        )
-        partial = np.zeros(correlation.shape, np.float32)
-        for variable in np.flatnonzero(baseline.neighbours.any(axis=0)):
-            among = np.append(variable, np.flatnonzero(baseline.neighbours[variable]))
-            precision = invert(correlation[np.ix_(among, among)])
+        """By pair: the errors' correlation; for neighbours, given their other neighbours."""
+        record, pairs, partial = self.record, self.pairs, np.zeros(len(self.pairs), np.float32)
+
+        def correlation(at: tuple[np.ndarray, ...]) -> np.ndarray:
+            return (
+                self.baseline.correlation[at] * np.sqrt(record.gram.count / record.whole.overlap[at].clip(1))
+            ).clip(-1, 1)
+
+        linked = np.flatnonzero(self.baseline.neighbours[pairs.at])
+        for own in np.split(linked, np.flatnonzero(np.diff(pairs.cause[linked])) + 1) if len(linked) else ():
+            among = np.append(pairs.cause[own[0]], pairs.effect[own])
+            precision = invert(correlation(np.ix_(among, among)))
             spreads = np.sqrt(precision[0, 0] * precision.diagonal()[1:])
-            partial[variable, among[1:]] = -precision[0, 1:] / np.where(spreads > 0, spreads, np.inf)
-        return np.where(baseline.neighbours & (partial != 0), (partial + partial.T) / 2, correlation)
+            partial[own] = -precision[0, 1:] / np.where(spreads > 0, spreads, np.inf)
+        return np.where(partial != 0, (partial + partial[pairs.reverse]) / 2, correlation(pairs.at))
 
     def directed(self) -> Combined:
-        return combine(self.directed_p_values, list(self.log_weights), self.record.assumptions.alpha)
+        return self._combined(self.directed_p_values, self.log_weights.take(self.pairs.effect, axis=1))
 
     def same_step(self) -> Combined:
-        by_pair = [np.minimum.outer(own, own) if own.any() else own for own in self.evidence]
-        return combine(self.same_step_p_values, by_pair, self.record.assumptions.alpha)
+        weaker_end = np.minimum(*(self.evidence.take(end, axis=1) for end in self.pairs.at))
+        return self._combined(self.same_step_p_values, weaker_end)
+
+    def _combined(self, p_values: np.ndarray, log_weights: np.ndarray) -> Combined:
+        return combine(p_values, log_weights, self.record.assumptions.alpha, self.pairs.size)
 
 
 def _deflated(

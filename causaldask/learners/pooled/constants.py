@@ -44,7 +44,8 @@ SEARCH_REACH = 6.0
 # is what makes false links.
 OWN_PENALTY = NOISE_PENALTY = 2.0
 # A term is proposed on this share of the price that the search will ask, since its score is only approximate.
-LENIENCY = 0.6
+# Its exact gain must then reach the second share, since the rest of the model may yet change.
+LENIENCY, TRIAL_LENIENCY = 0.6, 0.8
 # A series is smooth if its own past leaves less than this share of it.
 SMOOTH = 0.1
 # Hidden drivers are sought among variables whose curves explain less than this share of what their models

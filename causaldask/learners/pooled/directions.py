@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model, regress
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.models import Model, regress
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.stats.non_normality import (
     entropy_log_odds,
@@ -20,82 +23,76 @@ from causaldask.stats.non_normality import (
 MOST_ROWS = 16_384
 
 
-@dataclass(frozen=True)
-class Directions:
-    """By pair: the log-odds of row -> column against column -> row; and by how much heavy tails inflate the
-    variance of the errors' correlation. `misfit` is above one where the errors are large together whichever
-    is taken as the cause, so that neither direction describes them."""
+class Direction(NamedTuple):
+    """The log-odds of first -> second against the reverse; and by how much heavy tails inflate the variance
+    of the errors' correlation. `misfit` is above one where the errors are large together whichever is taken
+    as the cause, so that neither direction describes them."""
 
-    log_odds: np.ndarray
-    inflation: np.ndarray
-    misfit: np.ndarray
-
-    @classmethod
-    def of(cls, record: Record, baseline: Baseline, linked: np.ndarray) -> Directions:
-        models, (log_odds, inflation, misfit) = baseline.models, np.zeros((3, *linked.shape), np.float32)
-        variables = np.flatnonzero(linked.any(axis=0)).tolist()
-        known = {v: models[v].errors != 0 for v in variables}
-        errors = _Shapes({v: models[v].errors for v in variables}, known)
-        levels = _Shapes(
-            dict(zip(variables, record.sample.columns(np.array(variables, int)), strict=True)), known
-        )
-        for first, second in np.argwhere(np.triu(linked)).tolist():
-            pair, both = (
-                ([first, second], [second, first]),
-                np.flatnonzero(known[first] & known[second])[:MOST_ROWS],
-            )
-            clues = [
-                _from_lags(record, models[first], models[second], baseline.correlation[first, second]),
-                0,
-                0,
-                0,
-            ]
-            if len(both) >= constants.FEWEST_ROWS:
-                inflation[pair], misfit[pair] = _inflation(*errors.pair(first, second, both))
-            if len(both) >= constants.SHAPE_ROWS:
-                clues[1:] = (
-                    errors.by_entropy(first, second, both),
-                    errors.by_skew(first, second, both),
-                    levels.by_skew(first, second, both),
-                )
-            # Each clue rests on assumptions, so a strong one counts far less than its own model would have
-            # it.
-            odds = np.arcsinh(np.divide(clues, constants.CLUE_SCALE)) @ constants.CLUE_WEIGHTS
-            log_odds[pair] = odds, -odds
-        return cls(log_odds, inflation.clip(1), misfit.clip(1))
+    log_odds: float
+    inflation: float
+    misfit: float
 
 
-class _Shapes:
-    """The distributions of some variables.
+class _Shape(NamedTuple):
+    """How far one variable is from normal. `entropy` is its errors' negentropy times their number."""
 
-    They count only as far as they differ from normal ones, taken together.
-    """
+    error_skew: float
+    level_skew: float
+    entropy: float
 
-    def __init__(self, series: dict[int, np.ndarray], known: dict[int, np.ndarray]) -> None:
-        self._series = series
-        own = {
-            v: standardised(values[known[v]][:MOST_ROWS]) for v, values in series.items() if known[v].any()
-        }
-        skews = np.array([skewness(values) for values in own.values()])
-        shared = skews.sum() / np.sqrt(len(own) + 1)
+
+class _Skews:
+    """Of some variables. They count only as far as they differ from zero, taken together."""
+
+    def __init__(self, variables: list[int], skews: np.ndarray) -> None:
+        shared = skews.sum() / np.sqrt(len(skews) + 1)
         # Where a variable's own skew is in doubt, that of the others decides.
-        self._signs = dict(zip(own, np.sign(skews + np.clip(shared, -2, 2)), strict=True))
-        self._skew_trust = _beyond_chance(max(skews @ skews / (len(own) + 1), shared**2 / 2))
-        self._entropy_trust = _beyond_chance(
-            sum(len(x) * negentropy(x) for x in own.values()) / (len(own) + 1)
-        )
+        self._signs = dict(zip(variables, np.sign(skews + np.clip(shared, -2, 2)).tolist(), strict=True))
+        self.trust = _beyond_chance(max(skews @ skews / (len(skews) + 1), shared**2 / 2))
 
-    def pair(self, first: int, second: int, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return standardised(self._series[first][steps]), standardised(self._series[second][steps])
+    def clue(self, pair: Pair, values: tuple[np.ndarray, ...]) -> float:
+        turned = (own * self._signs[variable] for variable, own in zip(pair, values, strict=True))
+        return self.trust and self.trust * skew_statistic(*turned)
 
-    def by_entropy(self, first: int, second: int, steps: np.ndarray) -> float:
-        return self._entropy_trust and self._entropy_trust * entropy_log_odds(
-            *self.pair(first, second, steps)
-        )
 
-    def by_skew(self, first: int, second: int, steps: np.ndarray) -> float:
-        one, other = self.pair(first, second, steps)
-        return self._skew_trust * skew_statistic(one * self._signs[first], other * self._signs[second])
+def weigh_directions(dispatch: Dispatch, baseline: Pending, linked: Pending) -> Pending:
+    """The Direction of each pair in the list `linked`."""
+    shapes = dispatch.by_target("orient", _shapes, baseline, linked)
+    return dispatch.by_target("orient", _directions, baseline, linked, shapes)
+
+
+def _shapes(record: Record, targets: range, baseline: Baseline, linked: list[Pair]) -> dict[int, _Shape]:
+    shapes = {}
+    for variable in sorted({variable for pair in linked for variable in pair if variable in targets}):
+        if len(known := np.flatnonzero(baseline.models[variable].errors)[:MOST_ROWS]):
+            errors = standardised(baseline.models[variable].errors[known])
+            levels = standardised(record.sample.columns(np.array([variable]))[0, known])
+            shapes[variable] = _Shape(skewness(errors), skewness(levels), len(errors) * negentropy(errors))
+    return shapes
+
+
+def _directions(
+    record: Record, targets: range, baseline: Baseline, linked: list[Pair], shapes: dict[int, _Shape]
+) -> dict[Pair, Direction]:
+    """A pair goes to either of its ends, so that every group of targets gets its share."""
+    error_skew, level_skew, entropy = np.array(list(shapes.values())).reshape(-1, 3).T
+    of_errors, of_levels = _Skews(list(shapes), error_skew), _Skews(list(shapes), level_skew)
+    entropy_trust, directions = _beyond_chance(entropy.sum() / (len(shapes) + 1)), {}
+    for pair in (pair for pair in linked if pair[sum(pair) % 2] in targets):
+        one, other = (baseline.models[variable] for variable in pair)
+        both = np.flatnonzero((one.errors != 0) & (other.errors != 0))[:MOST_ROWS]
+        clues, tails = [_from_lags(record, one, other, baseline.correlation[pair]), 0, 0, 0], (1.0, 1.0)
+        if len(both) >= constants.FEWEST_ROWS:
+            errors = standardised(one.errors[both]), standardised(other.errors[both])
+            tails = _inflation(*errors)
+        if len(both) >= constants.SHAPE_ROWS:
+            levels = tuple(map(standardised, record.sample.columns(np.array(pair)).take(both, axis=1)))
+            by_entropy = entropy_trust and entropy_trust * entropy_log_odds(*errors)
+            clues[1:] = by_entropy, of_errors.clue(pair, errors), of_levels.clue(pair, levels)
+        # Each clue rests on assumptions, so a strong one counts far less than its own model would have it.
+        log_odds = np.arcsinh(np.divide(clues, constants.CLUE_SCALE)) @ constants.CLUE_WEIGHTS
+        directions[pair] = Direction(float(log_odds), max(tails[0], 1), max(tails[1], 1))
+    return directions
 
 
 def _beyond_chance(statistic: float) -> float:
@@ -118,11 +115,8 @@ def _from_lags(record: Record, one: Model, other: Model, correlation: float) -> 
     past = np.array(list(dict.fromkeys([*(pair + record.terms.variables), *one.columns, *other.columns])))
     t_values = []
     for effect, cause in (pair, pair[::-1]):
-        gram = record.gram_for(effect, np.append(past, cause))
-        t_values += [
-            regress(gram, np.r_[effect, past, given].astype(int)).t_values[: len(past), 0]
-            for given in ([], [cause])
-        ]
+        gram = record.among(np.concatenate([[effect], past, [cause]]))
+        t_values += [regress(gram, np.arange(len(past) + more)).t_values[: len(past), 0] for more in (1, 2)]
     one_alone, one_after, other_alone, other_after = (
         np.minimum(np.square(t_values), constants.TERM_COST).sum(axis=1) / 2
     )

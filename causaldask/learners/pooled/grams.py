@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from causaldask.stats.least_squares import invert
+from causaldask.stats.toeplitz import LaggedScatter
 
 
 @dataclass(frozen=True)
@@ -17,26 +18,40 @@ class SharedGram:
     `extra` holds the extras' rows, so more are cheap to add.
     """
 
-    linear: np.ndarray
+    linear: LaggedScatter
     extra: np.ndarray
     count: int
 
     def rows(self, columns: np.ndarray) -> np.ndarray:
         width = len(self.linear)
         if not len(self.extra):
-            return self.linear[columns]
-        rows, plain = np.empty((len(columns), self.extra.shape[1])), columns < width
-        rows[plain, :width] = self.linear[columns[plain]]
-        rows[plain, width:] = self.extra[:, columns[plain]].T
-        rows[~plain] = self.extra[columns[~plain] - width]
+            return self.linear.rows(columns)
+        if (plain := columns < width).all():
+            return np.concatenate([self.linear.rows(columns), self.extra[:, columns].T], axis=1)
+        rows = self.extra[(columns - width).clip(0)]
+        rows[plain] = self.rows(columns[plain])
         return rows
 
+    def block(self, columns: np.ndarray) -> np.ndarray:
+        width = len(self.linear)
+        block = self.linear.block(np.minimum(columns, width - 1))
+        if (extras := columns >= width).any():
+            block[extras] = self.extra[columns[extras, None] - width, columns]
+            block[:, extras] = block[extras].T
+        return block
+
     def band(self, offset: int) -> np.ndarray:
-        return self.linear.diagonal(offset) if offset else self._diagonal
+        if offset not in self._bands:
+            of_extras = () if offset else self.extra.diagonal(len(self.linear))
+            self._bands[offset] = np.append(self.linear.diagonal(offset), of_extras)
+        return self._bands[offset]
 
     @cached_property
-    def _diagonal(self) -> np.ndarray:
-        return np.concatenate([self.linear.diagonal(), self.extra.diagonal(len(self.linear))])
+    def _bands(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def for_searching(self) -> SharedGram:
+        return SharedGram(self.linear.for_searching(), self.extra, self.count)
 
     def __add__(self, other: SharedGram) -> SharedGram:
         """Each stays centred on its own mean: stretches are cleaned apart, so their levels may differ."""
@@ -80,6 +95,13 @@ class SubsetGram:
             self._subset.rows[:, columns].T @ self._loadings
             + partial * self._scale * self._scale[columns, None]
         )
+
+    def block(self, columns: np.ndarray) -> np.ndarray:
+        partial = (
+            self._shared.block(columns) - self._everywhere[:, columns].T @ self._shared_loadings[:, columns]
+        )
+        scale = self._scale[columns]
+        return self._subset.rows[:, columns].T @ self._loadings[:, columns] + partial * scale * scale[:, None]
 
     def band(self, offset: int) -> np.ndarray:
         if not offset:

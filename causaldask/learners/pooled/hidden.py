@@ -11,8 +11,9 @@ from scipy.special import chdtrc
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
-from causaldask.learners.pooled.loops import looped_parts
-from causaldask.learners.pooled.opinion import Opinion, blank
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.loops import Part, looped_parts
+from causaldask.learners.pooled.opinion import Opinion, Tests
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import centred
 from causaldask.learners.pooled.screens import unit_variance
@@ -36,24 +37,29 @@ class HiddenDrivers:
     """
 
     name: ClassVar[str] = "hidden"
-    by_target: ClassVar[bool] = False
     nonlinear: ClassVar[bool] = False
 
-    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
-        size = record.terms.variables
-        small = [blank(size, targets, np.float32) for _ in range(2)]
-        opinion = Opinion(targets, blank(size, targets), small[0], {}, blank(size, targets), small[1])
-        for variables, links in looped_parts(record, baseline):
-            search = _search(record, baseline, variables)
-            if len((start := _plain_system(record, baseline, variables, search)).values) > MOST_PARAMETERS:
-                continue
-            system, gain = search.best(start)
-            if (
-                np.exp(-max(gain, 0) / 2) < constants.OCCAMS_WINDOW
-                and len(_pairs(system, len(variables))) < links
-            ):
-                opinion = _with_system(opinion, record, variables, system, gain)
-        return opinion
+    def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
+        title = f"learn-{self.name}"
+        parts = looped_parts(dispatch, title, baseline)
+        return dispatch.by_target(title, _judge, baseline, parts, join=Opinion.joined)
+
+
+def _judge(record: Record, targets: range, baseline: Baseline, parts: list[Part]) -> Opinion:
+    """Of the parts whose first variable is among the targets."""
+    nothing = Tests.blank(record.terms.variables, 0)
+    opinions = [Opinion.of(record, baseline, [], nothing, nothing)]
+    for variables, links in (part for part in parts if part[0][0] in targets):
+        search = _search(record, baseline, variables)
+        if len((start := _plain_system(record, baseline, variables, search)).values) > MOST_PARAMETERS:
+            continue
+        system, gain = search.best(start)
+        if (
+            np.exp(-max(gain, 0) / 2) < constants.OCCAMS_WINDOW
+            and len(_pairs(system, len(variables))) < links
+        ):
+            opinions.append(_opinion(record, baseline, variables, system, gain))
+    return Opinion.joined(*opinions)
 
 
 def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
@@ -64,7 +70,7 @@ def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: i
     filters, whitened = np.zeros((terms.depth + 1, len(variables), terms.variables)), []
     for index, variable in enumerate(variables.tolist()):
         model = baseline.models[variable]
-        columns, weights = model.with_target, np.append(1, -model.slopes)
+        columns, weights = model.with_target, model.weights
         weights[terms.rows[columns, 2] == BACKGROUND] = 0
         lag, source = np.divmod(columns[columns < terms.linear], terms.variables)
         filters[lag, index, source] = weights[columns < terms.linear]
@@ -85,17 +91,10 @@ def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: i
 def _search(record: Record, baseline: Baseline, variables: np.ndarray) -> SystemSearch:
     """Any link may enter, also one that was not asked about: a driver would take its place."""
     terms, lags, asked = record.terms, min(record.terms.max_lag, MOST_LAGS), record.assumptions
-    anything = replace(
-        asked,
-        allowed=np.ones_like(asked.allowed),
-        wanted=np.ones_like(asked.wanted),
-        search_level=asked.level,
-    )
-    prices = np.full((len(variables), len(variables), max(lags, constants.USUAL_LAG) + 1), np.inf)
-    for index, target in enumerate(variables):
-        by_lag = anything.penalties(terms, target)[: terms.linear].reshape(-1, terms.variables)
-        prices[:, index, 1 : lags + 1] = by_lag[1 : lags + 1, variables].T
-        prices[index, index, 1:] = constants.NOTABLE
+    size, near = len(variables), np.arange(1, lags + 1)
+    prices = np.full((size, size, max(lags, constants.USUAL_LAG) + 1), np.inf)
+    prices[..., near] = price(asked.level * terms.shares[near * terms.variables])
+    prices[range(size), range(size), 1:] = constants.NOTABLE
     prices[..., 0] = np.where(np.eye(len(variables)), np.inf, price(asked.level / 4))
     return SystemSearch(_spectrum(record, baseline, variables, lags), prices)
 
@@ -126,43 +125,46 @@ def _pairs(system: System, size: int) -> set[tuple[int, int, bool]]:
     return {(cause, effect, lag > 0) for _, effect, cause, lag in rows if effect != cause < size}
 
 
-def _with_system(
-    opinion: Opinion, record: Record, variables: np.ndarray, system: System, gain: float
+def _opinion(
+    record: Record, baseline: Baseline, variables: np.ndarray, system: System, gain: float
 ) -> Opinion:
     """It votes on the pairs that the system relates: only those can be its drivers' or its errors' work."""
-    assert opinion.same_step_p_value is not None and opinion.same_step_size is not None
-    size, count, among = len(variables), 2 * system.spectrum.counts.sum(), np.ix_(variables, variables)
-    related = np.abs(system.covariance).max(axis=0) > 1e-9
-    opinion.p_value[among] = opinion.same_step_p_value[among] = np.where(related, 1, np.nan)
-    opinion.size[among] = opinion.same_step_size[among] = np.where(related, 0, np.nan)
+    terms, size, count = record.terms, len(variables), 2 * system.spectrum.counts.sum()
+    directed, same_step = Tests.blank(terms.variables, size), Tests.blank(terms.variables, size)
+    related = np.where(np.abs(system.covariance).max(axis=0) > 1e-9, 1, np.nan)
+    for tests in (directed, same_step):
+        tests.p_value[variables], tests.size[variables] = related, 0 * related
     covariance = invert(system.information(system.parameters))
     kind, effects, causes, lags = system.parameters.T
     linked = (kind == COEFFICIENT) & (effects != causes) & (causes < size)
     for cause, effect, lagged in _pairs(system, size):
         group = np.flatnonzero(linked & (causes == cause) & (effects == effect) & ((lags > 0) == lagged))
         chi_square = system.values[group] @ invert(covariance[np.ix_(group, group)]) @ system.values[group]
-        pair, strength = (
-            (variables[cause], variables[effect]),
-            partial_correlation(np.sqrt(chi_square), count),
-        )
+        strength = partial_correlation(np.sqrt(chi_square), count)
         if lagged:
-            share = record.terms.shares[lags[group] * record.terms.variables].prod()
-            opinion.p_value[pair], opinion.size[pair] = (
-                min(chdtrc(len(group), chi_square) / share, 1),
-                strength,
-            )
+            at, share = (variables[cause], effect), terms.shares[lags[group] * terms.variables].prod()
+            directed.p_value[at], directed.size[at] = min(chdtrc(len(group), chi_square) / share, 1), strength
         else:
-            both = pair, pair[::-1]
-            opinion.same_step_p_value[both] = np.minimum(
-                opinion.same_step_p_value[both], min(2 * chdtrc(1, chi_square), 1)
-            )
-            opinion.same_step_size[both] = np.maximum(opinion.same_step_size[both], strength)
-    for effect, variable in enumerate(variables.tolist()):
-        own = linked & (effects == effect) & (lags > 0)
-        opinion.columns[variable] = lags[own] * record.terms.variables + variables[causes[own]]
-        opinion.evidence[variable] = gain / 2
-    noisy = opinion.noisy | set(variables[effects[kind == NOISE]].tolist())
-    return replace(opinion, drivers=opinion.drivers + tuple(_drivers(system, variables)), noisy=noisy)
+            both = variables[[cause, effect]], [effect, cause]
+            same_step.p_value[both] = np.minimum(same_step.p_value[both], min(2 * chdtrc(1, chi_square), 1))
+            same_step.size[both] = np.maximum(same_step.size[both], strength)
+    columns = {
+        variable: (lags * terms.variables + variables[causes.clip(max=size - 1)])[
+            linked & (effects == effect) & (lags > 0)
+        ]
+        for effect, variable in enumerate(variables.tolist())
+    }
+    return Opinion.of(
+        record,
+        baseline,
+        variables.tolist(),
+        directed,
+        same_step,
+        columns=columns,
+        evidence=dict.fromkeys(columns, gain / 2),
+        drivers=tuple(_drivers(system, variables)),
+        noisy=frozenset(variables[effects[kind == NOISE]].tolist()),
+    )
 
 
 def _drivers(system: System, variables: np.ndarray) -> Iterator[dict[int, tuple[int, float]]]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.assumptions import LinkAssumptions
+from causaldask.learners.pooled.dispatch import AtOnce
 from causaldask.learners.pooled.proposals import propose
 from causaldask.learners.pooled.sample import Sample
-from causaldask.learners.pooled.screens import Screens
+from causaldask.learners.pooled.screens import look_at_pairs
 from causaldask.learners.pooled.stretch import BETWEEN, Stretch
 from causaldask.learners.pooled.terms import WINDOW, Terms
 
@@ -40,10 +41,10 @@ def choose_max_lag(stretch: Stretch, terms: Terms, assumptions: LinkAssumptions)
     if longest <= shortest:
         return shortest
     glance = stretch[: MOST_STEPS + int(np.argmax(stretch.partition >= 0))]
-    sample = Sample.of(glance, replace(terms, max_lag=longest))
+    sample = Sample.of(glance, replace(terms, max_lag=longest)).for_searching()
     # The search takes a false link in one run of a hundred.
     strict = replace(assumptions, required=np.zeros_like(assumptions.required), search_level=0.01 / size**2)
-    models = propose(sample, Screens.of(sample), strict, range(size))
+    models = propose(sample, range(size), *look_at_pairs(AtOnce(sample)), strict)
     lags = [
         rows[(rows[:, 2] > WINDOW) & (rows[:, :2] % size != target).any(axis=1), :2].ravel() // size
         for target, rows in models.items()

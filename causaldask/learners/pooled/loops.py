@@ -3,60 +3,91 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, causes_in, curvature
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import Dispatch, Pending, stacked
+from causaldask.learners.pooled.models import causes_in
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.screens import scores
 from causaldask.learners.pooled.terms import BACKGROUND, price
 
 MOST_VARIABLES = 36  # of one part
+SWING = 2 * min(constants.BACKGROUND_STEPS)  # the steps over which errors are summed, to show slow swings
+Part = tuple[np.ndarray, int]  # its variables, and the number of links among them
 
 
-def looped_parts(record: Record, baseline: Baseline) -> Iterator[tuple[np.ndarray, int]]:
-    """Connected sets of nearly linear, well observed variables with more links than a tree; and how many.
+def looped_parts(dispatch: Dispatch, title: str, baseline: Pending) -> Pending:
+    """A list of the connected sets of nearly linear, well observed variables with more links than a tree."""
+    swings = dispatch.by_target(title, _swings, baseline, join=stacked)
+    return dispatch.once(
+        title, _parts, baseline, dispatch.by_target(title, _swinging_together, baseline, swings)
+    )
 
-    Of a set that is too large to fit, only the links in triangles are followed.
-    """
-    links = _apparent_links(record, baseline)
+
+def _swings(record: Record, targets: range, baseline: Baseline) -> np.ndarray:
+    """By (target, block of steps), the sum of its errors."""
+    blocks = len(record.sample.sampled) // SWING
+    swings = np.zeros((len(targets), blocks), np.float32)
+    for row, target in zip(swings, targets, strict=True):
+        if model := baseline.models.get(target):
+            row[:] = model.errors[: blocks * SWING].reshape(blocks, SWING).sum(axis=1)
+    return swings
+
+
+def _swinging_together(
+    record: Record, targets: range, baseline: Baseline, swings: np.ndarray
+) -> dict[int, list[int]]:
+    """By target, the variables that share its slow swings."""
+    terms, models, shared = record.terms, baseline.models, {}
+    bar = price(min(record.assumptions.level, 0.05) * 2 / max(len(models) / 2, 1))
+    together = (scores(swings[targets], swings) > bar) & (swings.shape[1] >= constants.FEWEST_ROWS / 2)
+    for row, target in zip(together, targets, strict=True):
+        if model := models.get(target):
+            row[terms.sources[model.columns[terms.rows[model.columns, 2] == BACKGROUND], 0]] = True
+            shared[target] = np.flatnonzero(row & ~baseline.neighbours[target]).tolist()
+    return shared
+
+
+def _parts(record: Record, baseline: Baseline, slow: dict[int, list[int]]) -> list[Part]:
+    """Of a set that is too large to fit, only the links in triangles are followed."""
+    links, parts = _apparent_links(record, baseline, slow), []
     for part in _connected(links):
-        among = links[np.ix_(part, part)]
+        among = links[part][:, part]
         if len(part) > MOST_VARIABLES:
-            linked = ((among + among.T) > 0).astype(np.float32)
+            linked = among + among.T
             among = among * (linked @ linked > 0)
         for core in _connected(among):
-            if len(core) <= min(count := int(among[np.ix_(core, core)].sum()), MOST_VARIABLES):
-                yield part[core], count
+            if len(core) <= MOST_VARIABLES and len(core) <= (count := int(among[core][:, core].sum())):
+                parts.append((part[core], count))
+    return parts
 
 
-def _connected(links: np.ndarray) -> list[np.ndarray]:
+def _connected(links: Any) -> Iterator[np.ndarray]:
     from scipy.sparse.csgraph import connected_components
 
     labels = connected_components(links, directed=False)[1]
-    return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
+    return (np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1))
 
 
-def _apparent_links(record: Record, baseline: Baseline) -> np.ndarray:
-    """By pair, how many of these it has: a lagged link, one within the step, and slow swings in common."""
-    terms, models, block = record.terms, baseline.models, 2 * min(constants.BACKGROUND_STEPS)
-    links, targets = np.triu(baseline.neighbours).astype(np.float32), list(models)
-    errors = np.array([model.errors for model in models.values()])
-    slow = np.zeros(links.shape, bool)
-    if (blocks := errors.shape[1] // block) >= constants.FEWEST_ROWS / 2:
-        means = errors[:, : blocks * block].reshape(len(errors), blocks, block).sum(axis=2)
-        slow[np.ix_(targets, targets)] = scores(means, means) > price(
-            min(record.assumptions.level, 0.05) * 2 / max(len(targets) / 2, 1)
-        )
-    for target, model in models.items():
-        links[causes_in(terms, model), target] += 1
-        slow[terms.sources[model.columns[terms.rows[model.columns, 2] == BACKGROUND], 0], target] = True
-    links += np.triu((slow | slow.T) & ~baseline.neighbours, 1)
-    known = np.count_nonzero(errors, axis=1)
-    unfit = np.array(targets)[known < max(known.max() / 2, constants.SHAPE_ROWS)].tolist()
-    unfit += [
-        target for target, model in models.items() if curvature(record, model) > constants.NEARLY_LINEAR
+def _apparent_links(record: Record, baseline: Baseline, slow: dict[int, list[int]]) -> Any:
+    """A sparse count by pair of these: a lagged link, one within the step, and slow swings in common."""
+    from scipy.sparse import csr_array
+
+    size, models, pairs = record.terms.variables, baseline.models, baseline.pairs
+    known = {target: np.count_nonzero(model.errors) for target, model in models.items()}
+    enough, fit = max(max(known.values()) / 2, constants.SHAPE_ROWS), np.ones(size, bool)
+    fit[[v for v, own in models.items() if known[v] < enough or own.curvature > constants.NEARLY_LINEAR]] = (
+        False
+    )
+    links = [(cause, target) for target, model in models.items() for cause in causes_in(record.terms, model)]
+    links += [
+        pairs[at] for at in np.flatnonzero(baseline.neighbours[pairs.at] & (pairs.cause < pairs.effect))
     ]
-    links[unfit], links[:, unfit] = 0, 0
-    return links
+    links += {(min(v, target), max(v, target)) for target, own in slow.items() for v in own if v != target}
+    ends = np.array(links, int).reshape(-1, 2)
+    ends = ends[fit[ends].all(axis=1)]
+    return csr_array((np.ones(len(ends)), tuple(ends.T)), (size, size))

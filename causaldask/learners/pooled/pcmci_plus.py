@@ -1,28 +1,40 @@
-"""PCMCI+ (Runge 2020) on the pooled cross-products, with all of a target's tests of one round
-answered together.
-"""
+"""PCMCI+ (Runge 2020) on the pooled cross-products, with a target's tests answered together."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
-from causaldask.learners.pooled.opinion import Opinion, blank
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.momentary import MomentaryTests, Test
+from causaldask.learners.pooled.opinion import Opinion, Tests
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.record import Record
-from causaldask.stats.least_squares import Regression, partial_correlation, t_test
-from causaldask.stats.orientation import oriented_by_rules
-from causaldask.stats.stepwise import Gram, Partialled
+from causaldask.stats.least_squares import partial_correlation, t_test
+from causaldask.stats.order import largest
+from causaldask.stats.orientation import Triple, oriented_by_rules
+from causaldask.stats.stepwise import DenseGram, Partialled
 
 STRONGEST = 3  # same-step neighbours, whose subsets are the conditions
-Test = tuple[int, tuple[int, ...]]  # a column, and the same-step neighbours that are given
+# Same-step links that are tested for one target, beside the baseline's. A driver of all makes every pair one.
+MOST_RIVALS = 16
+FEW_COLUMNS = 128  # whose own cross-products are quicker to search than rows of the whole Gram
+Skeleton = dict[int, dict[int, float]]  # by target and column, the smallest size that its tests have given
+
+
+class Conditions(NamedTuple):
+    """A target's lagged conditions; and by partner in the baseline's pairs, the best t-value of the rest."""
+
+    columns: list[int]
+    passed_over: np.ndarray
+    df_resid: int
 
 
 @dataclass(frozen=True)
@@ -31,141 +43,173 @@ class PooledPCMCIPlus:
     same-step neighbours, and orients same-step links by the collider and Meek rules."""
 
     name: ClassVar[str] = "pcmci"
-    by_target: ClassVar[bool] = False
     nonlinear: ClassVar[bool] = False
 
-    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
-        size, search = record.terms.variables, _Search(record, list(baseline.models))
-        search.find_skeleton(baseline.correlation)
-        p_value, same_step_p = blank(size, targets), blank(size, targets)
-        sizes, same_step_size = blank(size, targets, np.float32), blank(size, targets, np.float32)
-        for target, t_values in search.t_values.items():
-            by_lag, df_resid = t_values.reshape(-1, size), search.df_resid[target]
-            best = by_lag[1:].max(axis=0, initial=0).astype(float)
-            p_value[:, target] = np.minimum(t_test(best, df_resid) * max(len(by_lag) - 1, 1), 1)
-            same_step_p[:, target] = t_test(by_lag[0], df_resid)
-            sizes[:, target], same_step_size[:, target] = partial_correlation(
-                np.array([best, by_lag[0]]), df_resid
-            )
-        columns = {
-            target: np.array([c for c in links if c >= size], int)
-            for target, links in search.adjacent.items()
-        }
-        arrows = oriented_by_rules(search.adjacent, search.colliders(), size)
-        direction = constants.RULE_LOG_ODDS * (arrows.astype(np.float32) - arrows.T)
-        return Opinion(targets, p_value, sizes, columns, same_step_p, same_step_size, direction)
+    def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
+        title = f"learn-{self.name}"
+        conditions = dispatch.by_target(title, _select_conditions, baseline)
+        skeleton = dispatch.once(title, _agreed, dispatch.by_target(title, _test_links, baseline, conditions))
+        triples = dispatch.by_target(title, _open_triples, conditions, skeleton)
+        arrows = dispatch.once(title, _orient, skeleton, triples)
+        return dispatch.by_target(title, _judge, baseline, conditions, skeleton, arrows, join=Opinion.joined)
 
 
-class _Search:
-    """`t_values` holds, by target and column, the smallest size that any test of that link has given."""
+def _needed(record: Record) -> float:
+    """The t-value of a link."""
+    return -ndtri(min(record.assumptions.level, 0.05) / 2)
 
-    def __init__(self, record: Record, targets: list[int]) -> None:
-        self.record, self.size = record, record.terms.variables
-        self.needed = -ndtri(min(record.assumptions.level, 0.05) / 2)
-        self.conditions: dict[int, list[int]] = {}
-        self.t_values: dict[int, np.ndarray] = {}
-        self.df_resid: dict[int, int] = {}
-        self.adjacent: dict[int, list[int]] = {}
-        self.grams: dict[int, Gram] = {}
-        for target in targets:
-            self._select_conditions(target)
 
-    def _select_conditions(self, target: int) -> None:
-        """PC1: drop each lagged value that the strongest p others make independent, for p = 0, 1, ..."""
-        record, width = self.record, self.size * self.record.terms.depth
-        lags, causes = np.divmod(np.arange(width), self.size)
-        allowed = (record.assumptions.allows(causes, target, lags) & record.assumptions.wanted[target]) | (
-            causes == target
-        )
-        left, weakest = np.flatnonzero(allowed & (lags > 0)), np.where(allowed & (lags > 0), np.inf, 0)
-        gram = record.gram_for(target, target + self.size * np.arange(1, 2))
-        for given in range(min(width, gram.count // constants.ROWS_PER_TERM)):
-            if given >= len(left):
-                break
-            t_values = Partialled.of(gram, target, left[:given], gram.band(0)).t_values[left]
-            top = np.append(target, left[: given + 1])
-            t_values[: given + 1] = Regression.of_first(gram.rows(top)[:, top], gram.count).t_values[:, 0]
-            weakest[left] = np.minimum(weakest[left], np.abs(t_values))
-            left = left[weakest[left] > self.needed]
-            left = left[np.argsort(-weakest[left], kind="stable")]
-        self.conditions[target], self.t_values[target] = (
-            left.tolist(),
-            np.nan_to_num(weakest, posinf=0).astype(np.float32),
-        )
-        self.t_values[target][left] = np.inf
-        self.df_resid[target] = max(gram.count - len(left) - 2, 1)
-        self.grams[target] = record.gram_for(target, left)
+def _linked(t_values: dict[int, float], needed: float) -> list[int]:
+    """The strongest first."""
+    return sorted((column for column, t in t_values.items() if t > needed), key=lambda c: -t_values[c])
 
-    def find_skeleton(self, error_correlation: np.ndarray) -> None:
-        """Only same-step pairs whose errors correlate at all are worth the momentary test."""
-        rough = (
-            np.abs(error_correlation) * np.sqrt(self.record.gram.count) * self.record.assumptions.same_step
-        )
-        for target, t_values in self.t_values.items():
-            worthy = rough[target] > self.needed - 1
-            t_values[: self.size] = np.where(worthy, np.inf, rough[target])
-            self.adjacent[target] = [*np.flatnonzero(worthy).tolist(), *self.conditions[target]]
+
+def _strongest(links: Sequence[int], size: int, column: int) -> list[int]:
+    return [c for c in links if c < size and c != column][:STRONGEST]
+
+
+def _select_conditions(record: Record, targets: range, baseline: Baseline) -> dict[int, Conditions]:
+    return {target: _pc1(record, baseline, target) for target in targets if target in baseline.models}
+
+
+def _pc1(record: Record, baseline: Baseline, target: int) -> Conditions:
+    """Drop each lagged value that the strongest p others make independent, for p = 0, 1, ..."""
+    size, needed = record.terms.variables, _needed(record)
+    usable = record.assumptions.usable(target, record.terms.depth)
+    usable[0] = False
+    left, weakest = np.flatnonzero(usable), np.where(usable.ravel(), np.inf, 0)
+    gram = record.gram_for(target, np.array([target + size]))
+    first, places = target, left  # in the gram, which shrinks once few columns are left
+    for given in range(gram.count // constants.ROWS_PER_TERM):
+        if given >= len(left):
+            break
+        if len(left) <= FEW_COLUMNS < len(gram.band(0)) - 1:
+            gram = DenseGram(gram.block(np.append(first, places)), gram.count)
+            first, places = 0, 1 + np.arange(len(left))
+        state = Partialled.of(gram, first, places[:given])
+        t_values = state.t_values[places]
+        if t_values[given]:
+            state = state.adding(places[given])
+        t_values[:given] = state.own_t_values[:given]
+        weakest[left] = t_values = np.minimum(weakest[left], np.abs(t_values))
+        stay = np.flatnonzero(t_values > needed)
+        stay = stay[np.argsort(-t_values[stay], kind="stable")]
+        left, places = left[stay], places[stay]
+    weakest[left] = 0
+    passed_over = weakest.reshape(-1, size)[:, baseline.pairs.partners(target)].max(axis=0)
+    return Conditions(left.tolist(), passed_over.astype(np.float32), max(gram.count - len(left) - 2, 1))
+
+
+def _rough(record: Record, baseline: Baseline, target: int) -> np.ndarray:
+    """By variable, the t-value of a same-step link from the baseline's errors alone."""
+    return (
+        np.abs(baseline.correlation[target])
+        * np.sqrt(record.gram.count)
+        * record.assumptions.same_step[target]
+    )
+
+
+def _worth_testing(record: Record, baseline: Baseline, target: int) -> list[int]:
+    """The variables whose errors correlate with the target's at all; of many, those that do most given its
+    neighbours."""
+    worthy = np.flatnonzero(_rough(record, baseline, target) > _needed(record) - 1)
+    neighbours = np.flatnonzero(baseline.neighbours[target])
+    if len(rivals := np.setdiff1d(worthy, neighbours, True)) > MOST_RIVALS:
+        given = Partialled.of(DenseGram(baseline.correlation, record.gram.count), target, neighbours)
+        worthy = np.setdiff1d(worthy, np.delete(rivals, largest(np.abs(given.t_values[rivals]), MOST_RIVALS)))
+    return worthy.tolist()
+
+
+def _test_links(
+    record: Record, targets: range, baseline: Baseline, conditions: dict[int, Conditions]
+) -> Skeleton:
+    size, needed, skeleton = record.terms.variables, _needed(record), Skeleton()
+    lagged = {target: own.columns for target, own in conditions.items()}
+    for target in filter(conditions.__contains__, targets):
+        neighbours = _worth_testing(record, baseline, target)
+        links = [*neighbours, *lagged[target]]
+        momentary = MomentaryTests(record, target, lagged, links, neighbours)
+        skeleton[target] = weakest = dict.fromkeys(links, np.inf)
         for given in range(STRONGEST + 1):
-            for target, links in self.adjacent.items():
-                tests = [
-                    (c, subset) for c in links for subset in combinations(self._strongest(target, c), given)
-                ]
-                np.minimum.at(
-                    self.t_values[target], [column for column, _ in tests], self._momentary(target, tests)
-                )
-            for target, links in self.adjacent.items():
-                strength = self.t_values[target]
-                for other in (c for c in links if c < self.size):
-                    strength[other] = min(strength[other], self.t_values[other][target])
-            for target, links in self.adjacent.items():
-                strength = self.t_values[target]
-                self.adjacent[target] = sorted(
-                    (c for c in links if strength[c] > self.needed), key=lambda c: -strength[c]
-                )
+            tests = [(c, subset) for c in links for subset in combinations(_strongest(links, size, c), given)]
+            for (column, _), t_value in zip(tests, momentary.t_values(tests).tolist(), strict=True):
+                weakest[column] = min(weakest[column], t_value)
+            links = _linked(weakest, needed)
+    return skeleton
 
-    def _strongest(self, target: int, column: int) -> list[int]:
-        return [c for c in self.adjacent[target] if c < self.size and c != column][:STRONGEST]
 
-    def _momentary(self, target: int, tests: Sequence[Test]) -> np.ndarray:
-        """The size of each test's t-value, given also the lagged conditions of both ends."""
-        gram, by_length, t_values = self.grams[target], defaultdict(list), np.zeros(len(tests))
-        for index, (column, neighbours) in enumerate(tests):
-            lag, cause = divmod(column, self.size)
-            shifted = (c + lag * self.size for c in self.conditions.get(cause, ()))
-            given = [
-                *self.conditions[target],
-                *(c for c in shifted if c < self.record.terms.linear),
-                *neighbours,
+def _agreed(record: Record, skeleton: Skeleton) -> Skeleton:
+    """A same-step link is as strong as its weaker end makes it. One that an end passed over is out."""
+    size, needed = record.terms.variables, _needed(record)
+    return {
+        target: {c: min(t, skeleton[c].get(target, needed)) if c < size else t for c, t in own.items()}
+        for target, own in skeleton.items()
+    }
+
+
+def _open_triples(
+    record: Record, targets: range, conditions: dict[int, Conditions], skeleton: Skeleton
+) -> dict[int, list[Triple]]:
+    """Those that end at each target, if the majority rule settles whether they are colliders."""
+    size, needed, settled = record.terms.variables, _needed(record), dict[int, list[Triple]]()
+    lagged = {target: own.columns for target, own in conditions.items()}
+    for target in filter(conditions.__contains__, targets):
+        links, triples, tests = _linked(skeleton[target], needed), [], dict[Test, None]()
+        neighbours = [column for column in links if column < size]
+        for middle in neighbours:
+            pool = list(dict.fromkeys([middle, *neighbours]))[:STRONGEST]
+            subsets = [
+                tuple(sorted(own)) for count in range(len(pool) + 1) for own in combinations(pool, count)
             ]
-            columns = [target, *(c for c in dict.fromkeys(given) if c != column), column]
-            by_length[len(columns)].append((index, columns))
-        for group in by_length.values():
-            indices, listed = zip(*group, strict=True)
-            used, places = np.unique(listed, return_inverse=True)
-            scatters = gram.rows(used)[:, used][places[:, :, None], places[:, None, :]]
-            t_values[list(indices)] = np.abs(Regression.of_first(scatters, gram.count).t_values[:, -1, 0])
-        return t_values
+            for column in (c for c in _linked(skeleton[middle], needed) if c != target and c not in links):
+                triples.append((column, middle, subsets))
+                tests |= dict.fromkeys((column, subset) for subset in subsets)
+        if not triples:
+            continue
+        momentary = MomentaryTests(
+            record, target, lagged, sorted({column for column, _ in tests}), neighbours
+        )
+        separated = dict(zip(tests, (momentary.t_values(list(tests)) <= needed).tolist(), strict=True))
+        for column, middle, subsets in triples:
+            lead = sum(-1 if middle in subset else 1 for subset in subsets if separated[column, subset])
+            settled.setdefault(target, []).extend([(column, middle, target, lead > 0)] if lead else [])
+    return settled
 
-    def colliders(self) -> Iterator[tuple[int, int, int, bool]]:
-        """Each open triple (column, middle, target) that the majority rule settles, and whether it
-        is a collider.
-        """
-        for target, links in self.adjacent.items():
-            triples, tests = [], list[Test]()
-            for middle in (c for c in links if c < self.size):
-                for column in (c for c in self.adjacent[middle] if c != target and c not in links):
-                    pool = list(dict.fromkeys([middle, *self._strongest(target, column)]))[:STRONGEST]
-                    subsets = [
-                        subset for count in range(len(pool) + 1) for subset in combinations(pool, count)
-                    ]
-                    triples.append((column, middle, slice(len(tests), len(tests) + len(subsets))))
-                    tests += [(column, subset) for subset in subsets]
-            separated = self._momentary(target, tests) <= self.needed
-            for column, middle, own in triples:
-                has_middle = [
-                    middle in subset
-                    for (_, subset), apart in zip(tests[own], separated[own], strict=True)
-                    if apart
-                ]
-                if has_middle and 2 * sum(has_middle) != len(has_middle):
-                    yield column, middle, target, 2 * sum(has_middle) < len(has_middle)
+
+def _orient(record: Record, skeleton: Skeleton, triples: dict[int, list[Triple]]) -> frozenset[Pair]:
+    needed = _needed(record)
+    adjacent = {target: _linked(own, needed) for target, own in skeleton.items()}
+    return oriented_by_rules(
+        adjacent, (one for own in triples.values() for one in own), record.terms.variables
+    )
+
+
+def _judge(
+    record: Record,
+    targets: range,
+    baseline: Baseline,
+    conditions: dict[int, Conditions],
+    skeleton: Skeleton,
+    arrows: frozenset[Pair],
+) -> Opinion:
+    size, needed, columns = record.terms.variables, _needed(record), {}
+    lagged, same_step = Tests.blank(size, len(targets)), Tests.blank(size, len(targets))
+    for target in filter(conditions.__contains__, targets):
+        t_values, own = np.zeros((2, size)), conditions[target]
+        t_values[0], partners = (
+            _rough(record, baseline, target).clip(max=needed - 1),
+            baseline.pairs.partners(target),
+        )
+        t_values[1, partners] = own.passed_over
+        for column, t_value in skeleton[target].items():
+            at = int(column >= size), column % size
+            t_values[at] = max(t_values[at], t_value) if column >= size else t_value
+        known = np.union1d(partners, np.array(list(skeleton[target]), int) % size)
+        for tests, own_t, lags in ((same_step, t_values[0], 1), (lagged, t_values[1], record.terms.max_lag)):
+            p_value, strength = (array[:, target - targets.start] for array in tests)
+            p_value[:], strength[:] = 1, 0
+            p_value[known] = np.minimum(t_test(own_t[known], own.df_resid) * max(lags, 1), 1)
+            strength[known] = partial_correlation(own_t[known], own.df_resid)
+        columns[target] = np.array([c for c in _linked(skeleton[target], needed) if c >= size], int)
+    own_arrows = frozenset(pair for pair in arrows if pair[1] in targets)
+    return Opinion.of(record, baseline, targets, lagged, same_step, columns=columns, arrows=own_arrows)

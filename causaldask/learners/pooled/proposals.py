@@ -4,7 +4,6 @@ unexplained.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -12,12 +11,14 @@ import numpy as np
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.assumptions import LinkAssumptions
 from causaldask.learners.pooled.delays import DelayScanner
-from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.prices import PriceList
+from causaldask.learners.pooled.sample import Sample, centred
 from causaldask.learners.pooled.screens import Screens, scores, unit_variance
 from causaldask.learners.pooled.search import is_smooth, search
 from causaldask.learners.pooled.stretch import against_lags
 from causaldask.learners.pooled.terms import BACKGROUND, CURVES, NO_TERMS, PRODUCT, plain_curves
-from causaldask.stats.stepwise import Selection
+from causaldask.stats.order import largest
+from causaldask.stats.stepwise import DenseGram, Selection, stepwise
 
 ROUNDS = 4
 PER_ROUND = 6
@@ -27,24 +28,25 @@ SHORTLIST, SHORTEST_LIST, SCANNED_VALUES = 36, 8, 2**25
 
 
 def propose(
-    sample: Sample, screens: Screens, assumptions: LinkAssumptions, targets: Sequence[int]
+    sample: Sample, targets: range, screens: Screens, mutual: np.ndarray, assumptions: LinkAssumptions
 ) -> dict[int, np.ndarray]:
     """Each target's terms on the sample, found round by round for as long as its model takes new ones."""
-    sample = sample.extended(_background(sample, screens, assumptions, targets))
-    scanner = _Scanner(sample, screens, assumptions)
+    sample = sample.extended(_background(sample, targets, screens, mutual, assumptions))
+    scanner, prices = _Scanner(sample, targets, screens, assumptions), PriceList(assumptions, sample.terms)
     smooth = [target for target in targets if is_smooth(sample.gram, sample.terms, target)]
     for group, markov in ((smooth, True), (targets, False)):
-        models = {t: search(sample.gram_for, sample.terms, assumptions, t, markov)[0] for t in group}
+        models = {t: search(sample.gram_for, prices, t, markov)[0] for t in group}
         changed = {target: model for target, model in models.items() if assumptions.wanted[target]}
         for _ in range(ROUNDS):
             if not changed or sample.gram.count < constants.FEWEST_ROWS:
                 break
-            offers = {t: offer for t, offer in scanner.offers(sample, changed).items() if len(offer)}
+            offers = scanner.offers(sample, changed)
             fresh = {tuple(row) for offer in offers.values() for row in offer} - set(
                 map(tuple, sample.terms.extras)
             )
             sample = sample.extended(np.array(sorted(fresh), int).reshape(-1, 3))
-            refits = {t: search(sample.gram_for, sample.terms, assumptions, t, markov)[0] for t in offers}
+            prices = PriceList(assumptions, sample.terms) if fresh else prices
+            refits = {t: search(sample.gram_for, prices, t, markov)[0] for t in offers}
             changed = {
                 t: model for t, model in refits.items() if set(model.columns) != set(models[t].columns)
             }
@@ -53,17 +55,18 @@ def propose(
 
 
 def _background(
-    sample: Sample, screens: Screens, assumptions: LinkAssumptions, targets: Sequence[int]
+    sample: Sample, targets: range, screens: Screens, mutual: np.ndarray, assumptions: LinkAssumptions
 ) -> np.ndarray:
     """The running means of the variables that share slow swings with the targets, unless links
     explain those.
     """
-    size, shared = sample.terms.variables, screens.background[:, targets]
+    size, shared = sample.terms.variables, mutual[targets].T
     # Chance makes one linked pair in twenty mutual, and one other in 400. A driver reaches three pairs or
     # more.
-    if screens.background.sum() / 2 < min(3, size - 1) + size**2 / 100 - 1 / 2 or not shared.any():
+    if np.count_nonzero(mutual) / 2 < min(3, size - 1) + size**2 / 100 - 1 / 2 or not shared.any():
         return NO_TERMS
-    models = {t: search(sample.gram_for, sample.terms, assumptions, t)[0] for t in targets}
+    prices = PriceList(assumptions, sample.terms)
+    models = {t: search(sample.gram_for, prices, t)[0] for t in targets}
     errors = np.array(
         [unit_variance(sample.errors(t, model.columns, model.slopes)) for t, model in models.items()]
     )
@@ -77,9 +80,12 @@ def _background(
 class _Scanner:
     """Scores candidate terms against errors."""
 
-    def __init__(self, sample: Sample, screens: Screens, assumptions: LinkAssumptions) -> None:
+    def __init__(
+        self, sample: Sample, targets: range, screens: Screens, assumptions: LinkAssumptions
+    ) -> None:
         terms, values = sample.terms, sample.stretch.values
         self.terms, self.screens, self.assumptions = terms, screens, assumptions
+        self.same_step_curves = screens.same_step_curves(sample, targets)
         self.delays = (
             DelayScanner(terms, screens.innovations) if terms.longest_lag > constants.USUAL_LAG else None
         )
@@ -101,9 +107,13 @@ class _Scanner:
             scans += [self.delays.offers(own)] if self.delays else []
             rows, chi_squares = (np.concatenate(part) for part in zip(*scans, strict=True))
             rows, chi_squares = rows[notable := chi_squares > constants.NOTABLE], chi_squares[notable]
-            margin = chi_squares - constants.LENIENCY * self.assumptions.penalties(self.terms, target, rows)
+            margin = chi_squares - constants.LENIENCY * PriceList(self.assumptions, self.terms, rows).into(
+                target
+            )
             best = np.argsort(-margin, kind="stable")[:PER_ROUND]
-            offers[target] = rows[best[margin[best] > 0]]
+            rows = rows[best[margin[best] > 0]]
+            if len(rows) and _would_take(sample, self.assumptions, target, model, rows):
+                offers[target] = rows
         return offers
 
     def _merits(self, sample: Sample, errors: np.ndarray) -> np.ndarray:
@@ -124,13 +134,15 @@ class _Scanner:
 
     def _shortlist(self, target: int, parents: np.ndarray, merit: np.ndarray) -> np.ndarray:
         columns = self.terms.variables + np.arange(len(merit))
-        lags, causes = np.divmod(columns, self.terms.variables)
-        merit = np.where(np.isin(columns, parents), np.inf, merit)
-        possible = np.flatnonzero(self.assumptions.allows(causes, target, lags) | (causes == target))
-        return np.sort(columns[possible[np.argsort(-merit[possible], kind="stable")[: self.listed]]])
+        merit[
+            parents[(parents >= self.terms.variables) & (parents <= columns[-1:].sum())]
+            - self.terms.variables
+        ] = np.inf
+        possible = np.flatnonzero(self.assumptions.usable(target, self.terms.depth)[1:])
+        return np.sort(columns[possible[largest(merit[possible], self.listed)]])
 
     def _curves(self, target: int, columns: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        columns = np.append(np.flatnonzero(self.screens.same_step_curve[:, target]), columns)
+        columns = np.append(self.same_step_curves[target], columns)
         chi_squares, squares = np.empty((len(columns), CURVES)), np.square(errors)
         for index, (lag, cause) in enumerate(zip(*np.divmod(columns, self.terms.variables), strict=True)):
             curves = self.curves(cause)[:, self.terms.depth - lag :][:, : len(errors)]
@@ -159,6 +171,24 @@ class _Scanner:
                 chi_squares[value, len(columns) + wave],
             ),
         ]
+
+
+def _would_take(
+    sample: Sample, assumptions: LinkAssumptions, target: int, model: Selection, rows: np.ndarray
+) -> bool:
+    """Whether a search among just these terms and the model's takes one. To give a term its place in the
+    Gram costs a product with every column, and most that are offered fail."""
+    terms, taken = sample.terms, len(model.columns)
+    values = np.vstack(
+        [sample.columns(np.append(target, model.columns)), terms.columns(sample.stretch, rows)]
+    )
+    values = centred(values, observed := sample.observed(target))
+    gram = DenseGram(values @ values.T, int(np.count_nonzero(observed)))
+    prices = PriceList(assumptions, terms, np.vstack([terms.rows[[target, *model.columns]], rows])).into(
+        target
+    )
+    prices[1 + taken :] *= constants.TRIAL_LENIENCY
+    return bool((stepwise(gram, 0, prices, len(values), start=range(1, 1 + taken)).columns > taken).any())
 
 
 def _tolerance(chosen: np.ndarray, values: np.ndarray, errors: np.ndarray) -> np.ndarray:

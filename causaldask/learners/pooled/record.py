@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from causaldask.learners.pooled.pool import Layer, Pool
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.terms import Terms
 from causaldask.stats.lagged import SPARE_SAMPLES
-from causaldask.stats.stepwise import Gram
+from causaldask.stats.least_squares import Regression
+from causaldask.stats.stepwise import DenseGram, Gram
 
 Scatter = tuple[np.ndarray, int]  # centred cross-products, and their number of samples
 
@@ -32,7 +33,8 @@ class Record:
     def of(cls, sample: Sample, pool: Pool | None, periods: int, assumptions: LinkAssumptions) -> Record:
         if pool is None or not pool.layers:
             return cls(sample, None, Layer(sample.gram, sample.overlap(), {}, {}), periods, assumptions)
-        return cls(sample, pool, pool.total(), periods, assumptions)
+        whole = pool.total()
+        return cls(sample, pool, replace(whole, gram=whole.gram.for_searching()), periods, assumptions)
 
     @property
     def terms(self) -> Terms:
@@ -43,14 +45,14 @@ class Record:
         return self.whole.gram
 
     def testable(self) -> np.ndarray:
-        """By pair: both vary, and they were observed together."""
+        """By (cause, effect): both vary, and they were observed together."""
         varies = self.gram.band(0)[: self.terms.variables] > 1e-12 * self.gram.count
-        return np.outer(varies, varies) & (self.whole.overlap >= min(2 * SPARE_SAMPLES, self.gram.count))
+        return varies[:, None] & varies & (self.whole.overlap >= min(2 * SPARE_SAMPLES, self.gram.count))
 
-    def overlap_inflation(self) -> np.ndarray:
-        """By pair: how far the shared Gram overstates a chi-square, since stand-ins hardly vary."""
+    def overlap_inflation(self, targets: np.ndarray | int) -> np.ndarray:
+        """By (target, variable): how far stand-ins make the shared Gram overstate a chi-square."""
         known = self.whole.overlap.diagonal().clip(1)
-        return self.whole.overlap.clip(1) * self.gram.count / np.outer(known, known)
+        return self.whole.overlap[targets].clip(1) * self.gram.count / (known[targets, None] * known)
 
     def gram_for(self, target: int, columns: np.ndarray) -> Gram:
         """On the samples at which the target is known. A cause's stand-in only dilutes its effect."""
@@ -59,12 +61,25 @@ class Record:
         subset = self.whole.observed.get(target)
         return self.gram if subset is None else SubsetGram(subset, self.gram)
 
+    def among(self, columns: np.ndarray) -> DenseGram:
+        """The same for these columns alone, numbered as they are given. The first is the target."""
+        target = int(columns[0])
+        if self.pool is None:
+            return self.sample.among(columns)
+        gram = self.gram_for(target, columns[1:])
+        return DenseGram(gram.block(columns), gram.count)
+
+    def regress(self, columns: np.ndarray) -> Regression:
+        """The first of `columns` on the others, on its samples."""
+        gram = self.among(columns)
+        return Regression.of_first(gram.matrix, gram.count)
+
     def where_known(self, columns: np.ndarray) -> Iterator[Scatter]:
         """The columns, target first and then by falling strength, on samples at which parents are known."""
         sample, target = self.sample, int(columns[0])
         if self.pool is not None and target in self.whole.complete:
             gram = SubsetGram(self.whole.complete[target], self.gram)
-            yield gram.rows(columns)[:, columns], gram.count
+            yield gram.block(columns), gram.count
         if self.pool is None and sample.patchy.any():
             observed, sources = sample.observed(target), self.terms.sources[columns, 0]
             choices = [sample.affordable(columns[: count + 1]) for count in range(1, len(columns))]
@@ -82,7 +97,7 @@ class Record:
             for period, layer in self.pool.layers.items():
                 subset = layer.observed.get(int(columns[0]))
                 gram = layer.gram if subset is None else SubsetGram(subset, layer.gram)
-                scatters[period], counts[period] = gram.rows(columns)[:, columns], gram.count
+                scatters[period], counts[period] = gram.block(columns), gram.count
             return scatters, counts
         observed = self.sample.observed(int(columns[0]))
         values, numbers = self.sample.columns(columns), self.sample.stretch.partition[self.terms.depth :]

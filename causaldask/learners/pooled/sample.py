@@ -13,8 +13,8 @@ from causaldask.learners.pooled.stretch import Stretch, against_lags
 from causaldask.learners.pooled.terms import WINDOW, Terms
 from causaldask.stats.lagged import LaggedSeries
 from causaldask.stats.moments import Moments
-from causaldask.stats.products import lagged_scatter
-from causaldask.stats.stepwise import Gram
+from causaldask.stats.products import FOLDED_WIDTH, lagged_scatter
+from causaldask.stats.stepwise import DenseGram, Gram
 
 _FEW = 16  # under one sample in this many, it is quicker to take those out than to multiply the rest
 
@@ -30,16 +30,21 @@ class Sample:
     gram: SharedGram
 
     @classmethod
-    def of(cls, stretch: Stretch, terms: Terms) -> Sample:
+    def of(cls, stretch: Stretch, terms: Terms, strip: np.ndarray | None = None) -> Sample:
+        """`strip` has the `lag_products` of all variables, if they have been taken."""
         sampled = stretch.sampled(terms.depth)
-        series = LaggedSeries(
-            stretch.values.T, terms.depth, np.append(np.zeros(terms.depth), sampled)[: len(stretch.time)]
-        )
-        gram = SharedGram(lagged_scatter(series), np.empty((0, terms.linear)), series.count)
+        in_season = np.append(np.zeros(terms.depth), sampled)[: len(stretch.time)]
+        series = LaggedSeries(stretch.values.T, terms.depth, in_season, centred=True)
+        if strip is None and terms.variables > FOLDED_WIDTH:
+            strip = lag_products(stretch, terms.depth, range(terms.variables))
+        gram = SharedGram(lagged_scatter(series, strip), np.empty((0, terms.linear)), series.count)
         plain = cls(
             replace(terms, extras=terms.extras[:0]), stretch, sampled, np.empty((0, len(sampled))), gram
         )
         return plain.extended(terms.extras)
+
+    def for_searching(self) -> Sample:
+        return replace(self, gram=self.gram.for_searching())
 
     def extended(self, extras: np.ndarray) -> Sample:
         if not len(extras):
@@ -70,6 +75,14 @@ class Sample:
         ).reshape(len(columns), steps)
 
     @cached_property
+    def levels_and_sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The stretch's values and their absolute values, each of variance one and in single precision."""
+        levels, sizes = self.stretch.values.astype(np.float32), np.abs(self.stretch.values, dtype=np.float32)
+        for row in (*levels, *sizes):
+            row /= np.sqrt(max(row @ row / len(row) - row.mean() ** 2, 1e-12))
+        return levels, sizes
+
+    @cached_property
     def patchy(self) -> np.ndarray:
         """By variable: whether it lacks a value."""
         return np.logical_or.reduce(self.stretch.missing, axis=1)
@@ -89,6 +102,8 @@ class Sample:
 
     def observed(self, target: int) -> np.ndarray:
         """The samples of a target: those at which it is known, and its value before too if most have that."""
+        if not self.patchy[target]:
+            return self.sampled
         known, with_past = (self.complete(target + self.terms.variables * np.arange(lags)) for lags in (1, 2))
         return with_past if 2 * np.count_nonzero(with_past) >= np.count_nonzero(known) else known
 
@@ -156,10 +171,25 @@ class Sample:
             return self.gram
         return SubsetGram(self.subset(np.append(target, columns), observed), self.gram)
 
+    def among(self, columns: np.ndarray) -> DenseGram:
+        """Of these columns alone, on the samples of the first."""
+        if not self.patchy[columns[0]]:
+            return DenseGram(self.gram.block(columns), self.gram.count)
+        observed = self.observed(int(columns[0]))
+        values = centred(self.columns(columns), observed)
+        return DenseGram(values @ values.T, int(np.count_nonzero(observed)))
+
     def errors(self, target: int, columns: np.ndarray, slopes: np.ndarray) -> np.ndarray:
         """By step; zero outside the target's samples."""
         errors = np.append(1, -slopes) @ self.columns(np.append(target, columns))
         return centred(errors[None], self.observed(target))[0]
+
+
+def lag_products(stretch: Stretch, depth: int, variables: range) -> np.ndarray:
+    """Over the samples, of these variables with every lagged value: (variable, column)."""
+    present, sampled = stretch.values[variables.start : variables.stop, depth:], stretch.sampled(depth)
+    products = against_lags(present if sampled.all() else present * sampled, stretch.values, range(depth + 1))
+    return products.reshape(len(present), (depth + 1) * len(stretch.values))
 
 
 def centred(columns: np.ndarray, chosen: np.ndarray) -> np.ndarray:

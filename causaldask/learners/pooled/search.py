@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.assumptions import LinkAssumptions
+from causaldask.learners.pooled.prices import PriceList
 from causaldask.learners.pooled.terms import Terms
 from causaldask.stats.least_squares import Regression
 from causaldask.stats.stepwise import Gram, Selection, stepwise
@@ -18,35 +18,40 @@ MOST_AT_ONCE = 40  # variables from which a search can afford to start
 GramFor = Callable[[int, np.ndarray], Gram]  # a target's Gram, exact at least for these columns
 
 
-def search(
-    gram_for: GramFor, terms: Terms, assumptions: LinkAssumptions, target: int, markov: bool = False
-) -> tuple[Selection, Gram]:
+def search(gram_for: GramFor, prices: PriceList, target: int, markov: bool = False) -> tuple[Selection, Gram]:
     """From nothing upward and, where it is cheap, from every variable downward.
 
     Slow causes can hide each other until both are in the model. And the own past of a smooth series can
     stand in for its causes, so there a search also starts from the best model of the last step alone.
     With `markov`, that model is returned.
     """
-    size, penalties = terms.variables, assumptions.penalties(terms, target)
+    terms, assumptions = prices.terms, prices.assumptions
+    size, penalties = terms.variables, prices.into(target)
     causes, lags = np.nonzero(assumptions.required_at[:, target, : terms.depth])
     fixed = [target + size, *(lags * size + causes)[lags > 0].tolist()]
     gram = gram_for(target, np.array(fixed))
 
-    last_step = np.where(np.maximum(terms.rows[:, 0], terms.rows[:, 1]) < 2 * size, penalties, np.inf)
-    penalties = last_step if markov else penalties
-
-    def from_(start: list[int], prices: np.ndarray = penalties) -> Selection:
+    def from_(start: list[int], last_step: bool = markov) -> Selection:
         most = min(MOST_TERMS, gram.count // constants.ROWS_PER_TERM)
-        return stepwise(gram, target, prices, most, fixed, [c for c in start if c not in fixed], size)
+        own = (
+            np.where(terms.rows[:, :2].max(axis=1) < 2 * size, penalties, np.inf) if last_step else penalties
+        )
+        return stepwise(gram, target, own, most, fixed, [c for c in start if c not in fixed], size)
 
-    everyone = (size + np.flatnonzero(np.isfinite(penalties[size : 2 * size]))).tolist()
-    starts = [[], everyone] if 2 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    everyone = size + np.flatnonzero(np.isfinite(penalties[size : 2 * size]))
+    starts = [[], everyone.tolist()] if 2 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
     if is_smooth(gram, terms, target) and not markov:
-        starts.append(from_([], last_step).columns.tolist())
+        starts.append(from_([], last_step=True).columns.tolist())
     model = min(map(from_, starts), key=lambda model: model.cost)
     absent = set(np.flatnonzero(assumptions.required[:, target])) - set(terms.causes[model.columns].ravel())
     for cause in sorted(absent):
-        if len(own := [c for c in range(cause + size, size * terms.depth, size) if penalties[c] < np.inf]):
+        if len(
+            own := [
+                c
+                for c in range(cause + size, size * terms.depth, size)
+                if penalties[c] < np.inf and (c < 2 * size or not markov)
+            ]
+        ):
             fixed.append(own[np.argmax(np.abs(model.t_values[own]))])
     exact = gram_for(target, np.union1d(model.columns, fixed).astype(int))
     if absent or exact is not gram:
@@ -58,6 +63,7 @@ def search(
 def is_smooth(gram: Gram, terms: Terms, target: int) -> bool:
     """Its own past leaves little, and much less with two lags than with one."""
     own = target + terms.variables * np.arange(min(terms.depth, 2) + 1)
-    scatter = gram.rows(own)[:, own]
-    one, two = (Regression.of_first(scatter[:lags, :lags], gram.count).residual[0] for lags in (2, 3))
-    return bool(two < constants.SMOOTH * scatter[0, 0] and two < (1 - constants.SMOOTH) * one)
+    scatter = gram.block(own)
+    if not (two := Regression.of_first(scatter, gram.count).residual[0]) < constants.SMOOTH * scatter[0, 0]:
+        return False
+    return bool(two < (1 - constants.SMOOTH) * Regression.of_first(scatter[:2, :2], gram.count).residual[0])

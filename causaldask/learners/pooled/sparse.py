@@ -8,12 +8,15 @@ from typing import ClassVar
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model, causes_in, regress
-from causaldask.learners.pooled.opinion import Claim, Opinion, blank
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.models import Model, causes_in, regress
+from causaldask.learners.pooled.opinion import Claim, Opinion, Tests
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.terms import LINEAR
 from causaldask.learners.pooled.variance import variance_links
-from causaldask.stats.least_squares import f_test, partial_correlation, t_test
+from causaldask.stats.least_squares import Regression, f_test, partial_correlation, t_test
 
 
 @dataclass(frozen=True)
@@ -21,50 +24,67 @@ class SparseNetwork:
     """Tests each cause that the stepwise search chose, alone and given the effect's same-step neighbours."""
 
     name: ClassVar[str] = "dbn"
-    by_target: ClassVar[bool] = True
     nonlinear: ClassVar[bool] = True
 
-    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
-        terms, models = record.terms, [baseline.models[t] for t in targets if t in baseline.models]
-        p_value, same_step_p = blank(terms.variables, targets), blank(terms.variables, targets)
-        size, same_step_size = (blank(terms.variables, targets, np.float32) for _ in range(2))
-        beyond, claims = set(), dict[tuple[int, int], Claim]()
-        for model in models:
-            at, tests = model.target - targets.start, _Tests(record, baseline, model)
-            p_value[:, at], size[:, at] = tests.passed_over()
-            same_step_p[:, at], same_step_size[:, at] = tests.same_step()
-            for cause in causes_in(terms, model):
-                p_value[cause, at], size[cause, at], linear = tests.chosen(cause)
-                beyond |= set() if linear else {(cause, model.target)}
-        for pair, (claim, chance) in variance_links(record, baseline, models).items():
-            at = pair[1] - targets.start
-            # A cause that plainly moves the mean is named for that.
-            if max(chance, constants.BEYOND_DOUBT) < p_value[pair[0], at]:
-                p_value[pair[0], at], size[pair[0], at], claims[pair] = chance, abs(claim.strength), claim
-        columns = {model.target: model.columns for model in models}
-        beyond_linear = frozenset(beyond | set(claims))
-        return Opinion(
-            targets, p_value, size, columns, same_step_p, same_step_size, None, beyond_linear, claims
-        )
+    def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
+        return dispatch.by_target(f"learn-{self.name}", _judge, baseline, join=Opinion.joined)
 
 
-class _Tests:
+def _judge(record: Record, targets: range, baseline: Baseline) -> Opinion:
+    terms, models = record.terms, [baseline.models[t] for t in targets if t in baseline.models]
+    lagged, same_step = Tests.blank(terms.variables, len(targets)), Tests.blank(terms.variables, len(targets))
+    (p_value, size), beyond, claims = lagged, set(), dict[Pair, Claim]()
+    for model in models:
+        at, tests = model.target - targets.start, _ModelTests(record, baseline, model)
+        for (chances, sizes), found in ((lagged, tests.passed_over()), (same_step, tests.same_step())):
+            chances[:, at], sizes[:, at] = 1, 0
+            chances[tests.partners, at], sizes[tests.partners, at] = found
+        for cause in causes_in(terms, model):
+            p_value[cause, at], size[cause, at], linear = tests.chosen(cause)
+            beyond |= set() if linear else {(cause, model.target)}
+    for pair, (claim, chance) in variance_links(record, baseline, models).items():
+        at = pair[1] - targets.start
+        # A cause that plainly moves the mean is named for that.
+        if max(chance, constants.BEYOND_DOUBT) < p_value[pair[0], at]:
+            p_value[pair[0], at], size[pair[0], at], claims[pair] = chance, abs(claim.strength), claim
+    columns, beyond_linear = (
+        {model.target: model.columns for model in models},
+        frozenset(beyond | set(claims)),
+    )
+    return Opinion.of(
+        record,
+        baseline,
+        targets,
+        lagged,
+        same_step,
+        columns=columns,
+        beyond_linear=beyond_linear,
+        claims=claims,
+    )
+
+
+class _ModelTests:
     def __init__(self, record: Record, baseline: Baseline, model: Model) -> None:
         self.record, self.baseline, self.model = record, baseline, model
+        self.partners = baseline.pairs.partners(model.target)
         self.neighbours = np.flatnonzero(baseline.neighbours[model.target]).tolist()
-        self.gram = record.gram_for(model.target, self._columns(self.neighbours)[1:])
-        self.alone = regress(self.gram, model.with_target)
-        self.given_all = regress(self.gram, self._columns(self.neighbours)) if self.neighbours else self.alone
+        self.places = {column: place for place, column in enumerate(self._columns(self.neighbours))}
+        self.gram = record.among(np.array(list(self.places)))
+        self.alone = self._given([])
+        self.given_all = self._given(self.neighbours) if self.neighbours else self.alone
 
-    def _columns(self, neighbours: list[int]) -> np.ndarray:
+    def _columns(self, neighbours: list[int]) -> list[int]:
         theirs = (column for v in neighbours for column in self.baseline.models[v].columns.tolist())
-        return np.array(list(dict.fromkeys([*self.model.with_target.tolist(), *neighbours, *theirs])))
+        return list(dict.fromkeys([*self.model.with_target.tolist(), *neighbours, *theirs]))
+
+    def _given(self, neighbours: list[int]) -> Regression:
+        return regress(self.gram, np.array([self.places[column] for column in self._columns(neighbours)]))
 
     def passed_over(self) -> tuple[np.ndarray, np.ndarray]:
-        """By cause, from its best lag."""
+        """By partner, from its best lag."""
         terms, df_resid = self.record.terms, self.model.df_resid
-        causes, lags = np.arange(terms.variables), np.arange(1, terms.depth)[:, None]
-        t_values = self.model.t_values.reshape(terms.depth, -1)[1:] * self.record.assumptions.allows(
+        causes, lags = self.partners, np.arange(1, terms.depth)[:, None]
+        t_values = self.model.t_values.reshape(terms.depth, -1)[1:, causes] * self.record.assumptions.allows(
             causes, self.model.target, lags
         )
         best = np.abs(t_values).max(axis=0, initial=0).astype(float)
@@ -80,8 +100,9 @@ class _Tests:
         terms, columns = self.record.terms, self.model.columns
         group = np.flatnonzero((terms.causes[columns] == cause).any(axis=1))
         others = [v for v in self.neighbours if v != cause]
-        given = self.given_all if others == self.neighbours else regress(self.gram, self._columns(others))
-        (alone, size), (after, _) = self.alone.wald(group), given.wald(group)
+        given = self.given_all if others == self.neighbours else self._given(others)
+        alone, size = self.alone.wald(group)
+        after = alone if given is self.alone else given.wald(group)[0]
         chance = f_test(alone[0], size, self.alone.df_resid) / terms.shares[columns[group]].prod()
         chance = max(chance, f_test(after[0], size, given.df_resid.clip(1)))
         near = group[
@@ -92,19 +113,15 @@ class _Tests:
         return min(float(chance), 1), float(strength), linear
 
     def same_step(self) -> tuple[np.ndarray, np.ndarray]:
-        """By variable: the weaker of two tests that must agree in sign, alone and given the other
-        neighbours.
-        """
-        model, correlation = self.model, self.baseline.correlation[self.model.target]
+        """By partner, the weaker of two tests that must agree in sign: alone, and given the neighbours."""
+        model, correlation = self.model, self.baseline.correlation[self.model.target, self.partners]
+        linked = self.baseline.neighbours[model.target, self.partners]
         count = self.record.gram.count - len(model.columns) - 2
         t_values = np.abs(correlation) * np.sqrt(max(count, 0) / np.maximum(1 - correlation**2, 1e-12))
         given = self.given_all.t_values[len(model.columns) :][: len(self.neighbours), 0]
-        t_values[self.neighbours] = np.minimum(
-            t_values[self.neighbours], given * np.sign(correlation[self.neighbours])
-        ).clip(0)
+        t_values[linked] = np.minimum(t_values[linked], given * np.sign(correlation[linked])).clip(0)
         chance = t_test(t_values, model.df_resid)
         # Whoever is no neighbour was explained by those who are.
-        passed_over = ~self.baseline.neighbours[model.target]
-        chance[passed_over] = np.maximum(chance[passed_over], min(2 * self.record.assumptions.level, 1))
+        chance[~linked] = np.maximum(chance[~linked], min(2 * self.record.assumptions.level, 1))
         size = partial_correlation(t_values, model.df_resid)
         return chance, size

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 BETWEEN = np.iinfo(np.int64).min // 2  # the time of an empty row that keeps two realisations apart
-_STACKED_ROWS = 64
+_STACKED_ROWS, _STACKED_VALUES = 64, 2**22
 _BLOCK_VALUES = 2**17  # stays in the processor's cache
 
 
@@ -61,21 +61,36 @@ class Stretch:
 
 
 def against_lags(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
-    """The products of `rows`, which end where `values` do, with lagged values: (row, lag, variable)."""
+    """The products of `rows`, which end where `values` do, with lagged values: (row, lag, variable).
+
+    BLAS is slow on a few rows, so the narrower side is stacked at several lags.
+    """
+    if len(rows) < len(values) and len(values) > _STACKED_ROWS // 2 and lags:
+        return _shifting_rows(rows, values, lags)
     steps, lead, size = rows.shape[1], values.shape[1] - rows.shape[1], len(values)
-    # BLAS is slow on a few rows, so those of several lags are stacked. Unlike @, dot frees Python's lock
-    # however small its result.
     together = min(max(_STACKED_ROWS // size, 1), max(len(lags), 1))
-    products, length = (
-        np.zeros((len(rows), len(lags), size)),
-        max(_BLOCK_VALUES // (together * size + len(rows)), 4096),
-    )
+    products = np.zeros((len(rows), len(lags), size))
+    length = max(_BLOCK_VALUES // (together * size + len(rows)), 4096)
     for start in range(0, steps, length):
         block = rows[:, start : start + length]
         for first in range(0, len(lags), together):
             lagged = [
                 values[:, start + lead - lag :][:, : block.shape[1]] for lag in lags[first : first + together]
             ]
-            stacked = np.concatenate(lagged) if together > 1 else lagged[0]
-            products[:, first : first + together] += np.dot(block, stacked.T).reshape(len(rows), -1, size)
+            # Unlike @, dot frees Python's lock however small its result; but it copies a slice.
+            product = np.dot(block, np.concatenate(lagged).T) if together > 1 else block @ lagged[0].T
+            products[:, first : first + together] += product.reshape(len(rows), -1, size)
+    return products
+
+
+def _shifting_rows(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
+    together, steps = max(_STACKED_VALUES // rows.size, 1), values.shape[1]
+    products = np.empty((len(rows), len(lags), len(values)))
+    for first in range(0, len(lags), together):
+        own = lags[first : first + together]
+        shifted = np.zeros((len(rows), len(own), steps), rows.dtype)
+        for index, lag in enumerate(own):
+            shifted[:, index, steps - rows.shape[1] - lag : steps - lag] = rows
+        product = np.dot(shifted.reshape(-1, steps), values.T)
+        products[:, first : first + together] = product.reshape(len(rows), len(own), -1)
     return products

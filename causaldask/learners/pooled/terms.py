@@ -120,16 +120,6 @@ class Terms:
     def shares(self) -> np.ndarray:
         return self.share(self.rows)
 
-    @cached_property
-    def _prices(self) -> dict[float, np.ndarray]:
-        return {}
-
-    def prices(self, level: float) -> np.ndarray:
-        """The chi-square at which each term has its share of this p-value."""
-        if level not in self._prices:
-            self._prices[level] = price(level * self.shares)
-        return self._prices[level]
-
     def share(self, rows: np.ndarray) -> np.ndarray:
         """The share of a pair's error rate that each term gets: more for simple shapes and short lags."""
         lags, shape = rows[:, :2].T // self.variables, rows[:, 2]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from typing import ClassVar
 
@@ -10,8 +10,10 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model
-from causaldask.learners.pooled.opinion import Claim, Opinion, blank
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.models import Model
+from causaldask.learners.pooled.opinion import Claim, Opinion, Tests
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample, centred
 from causaldask.learners.pooled.stretch import against_lags
@@ -22,7 +24,7 @@ FEATURES, MOST_ROWS = 16, 8192
 MOST_COMBINED = 36  # lagged values, among which every three are tried together
 MOST_VALUES = 2**21  # of a sample on which every target is looked at; in a larger one, only those with curves
 FINE, COARSE = 24, 3  # bins of one value, and of each of three
-ROWS_PER_CELL = 16
+FEWEST_ROWS = 16 * COARSE**3  # sixteen to a cell
 
 
 @dataclass(frozen=True)
@@ -36,42 +38,38 @@ class BoostedTrees:
 
     seed: int = 0
     name: ClassVar[str] = "trees"
-    by_target: ClassVar[bool] = True
     nonlinear: ClassVar[bool] = True
 
-    def judge(self, record: Record, baseline: Baseline, targets: range) -> Opinion:
-        sample, size = record.sample, record.terms.variables
-        opinion = Opinion(targets, blank(size, targets), blank(size, targets, np.float32), {})
-        models = [
-            baseline.models[t] for t in targets if t in baseline.models and record.assumptions.wanted[t]
-        ]
-        if sample.stretch.values.size > MOST_VALUES:
-            models = [model for model in models if (model.columns >= record.terms.linear).any()]
-        if not models or not record.terms.max_lag or sample.gram.count < ROWS_PER_CELL * COARSE**3:
-            return opinion
-        for model, columns in zip(models, _features(record, models), strict=True):
-            rows = np.flatnonzero(model.errors)[:MOST_ROWS]
-            values, errors = sample.columns(columns)[:, rows], model.errors[rows].astype(float)
-            if (
-                len(rows) >= ROWS_PER_CELL * COARSE**3
-                and _leftover(values, errors) < constants.LEFTOVER_LEVEL / size
-            ):
-                self._add(opinion, sample, model.target, columns, values.T, errors)
-        return replace(opinion, beyond_linear=frozenset(opinion.claims))
+    def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
+        return dispatch.by_target(f"learn-{self.name}", self._judge, baseline, join=Opinion.joined)
 
-    def _add(
-        self,
-        opinion: Opinion,
-        sample: Sample,
-        target: int,
-        columns: np.ndarray,
-        values: np.ndarray,
-        errors: np.ndarray,
-    ) -> None:
+    def _judge(self, record: Record, targets: range, baseline: Baseline) -> Opinion:
+        sample, size, evidence, claims = record.sample, record.terms.variables, {}, {}
+        tests, models = Tests.blank(size, len(targets)), _worth_a_look(record, targets, baseline)
+        for model, columns in zip(models, _features(record, models) if models else (), strict=True):
+            rows = np.flatnonzero(model.errors)[:MOST_ROWS]
+            values, errors = sample.columns(columns).take(rows, axis=1), model.errors[rows].astype(float)
+            if len(rows) < FEWEST_ROWS or _leftover(values, errors) >= constants.LEFTOVER_LEVEL / size:
+                continue
+            if found := self._test_causes(model.target, *np.divmod(columns, size), values.T, errors):
+                evidence[model.target], links = found
+                for cause, (p_value, claim) in links.items():
+                    at = cause, model.target - targets.start
+                    tests.p_value[at], tests.size[at], claims[cause, model.target] = (
+                        p_value,
+                        claim.strength,
+                        claim,
+                    )
+        findings = {"evidence": evidence, "claims": claims, "beyond_linear": frozenset(claims)}
+        return Opinion.of(record, baseline, targets, tests, None, **findings)
+
+    def _test_causes(
+        self, target: int, lags: np.ndarray, causes: np.ndarray, values: np.ndarray, errors: np.ndarray
+    ) -> tuple[float, dict[int, tuple[float, Claim]]] | None:
+        """If the trees predict the errors: their log Bayes factor, and by cause, a p-value and a claim."""
         from sklearn.ensemble import HistGradientBoostingRegressor
         from threadpoolctl import threadpool_limits
 
-        lags, causes = np.divmod(columns, sample.terms.variables)
         folds, rng = np.array_split(np.arange(len(errors)), 2), np.random.default_rng(self.seed)
         with threadpool_limits(1, "openmp"):
             settings = {
@@ -93,40 +91,45 @@ class BoostedTrees:
 
             held_out = losses(values)
             if (gain := _t_value(errors**2 - held_out)) ** 2 < constants.PLAINLY or gain < 0:
-                return
-            opinion.evidence[target] = gain**2 / 2
+                return None
+            links = {}
             for cause in np.setdiff1d(causes, target).tolist():
                 rise = losses(_shuffled(values, causes == cause, rng)) - held_out
                 if (t_value := _t_value(rise)) > 0 and t_value**2 > constants.PLAINLY:
                     own = np.flatnonzero(causes == cause)
                     by_lag = [losses(_shuffled(values, np.arange(len(causes)) == k, rng)).sum() for k in own]
-                    strength, at = (
+                    lag, strength = (
+                        int(lags[own[np.argmax(by_lag)]]),
                         np.sqrt(rise.mean() / (rise + held_out).mean()),
-                        (cause, target - opinion.targets.start),
                     )
-                    opinion.p_value[at], opinion.size[at] = ndtr(-t_value), strength
-                    opinion.claims[cause, target] = Claim(
-                        int(lags[own[np.argmax(by_lag)]]), strength, on_variance=False
-                    )
+                    links[cause] = ndtr(-t_value), Claim(lag, strength, on_variance=False)
+        return gain**2 / 2, links
+
+
+def _worth_a_look(record: Record, targets: range, baseline: Baseline) -> list[Model]:
+    if not record.terms.max_lag or record.sample.gram.count < FEWEST_ROWS:
+        return []
+    models = [baseline.models[t] for t in targets if t in baseline.models and record.assumptions.wanted[t]]
+    is_small = record.sample.stretch.values.size <= MOST_VALUES
+    return [model for model in models if is_small or (model.columns >= record.terms.linear).any()]
 
 
 def _features(record: Record, models: list[Model]) -> list[np.ndarray]:
     """For each model, the lagged values with whose size that of its errors moves most; and its own."""
     sample, terms, chosen = record.sample, record.terms, []
     sizes = np.vstack([centred(np.abs(model.errors)[None], model.errors != 0) for model in models])
-    merits = against_lags(sizes, np.abs(sample.stretch.values, dtype=np.float32), range(1, terms.depth))
+    merits = against_lags(sizes, sample.levels_and_sizes[1], range(1, terms.depth))
     columns = terms.variables + np.arange(terms.variables * terms.max_lag)
-    lags, causes = np.divmod(columns, terms.variables)
     for model, merit in zip(models, merits.reshape(len(models), -1), strict=True):
-        possible = np.flatnonzero(
-            record.assumptions.allows(causes, model.target, lags) | (causes == model.target)
-        )
+        possible = np.flatnonzero(record.assumptions.usable(model.target, terms.depth)[1:])
         ranked = columns[possible[np.argsort(-merit[possible], kind="stable")]]
         parents = ranked[np.isin(ranked, terms.rows[model.columns, :2])]
         # Three values that act only together hide from a greedy split among many, so those get the trees
         # alone.
         three = _sign_triple(sample, ranked, model.errors) if len(ranked) <= MOST_COMBINED else []
-        chosen.append(np.array(three or list(dict.fromkeys([*ranked[:4], *parents, *ranked]))[:FEATURES]))
+        chosen.append(
+            np.array(three or list(dict.fromkeys([*ranked[:4], *parents, *ranked[:FEATURES]]))[:FEATURES])
+        )
     return chosen
 
 

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from causaldask.learners.pooled import constants
-from causaldask.learners.pooled.baseline import Baseline, Model, regress
-from causaldask.learners.pooled.opinion import Claim, Pair
+from causaldask.learners.pooled.baseline import Baseline
+from causaldask.learners.pooled.models import Model, regress
+from causaldask.learners.pooled.opinion import Claim
+from causaldask.learners.pooled.pairs import Pair
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.screens import unit_variance
 from causaldask.learners.pooled.stretch import against_lags
@@ -28,27 +30,30 @@ def variance_links(
     if not models or not terms.max_lag or sample.gram.count < constants.FEWEST_ROWS:
         return {}
     sizes = np.array([_sizes(model.errors) for model in models])
-    values, lags = sample.stretch.values.astype(np.float32), range(1, terms.depth)
     # A spread may follow a value, or its size. The candidates are the lagged values, then their sizes.
     columns = np.tile(terms.variables + np.arange(terms.variables * terms.max_lag), 2)
-    chi_squares = np.hstack([_chi_squares(sizes, own, lags) for own in (values, np.abs(values))])
+    chi_squares = (
+        np.hstack(
+            [
+                against_lags(sizes, own, range(1, terms.depth)).reshape(len(sizes), -1)
+                for own in sample.levels_and_sizes
+            ]
+        )
+        ** 2
+        / sizes.shape[1]
+    )
     penalties = price(record.assumptions.level * terms.shares[columns] * constants.VARIANCE_SHARE)
     lag, cause = np.divmod(columns, terms.variables)
     found: dict[Pair, tuple[Claim, float]] = {}
     for model, size, scores in zip(models, sizes, chi_squares, strict=True):
-        allowed = record.assumptions.allows(cause, model.target, lag) & (cause != model.target)
-        worthy = np.flatnonzero(allowed & (scores > penalties))
+        worthy = np.flatnonzero(scores > penalties)
+        worthy = worthy[record.assumptions.allows(cause[worthy], model.target, lag[worthy])]
         worthy = worthy[np.argsort(-scores[worthy], kind="stable")[:CANDIDATES]]
         if len(worthy) and record.assumptions.wanted[model.target]:
             candidates = sample.columns(columns[worthy])
             np.abs(candidates, out=candidates, where=(worthy >= len(columns) // 2)[:, None])
             found |= _tested(record, baseline, model, size, columns[worthy], candidates, penalties[worthy])
     return found
-
-
-def _chi_squares(sizes: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
-    products = against_lags(sizes, values, lags) ** 2 / (values.var(axis=1) * sizes.shape[1]).clip(1e-12)
-    return products.reshape(len(sizes), -1)
 
 
 def _sizes(errors: np.ndarray) -> np.ndarray:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from causaldask.learners.pooled.assumptions import LinkAssumptions
-from causaldask.learners.pooled.baseline import Baseline, fit_models
+from causaldask.learners.pooled.baseline import fit_baseline
+from causaldask.learners.pooled.dispatch import AtOnce
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.stretch import Stretch
@@ -31,7 +32,12 @@ def opinion_of(learner, values, max_lag):
     nothing = np.zeros_like(allowed)
     assumptions = LinkAssumptions(allowed, nothing, nothing[..., 0], np.ones(size, bool))
     record = Record.of(Sample.of(stretch, terms_of(stretch, max_lag)), None, 1, assumptions)
-    return learner.judge(record, Baseline.of(record, fit_models(record, range(size))), range(size))
+    baseline = fit_baseline(AtOnce(record))
+    return learner.opine(AtOnce(record), baseline).on(baseline.pairs)
+
+
+def square(by_pair):
+    return by_pair.reshape(round(len(by_pair) ** 0.5), -1)
 
 
 def simulated(links, size, steps, seed):
