@@ -49,8 +49,10 @@ def sample_spans(series: Series) -> Spans:
     return tuple(span for number in sorted(chosen) for span in groups[number])
 
 
-def fit_preprocessor(reader: Reader, steps: Steps, spans: Sequence[Span] | None = None) -> Node:
-    """The node of a Preprocessor, fitted on `spans` or on `sample_spans`."""
+def fit_preprocessor(
+    reader: Reader, steps: Steps, spans: Sequence[Span] | None = None, raw: Node | None = None
+) -> Node:
+    """The node of a Preprocessor, fitted on `spans` or on `sample_spans`. `raw` has their rows."""
     series, spans = reader.series, tuple(spans or sample_spans(reader.series))
     check_names(steps.where, series.names)
     is_whole = layout.length(spans) == sum(series.lengths)
@@ -58,7 +60,7 @@ def fit_preprocessor(reader: Reader, steps: Steps, spans: Sequence[Span] | None 
         "preprocess",
         partial(_fit, spans, steps),
         reader.series_node,
-        reader.rows(*spans),
+        raw or reader.rows(*spans),
         settings=(_identity(reader, spans), steps, is_whole, len(series.lengths), series.names),
         keep=Keep(Preprocessor, "preprocessor"),
     )

@@ -8,7 +8,7 @@ Tasks are added in the order in which they should run.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -53,9 +53,17 @@ class Outcome:
     entries: dict[str, str]
 
     def __sizeof__(self) -> int:
-        from dask.sizeof import sizeof
+        return _bytes_in(self.value)
 
-        return sizeof(getattr(self.value, "__dict__", self.value))
+
+def _bytes_in(value: Any) -> int:
+    """A cluster runs a task where most of its inputs' bytes are. Dask does not look inside a dataclass."""
+    from dask.sizeof import sizeof
+
+    value = getattr(value, "__dict__", value) if is_dataclass(value) else value
+    if isinstance(value, dict | list | tuple):
+        return sum(map(_bytes_in, value.values() if isinstance(value, dict) else value))
+    return sizeof(value)
 
 
 class Graph:

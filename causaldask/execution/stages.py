@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import operator
 import pickle
+import sys
 from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue
 from typing import Any
 from uuid import uuid4
 
 import cloudpickle
+import dask
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Alias, DataNode, Task
 from distributed import Client, Future
 
 from causaldask.execution.clusters.supervised import TICK
 from causaldask.execution.clusters.watchdog import check
-from causaldask.execution.graph import ADOPTED, Node, TaskName, Tasks, kind_of, needed, work_in
+from causaldask.execution.graph import Node, TaskName, Tasks, kind_of, needed, work_in
 
 Futures = dict[Any, Future]
 
@@ -39,7 +41,7 @@ def run_stages(
         if not (wanted := [name for name in names if not isinstance(tasks[name], DataNode)]):
             continue
         own = needed(tasks, wanted)
-        shared = _shared_input(tasks, own, wanted, last)
+        shared = _shared(tasks, own, wanted, last)
         submitted = _submit(client, own, [*wanted, *shared])
         for name in shared:
             future = submitted.pop(name)
@@ -65,12 +67,10 @@ def _bring_over(client: Client, tasks: Tasks, futures: Futures) -> None:
         tasks.update({name: task.substitute(moved) for name, task in tasks.items()})
 
 
-def _shared_input(tasks: Tasks, own: Tasks, wanted: list[TaskName], last: Node) -> list[TaskName]:
-    """The tasks of a lazy input that this stage runs and that later work needs too."""
-    adopted = {name for name in own if kind_of(name) == ADOPTED} - {*wanted}
-    if not adopted:
-        return []
-    return list(adopted & needed(tasks, [last.name], known={*adopted, *wanted}).keys())
+def _shared(tasks: Tasks, own: Tasks, wanted: list[TaskName], last: Node) -> list[TaskName]:
+    """The other tasks of this stage that later work needs too. Their values stay on the cluster."""
+    later = needed(tasks, [last.name], known=own)
+    return [name for name in own.keys() & later.keys() - {*wanted} if isinstance(own[name], Task)]
 
 
 def _submit(client: Client, tasks: Tasks, wanted: list[TaskName]) -> dict[TaskName, Future]:
@@ -80,7 +80,9 @@ def _submit(client: Client, tasks: Tasks, wanted: list[TaskName]) -> dict[TaskNa
     renamed = {keys[name]: _sealed(task.substitute(keys, key=keys[name])) for name, task in tasks.items()}
     layer = MaterializedLayer(renamed, annotations={"priority": _earlier_first})
     graph = HighLevelGraph({"stage": layer}, {"stage": set()})
-    return dict(zip(wanted, client.get(graph, [keys[name] for name in wanted], sync=False), strict=True))
+    # The earlier stages' values are in the graph on purpose.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        return dict(zip(wanted, client.get(graph, [keys[name] for name in wanted], sync=False), strict=True))
 
 
 def _sealed(task: Any) -> Any:

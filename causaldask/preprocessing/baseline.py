@@ -61,14 +61,13 @@ class FittedBaseline:
         """In place, from rows that begin at the position `start`."""
         (rows, width), first, terms = values.shape, start - self.start, self.terms
         if terms.is_short(rows, width) and not self.runs_on:
-            values -= short_matrix(terms.key, first, rows, self.length) @ self.coefficients
+            _subtract_product(values, short_matrix(terms.key, first, rows, self.length), self.coefficients)
             return
         trend, waves, drifts = terms.split(self.coefficients)
         if terms.degree:
-            slow = polynomials(first, rows, self.length, terms.degree, not self.runs_on)
-            size = max(_CACHE_VALUES // max(width, 1), 64)
-            for at in range(0, rows, size):
-                values[at : at + size] -= slow[at : at + size] @ trend
+            _subtract_product(
+                values, polynomials(first, rows, self.length, terms.degree, not self.runs_on), trend
+            )
         else:
             by_column(np.subtract, values, trend[0])
         if len(waves):
@@ -79,6 +78,12 @@ class FittedBaseline:
 
     def take(self, columns: np.ndarray | list[int]) -> FittedBaseline:
         return replace(self, coefficients=self.coefficients[:, columns])
+
+
+def _subtract_product(values: np.ndarray, matrix: np.ndarray, coefficients: np.ndarray) -> None:
+    size = max(_CACHE_VALUES // max(values.shape[1], 1), 64)
+    for at in range(0, len(values), size):
+        values[at : at + size] -= matrix[at : at + size] @ coefficients
 
 
 def by_column(operation: np.ufunc, values: np.ndarray, operands: np.ndarray) -> None:

@@ -86,8 +86,9 @@ class _CycleSearch:
         """Standardised values without their trend, which is too stiff to follow the slowest cycle."""
         terms = TimeTerms(int(np.clip(self.rows / max(self.expected, default=1) / 3, 1, 3)))
         lines = Lines.fit(values, terms)
-        known = np.nan_to_num(lines.residuals)
-        spread = np.sqrt(np.einsum("ij,ij->j", known, known) / self.rows)
+        squares = np.einsum("ij,ij->j", lines.residuals, lines.residuals)
+        squares[np.isnan(squares)] = np.nansum(lines.residuals[:, np.isnan(squares)] ** 2, axis=0)
+        spread = np.sqrt(squares / self.rows)
         rounding = 1e-12 * np.nan_to_num(np.fmax.reduce(np.abs(values[:: self.rows // 8])))
         np.divide(lines.residuals, np.where(spread > rounding, spread, np.inf), out=lines.residuals)
         return lines

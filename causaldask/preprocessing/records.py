@@ -35,7 +35,7 @@ def cycles_of(values: np.ndarray, rows: Rows, separate: bool, known: tuple[float
         np.pad(part, ((0, len(record) - len(part)), (0, 0)), constant_values=np.nan)
         for part in others[::-1][: _SEARCHED_VALUES // record.size]
     )
-    columns = np.hstack([record, *padded])
+    columns = np.hstack([record, *padded]) if others else record
     with spikes_pulled_in(columns, down_columns(np.fmin, columns), down_columns(np.fmax, columns)):
         cycles = find_cycles(columns, CalendarPeriods.of(rows.series.timing), known)
     shows = cycles.shows.reshape(-1, columns.shape[1] // width, width).sum(1) > 0

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -67,16 +68,22 @@ class RunningMeans:
 
 def _power_of_steps(column: np.ndarray) -> np.ndarray | None:
     """The periodogram of the differences, with short gaps bridged. None if there are too few values."""
+    column = np.ascontiguousarray(column)
     known = np.flatnonzero(~np.isnan(column))[: _MOST_ROWS + 1]
     if len(known) < _FEWEST_ROWS or (known[-1] - known[0]) * 0.8 > len(known):
         return None
-    steps = np.diff(np.interp(np.arange(known[0], known[-1] + 1), known, column[known]))
+    span, values = np.arange(known[0], known[-1] + 1), column[known]
+    steps = np.diff(values if len(span) == len(known) else np.interp(span, known, values))
     # Lengths are rounded to four binary digits, so that many variables share their contrasts.
     grain = 1 << len(steps).bit_length() - 4
     steps = steps[: len(steps) // grain * grain]
-    taper = np.minimum(5 * np.hanning(len(steps)), 1)
-    power = np.abs(np.fft.rfft(steps * taper)) ** 2
+    power = np.abs(np.fft.rfft(steps * _taper(len(steps)))) ** 2
     return power + 1e-14 * power.mean() if power.any() else None
+
+
+@cache
+def _taper(length: int) -> np.ndarray:
+    return np.minimum(5 * np.hanning(length), 1)
 
 
 def _widths(logs: np.ndarray, contrasts: tuple[np.ndarray, np.ndarray], variables: int) -> np.ndarray:

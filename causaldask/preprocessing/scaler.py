@@ -12,6 +12,7 @@ _FENCE = 3.5  # robust standard deviations: the usual bar for an outlier (Iglewi
 _FAR = 6  # no normal sample reaches this far, so such values show that a variable may have spikes
 _JUMP = 1.5  # a spike is also this far from the values on both sides
 _MEDIAN_ROWS = 8192
+_CACHE_VALUES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,15 @@ class Scaler:
     @classmethod
     def fit(cls, values: np.ndarray, floor: np.ndarray, spikes: bool) -> Scaler:
         """A variable that spreads less than its `floor` gets an infinite spread, and so becomes constant."""
+        step = _CACHE_VALUES // max(len(values), 1) + 8
+        parts = (
+            cls._of(values[:, at : at + step], floor[at : at + step], spikes)
+            for at in range(0, len(floor), step)
+        )
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    @classmethod
+    def _of(cls, values: np.ndarray, floor: np.ndarray, spikes: bool) -> Scaler:
         columns = np.array(values.T, order="C")
         present = ~np.isnan(columns)
         counts = np.maximum(present.sum(1), 1)

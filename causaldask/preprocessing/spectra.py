@@ -88,7 +88,9 @@ class Periodogram:
 
     def peaks(self, bar: float, lowest: float) -> list[tuple[int, int]]:
         """The column and index of each local maximum with more evidence than `bar`, the highest first."""
-        column, index = np.nonzero(self.power > bar * self.background)
+        column, index = np.divmod(
+            np.flatnonzero(self.power > np.float32(bar) * self.background), len(self.frequencies)
+        )
         power, last = self.power[column, index], len(self.frequencies) - 1
         chosen = self.intact[index] & (self.frequencies[index] >= lowest)
         for shift in (-3, -2, -1, 1, 2, 3):  # as far as a line's first side lobe
@@ -127,7 +129,13 @@ def _prewhiten(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     That flattens the spectrum, so that red noise leaks into no other frequency.
     """
     values = np.array(residuals.T, np.float32, order="C")
-    present = ~np.isnan(values)
+    present, step = ~np.isnan(values), _CACHE_VALUES // len(residuals) + 1
+    slopes = [_whiten(values[at : at + step], present[at : at + step]) for at in range(0, len(values), step)]
+    return values, present, np.concatenate(slopes)
+
+
+def _whiten(values: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """In place, for some columns. Returns their slopes."""
     values[~present] = 0
     pairs = present[:, 1:] & present[:, :-1]
     now, before = values[:, 1:] * pairs, values[:, :-1] * pairs
@@ -135,7 +143,7 @@ def _prewhiten(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
     paired = 2 * pairs.sum(1) > present.sum(1)  # else whitening would cost most of the column's values
     values[paired, 1:], values[paired, 0] = (now - slopes[:, None] * before)[paired], 0
     present[paired, 1:], present[paired, 0] = pairs[paired], False
-    return values, present, slopes * paired
+    return slopes * paired
 
 
 def _ring_sums(values: np.ndarray, outer: int, inner: int) -> np.ndarray:

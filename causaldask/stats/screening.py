@@ -10,6 +10,7 @@ USABLE, EMPTY, CONSTANT, DEPENDENT = range(4)
 # The share of a variable's step-to-step variance that rounding in a file can leave unexplained.
 TOLERANCE = 1e-5
 GLANCE = 1024
+_OWN_SHARE = 0.05  # TOLERANCE, seen from one of 5,000 equal parts of a total
 
 
 @dataclass(frozen=True)
@@ -53,22 +54,27 @@ def _screen(values: np.ndarray, steps: np.ndarray, precedence: np.ndarray) -> Sc
     known = ~np.isnan(steps)
     live = np.flatnonzero(screening.usable & (known.sum(axis=0) > 8))
     live = live[np.argsort(precedence[live])]
-    _mark_copies(screening, steps[:, live], known[:, live], live)
-    live = live[screening.usable[live]]
-    complete = steps[:, live][known[:, live].all(axis=1)]
-    if len(complete) > 2 * len(live) + 8:
-        _mark_sums(screening, complete, live)
+    steps, known = steps.take(live, axis=1), known.take(live, axis=1)
+    correlation = _correlation(steps) if known.all() else None
+    alike = _alike(steps, known) if correlation is None else np.abs(correlation) > np.sqrt(1 - TOLERANCE)
+    _mark_copies(screening, alike, known, live)
+    left = screening.usable[live]
+    complete = known[:, left].all(axis=1)
+    if np.count_nonzero(complete) > 2 * np.count_nonzero(left) + 8:
+        if correlation is None or not left.all():
+            correlation = _correlation(steps[np.ix_(complete, left)])
+        _mark_sums(screening, correlation, live[left])
     return screening
 
 
-def _mark_copies(screening: Screening, steps: np.ndarray, known: np.ndarray, live: np.ndarray) -> None:
-    """Pairs, on the rows that both have."""
-    if known.all():
-        alike = _correlation(steps) ** 2 > 1 - TOLERANCE
-    else:
-        filled, present = np.where(known, steps, 0), known.astype(float)
-        power = (filled**2).T @ present
-        alike = ((filled.T @ filled) ** 2 > (1 - TOLERANCE) * power * power.T) & (present.T @ present > 8)
+def _alike(steps: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """By pair, on the rows that both have."""
+    filled, present = np.where(known, steps, 0), known.astype(float)
+    power = (filled**2).T @ present
+    return ((filled.T @ filled) ** 2 > (1 - TOLERANCE) * power * power.T) & (present.T @ present > 8)
+
+
+def _mark_copies(screening: Screening, alike: np.ndarray, known: np.ndarray, live: np.ndarray) -> None:
     for first, second in np.argwhere(np.triu(alike, 1)):
         if screening.usable[live[[first, second]]].all():
             keep, drop = (
@@ -77,10 +83,9 @@ def _mark_copies(screening: Screening, steps: np.ndarray, known: np.ndarray, liv
             screening.state[live[drop]], screening.repeats[live[drop], live[keep]] = DEPENDENT, True
 
 
-def _mark_sums(screening: Screening, steps: np.ndarray, live: np.ndarray) -> None:
+def _mark_sums(screening: Screening, correlation: np.ndarray, live: np.ndarray) -> None:
     """A total is more closely tied to the others than its parts are, so it is the one that goes."""
-    correlation = _correlation(steps)
-    while len(live) > 2:
+    while len(live) > 2 and not _plainly_free(correlation):
         precision = np.linalg.inv(correlation + 1e-12 * np.eye(len(live)))
         determined = np.diag(precision) > 1 / TOLERANCE
         if not determined.any():
@@ -93,12 +98,21 @@ def _mark_sums(screening: Screening, steps: np.ndarray, live: np.ndarray) -> Non
         live, correlation = live[rest], correlation[np.ix_(rest, rest)]
 
 
+def _plainly_free(correlation: np.ndarray) -> bool:
+    """A tenth of the cost of the inverse: the last part of any sum would have next to nothing of its own."""
+    try:
+        return bool(np.linalg.cholesky(correlation).diagonal().min() ** 2 > _OWN_SHARE)
+    except np.linalg.LinAlgError:
+        return False
+
+
 def _correlation(samples: np.ndarray) -> np.ndarray:
     """A column that never changes is tied to no other."""
     centred = samples - samples.mean(axis=0) if len(samples) else samples
     scatter = centred.T @ centred
     spread = np.sqrt(np.diag(scatter))
     spread[spread == 0] = 1
-    correlation = scatter / np.outer(spread, spread)
-    np.fill_diagonal(correlation, 1)
-    return correlation
+    scatter /= spread
+    scatter /= spread[:, None]
+    np.fill_diagonal(scatter, 1)
+    return scatter

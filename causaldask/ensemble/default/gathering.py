@@ -25,6 +25,7 @@ from causaldask.ensemble.default.survey import (
     Scope,
     Survey,
     clean_stretch,
+    screen_variables,
     take_survey,
 )
 from causaldask.ensemble.default.testimony import Testimony, testify
@@ -37,16 +38,17 @@ from causaldask.execution.reading import Reader
 from causaldask.io.series import Series
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled.assumptions import LinkAssumptions
+from causaldask.learners.pooled.pool import runs_of
 from causaldask.learners.pooled.proposals import propose
-from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.sample import Sample, lag_products
 from causaldask.learners.pooled.screens import look_at_pairs
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Preprocessor
 
-Piece = tuple[
-    Node, int | None, int | None
-]  # clean rows, which of their pieces, and its partition; None for all
+TASK_PRODUCTS = 2**30  # rows times variables squared: with the usual lags, a sixth of a second
+# Clean rows, which of their pieces, and its partition; None for all.
+Piece = tuple[Node, int | None, int | None]
 
 
 def gather(
@@ -74,11 +76,15 @@ def gather(
     )
 
     asked, spans = graph.constant(question, question.key), [span for batch in sources for span in batch.spans]
-    fitted = fit_preprocessor(reader, question.steps, spans)
+    raw = reader.rows(*spans)
+    fitted = fit_preprocessor(reader, question.steps, spans, raw)
+    screening = graph.task(
+        "screen", partial(screen_variables, spans), reader.series_node, asked, raw, settings=spans
+    )
     survey = graph.task(
         "survey",
         partial(take_survey, sources, scope),
-        *(reader.series_node, asked, fitted, reader.rows(*spans)),
+        *(reader.series_node, asked, fitted, screening, raw),
         settings=graph.store and ([_timing(series, batch) for batch in sources], scope),
         keep=Keep(Survey, "survey"),
     )
@@ -96,7 +102,8 @@ def gather(
         for index, group in enumerate(target_groups(size))
     ]
     design = graph.task("design", partial(Measurement.of, is_long), survey, *proposals, settings=is_long)
-    graph.stage([fitted, survey, design])
+    if len(cut) > batches.SURVEYED:
+        graph.stage([fitted, design])
 
     # Reads wait for the design, or they would fill the memory while it is being made.
     later, moments, pieces = Reader(graph, series, after=design), {}, list[Piece]()
@@ -106,7 +113,14 @@ def gather(
             "clean", partial(_clean, batch), *inputs, settings=graph.store and _timing(series, batch)
         )
         keep = Keep(BatchMoments, f"moments/{index}")
-        moments[index] = graph.task("moments", BatchMoments.measure, design, cleaned, settings=(), keep=keep)
+        groups = target_groups(size, sum(batch.pieces) * size**2 // TASK_PRODUCTS or 1)
+        shared = AsTasks(graph, design, groups, keyed=True)
+        strips = (
+            [shared.by_target("moments", _strips, cleaned, join=_joined_strips)] if len(groups) > 1 else []
+        )
+        moments[index] = graph.task(
+            "moments", BatchMoments.measure, design, cleaned, *strips, settings=(), keep=keep
+        )
         pieces += [(cleaned, piece, number) for piece, number in enumerate(numbers[index]) if number >= 0]
     if not is_long:
         whole = graph.task("clean", _surveyed, survey, settings=())
@@ -178,6 +192,16 @@ def _clean(
     batch: Batch, series: Series, fitted: Preprocessor, design: Measurement, raw: np.ndarray
 ) -> tuple[Stretch, Cleaning]:
     return clean_stretch(batch, design.used, design.terms.depth, series, fitted, raw)
+
+
+def _strips(design: Measurement, variables: range, cleaned: tuple[Stretch, Cleaning]) -> list[np.ndarray]:
+    return [
+        lag_products(part, design.terms.depth, variables) for _, part in runs_of(cleaned[0], design.terms)
+    ]
+
+
+def _joined_strips(*groups: list[np.ndarray]) -> list[np.ndarray]:
+    return [np.concatenate(strip) for strip in zip(*groups, strict=True)]
 
 
 def _surveyed(survey: Survey) -> tuple[Stretch, Cleaning]:

@@ -36,8 +36,10 @@ class BatchMoments:
     rows: np.ndarray
 
     @classmethod
-    def measure(cls, design: Measurement, cleaned: tuple[Stretch, Cleaning]) -> BatchMoments:
-        return cls.of(Pool.of(cleaned[0], design.terms, design.anchors), cleaned[1])
+    def measure(
+        cls, design: Measurement, cleaned: tuple[Stretch, Cleaning], strips: Sequence[np.ndarray] = ()
+    ) -> BatchMoments:
+        return cls.of(Pool.of(cleaned[0], design.terms, design.anchors, strips), cleaned[1])
 
     @classmethod
     def of(cls, pool: Pool, cleaning: Cleaning) -> BatchMoments:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-MOST_HELD = 2**20  # pairs, up to which the arrays are made at once. Those of more would take over 200 MB
+from causaldask.learners.pooled.baseline import ALL_PAIRS
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class Layout:
     tested: np.ndarray
 
     def by_pair(self, values: np.ndarray, axis: int = 0, blank: Any = None, nothing_found: Any = None) -> Any:
-        """An array, or a Spread. The usual `blank` is NaN or zero."""
+        """An array, or among very many variables a Spread. The usual `blank` is NaN or zero."""
         blank = (np.nan if values.dtype.kind == "f" else 0) if blank is None else blank
         spread = Spread(values, axis, self.at, self.tested, blank, nothing_found)
-        return spread[...] if self.tested.size <= MOST_HELD else spread
+        return spread[...] if len(self.tested) <= ALL_PAIRS else spread
 
     def by_variable(self, values: np.ndarray, blank: float = np.nan) -> np.ndarray:
         """Along the last axis."""

@@ -12,7 +12,7 @@ from causaldask.ensemble.default.seasons import Calendar
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution.layout import lengths_of
-from causaldask.io.series import Series
+from causaldask.io.series import Series, Span
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.lags import choose_max_lag, longest_lag
 from causaldask.learners.pooled.stretch import BETWEEN, Stretch
@@ -51,17 +51,21 @@ class Scope:
     duration: int
 
 
+def screen_variables(spans: Sequence[Span], series: Series, question: Question, raw: np.ndarray) -> Screening:
+    return screen(without_flags(series, glance(raw, lengths_of(spans)).copy())[0], question.precedence)
+
+
 def take_survey(
     batches: Sequence[Batch],
     scope: Scope,
     series: Series,
     question: Question,
     fitted: Preprocessor,
+    screening: Screening,
     raw: np.ndarray,
 ) -> Survey:
     batch = Batch(sum((own.spans for own in batches), ()), sum((own.pieces for own in batches), ()))
     lengths = lengths_of(batch.spans)
-    screening = screen(without_flags(series, glance(raw, lengths).copy())[0], question.precedence)
     # What is empty or constant in a sample may still vary elsewhere.
     usable = (screening.state != DEPENDENT) & np.isfinite(fitted.scale)
     usable &= screening.usable if scope.most_rows is None and lengths.sum() <= CURVE_ROWS else True
@@ -80,9 +84,7 @@ def take_survey(
     stretch, cleaning = clean_stretch(batch, used, min(gap, int(lengths.max())), series, fitted, raw.copy())
     stretch = _thinned(stretch, scope.most_rows, gap)
     step = len(stretch.time) // CURVE_ROWS + 1
-    curves = np.stack(
-        [fit_curves(x[~gaps][::step]) for x, gaps in zip(stretch.values, stretch.missing, strict=True)]
-    )
+    curves = fit_curves(x[~gaps][::step] for x, gaps in zip(stretch.values, stretch.missing, strict=True))
     waves = _waves(series, fitted.periods, scope.duration)
     terms = Terms(len(used), scope.max_lag or 0, longest_lag(stretch, scope.max_lag), curves, waves, NO_TERMS)
     if scope.max_lag is None:
@@ -102,8 +104,16 @@ def clean_stretch(
     if clean.sampled is not None:
         pieces[~clean.sampled] = -1
     return Stretch.of(
-        np.ascontiguousarray(clean.values.T[used]), pieces, time, fitted.autocorrelation[used]
+        _transposed(clean.values, used), pieces, time, fitted.autocorrelation[used]
     ), clean.cleaning
+
+
+def _transposed(values: np.ndarray, used: np.ndarray) -> np.ndarray:
+    """As (variable, step). A few steps at a time stay in the processor's cache."""
+    transposed, steps = np.empty((len(used), len(values))), max(2**16 // len(used), 64)
+    for start in range(0, len(values), steps):
+        transposed[:, start : start + steps] = values[start : start + steps].T[used]
+    return transposed
 
 
 def _thinned(stretch: Stretch, most_rows: int | None, gap: int) -> Stretch:

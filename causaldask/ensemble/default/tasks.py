@@ -14,6 +14,7 @@ import numpy as np
 
 from causaldask.ensemble.conclusion import Conclusion, Period
 from causaldask.ensemble.default import bootstrap, explaining
+from causaldask.ensemble.default.batches import SURVEYED
 from causaldask.ensemble.default.inference import Deliberation, deliberate
 from causaldask.ensemble.default.moments import BatchMoments
 from causaldask.ensemble.default.sharing import AsTasks, target_groups
@@ -62,7 +63,10 @@ def conclude(graph: Graph, statistics: Statistics, cuts: Cuts, poll: Poll) -> No
     heard = {
         name: graph.reduce(f"tally-{name}", merge, nodes)[0] for name, nodes in statistics.testimonies.items()
     }
-    graph.stage([statistics.account, *pools, *heard.values()])
+    # A few batches are as quickly read again as their cross-products are sent to the driver and back.
+    graph.stage(
+        [statistics.account, *pools, *heard.values()] if len(cuts.batches) > SURVEYED else [*heard.values()]
+    )
     record = graph.task(
         "record",
         partial(_record, len(poll.periods), poll.question),
@@ -109,7 +113,7 @@ def _record(
     periods: int, question: Question, sample: Sample, design: Measurement, pool: Pool | None = None
 ) -> Record:
     assumptions = question.assumptions.among(design.used, question.assumptions.alpha)
-    return Record.of(sample.extended(design.terms.extras), pool, periods, assumptions)
+    return Record.of(sample.extended(design.terms.extras), pool, periods, assumptions, design.anchors)
 
 
 def _abstentions(names: Sequence[str], *heard: Testimony) -> list[str]:

@@ -120,6 +120,8 @@ def client_of(start: Callable[[], Supervised]) -> Iterator[Client]:
         cluster = start()
     except (OSError, RuntimeError) as error:
         raise ClusterError(f"the scheduler could not start: {error.__cause__ or error}") from None
+    # Messages that are still on their way when the cluster closes would each be logged with a traceback.
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
     with cluster, Client(cluster) as client:
         logger.info("Dashboard: %s", cluster.dashboard_link)
         logger.info("  from another machine, first: %s", cluster.scheduler.tunnel_command)

@@ -61,7 +61,8 @@ def fit_models(record: Record, targets: range) -> dict[int, Model]:
     """Of the targets that vary, and have enough samples."""
     models, terms, prices = {}, record.terms, PriceList(record.assumptions, record.terms)
     for target in targets:
-        (columns, slopes, t_values, _), gram = search(record.gram_for, prices, target)
+        known = record.proposed[target][1:].tolist() if record.proposed else []
+        (columns, slopes, t_values, _), gram = search(record.gram_for, prices, target, known=known)
         if gram.count - len(columns) <= SPARE_SAMPLES or not gram.band(0)[target] > 1e-12 * gram.count:
             continue
         scatter, weights = record.gram.block(np.append(target, columns)), np.append(1, -slopes)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import zip_longest
 from operator import add
 from typing import Any
 
@@ -64,9 +65,13 @@ class Pool:
     layers: dict[int, Layer]
 
     @classmethod
-    def of(cls, stretch: Stretch, terms: Terms, anchors: Sequence[np.ndarray]) -> Pool:
+    def of(
+        cls, stretch: Stretch, terms: Terms, anchors: Sequence[np.ndarray], strips: Sequence[np.ndarray] = ()
+    ) -> Pool:
+        """`strips` has the `lag_products` of each of its runs, if they have been taken."""
+        runs = zip_longest(runs_of(stretch, terms), strips)
         return cls.summing(
-            (number, Layer.of(Sample.of(part, terms), anchors)) for number, part in _parts(stretch, terms)
+            (number, Layer.of(Sample.of(run, terms, strip), anchors)) for (number, run), strip in runs
         )
 
     @classmethod
@@ -84,7 +89,7 @@ class Pool:
         return reduce(add, (self.layers[number] for number in sorted(self.layers)))
 
 
-def _parts(stretch: Stretch, terms: Terms) -> Iterator[tuple[int, Stretch]]:
+def runs_of(stretch: Stretch, terms: Terms) -> Iterator[tuple[int, Stretch]]:
     """Runs of steps that have one number, each after the earlier steps that its terms reach."""
     steps = np.flatnonzero(stretch.partition >= 0)
     for own in np.split(steps, np.flatnonzero(np.diff(stretch.partition[steps])) + 1) if len(steps) else ():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,20 +21,35 @@ Scatter = tuple[np.ndarray, int]  # centred cross-products, and their number of 
 
 @dataclass(frozen=True)
 class Record:
-    """The steps of the sample, and the layers of the pool, are numbered by period: a run of partitions."""
+    """The steps of the sample, and the layers of the pool, are numbered by period: a run of partitions.
+
+    proposed: by target, if known: itself, and then the columns of its model on the sample.
+    """
 
     sample: Sample
     pool: Pool | None
     whole: Layer
     periods: int
     assumptions: LinkAssumptions
+    proposed: Sequence[np.ndarray] = ()
 
     @classmethod
-    def of(cls, sample: Sample, pool: Pool | None, periods: int, assumptions: LinkAssumptions) -> Record:
+    def of(
+        cls,
+        sample: Sample,
+        pool: Pool | None,
+        periods: int,
+        assumptions: LinkAssumptions,
+        proposed: Sequence[np.ndarray] = (),
+    ) -> Record:
         if pool is None or not pool.layers:
-            return cls(sample, None, Layer(sample.gram, sample.overlap(), {}, {}), periods, assumptions)
+            return cls(
+                sample, None, Layer(sample.gram, sample.overlap(), {}, {}), periods, assumptions, proposed
+            )
         whole = pool.total()
-        return cls(sample, pool, replace(whole, gram=whole.gram.for_searching()), periods, assumptions)
+        return cls(
+            sample, pool, replace(whole, gram=whole.gram.for_searching()), periods, assumptions, proposed
+        )
 
     @property
     def terms(self) -> Terms:

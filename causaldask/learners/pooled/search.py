@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,8 +18,10 @@ MOST_AT_ONCE = 40  # variables from which a search can afford to start
 GramFor = Callable[[int, np.ndarray], Gram]  # a target's Gram, exact at least for these columns
 
 
-def search(gram_for: GramFor, prices: PriceList, target: int, markov: bool = False) -> tuple[Selection, Gram]:
-    """From nothing upward and, where it is cheap, from every variable downward.
+def search(
+    gram_for: GramFor, prices: PriceList, target: int, markov: bool = False, known: Sequence[int] = ()
+) -> tuple[Selection, Gram]:
+    """From the `known` columns, or none, upward and, where it is cheap, from every variable downward.
 
     Slow causes can hide each other until both are in the model. And the own past of a smooth series can
     stand in for its causes, so there a search also starts from the best model of the last step alone.
@@ -29,7 +31,8 @@ def search(gram_for: GramFor, prices: PriceList, target: int, markov: bool = Fal
     size, penalties = terms.variables, prices.into(target)
     causes, lags = np.nonzero(assumptions.required_at[:, target, : terms.depth])
     fixed = [target + size, *(lags * size + causes)[lags > 0].tolist()]
-    gram = gram_for(target, np.array(fixed))
+    anchors = np.array(list(dict.fromkeys([*fixed, *known])))
+    gram = gram_for(target, anchors)
 
     def from_(start: list[int], last_step: bool = markov) -> Selection:
         most = min(MOST_TERMS, gram.count // constants.ROWS_PER_TERM)
@@ -39,7 +42,8 @@ def search(gram_for: GramFor, prices: PriceList, target: int, markov: bool = Fal
         return stepwise(gram, target, own, most, fixed, [c for c in start if c not in fixed], size)
 
     everyone = size + np.flatnonzero(np.isfinite(penalties[size : 2 * size]))
-    starts = [[], everyone.tolist()] if 2 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else [[]]
+    starts = [[column for column in known if penalties[column] < np.inf]]
+    starts += [everyone.tolist()] if 2 < len(everyone) <= min(gram.count // 10, MOST_AT_ONCE) else []
     if is_smooth(gram, terms, target) and not markov:
         starts.append(from_([], last_step=True).columns.tolist())
     model = min(map(from_, starts), key=lambda model: model.cost)
@@ -53,7 +57,8 @@ def search(gram_for: GramFor, prices: PriceList, target: int, markov: bool = Fal
             ]
         ):
             fixed.append(own[np.argmax(np.abs(model.t_values[own]))])
-    exact = gram_for(target, np.union1d(model.columns, fixed).astype(int))
+    needed = {*model.columns.tolist(), *fixed}
+    exact = gram if needed <= {*anchors.tolist()} else gram_for(target, np.array(sorted(needed)))
     if absent or exact is not gram:
         gram = exact
         model = from_(model.columns.tolist())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,19 +40,20 @@ def plain_curves(x: np.ndarray, count: int = CURVES) -> np.ndarray:
     return shapes
 
 
-def fit_curves(x: np.ndarray) -> np.ndarray:
-    """Mixtures of `plain_curves` that are orthonormal on x, and have no linear part.
+def fit_curves(variables: Iterable[np.ndarray]) -> np.ndarray:
+    """For each variable, mixtures of `plain_curves` that are orthonormal on it, and have no linear part.
 
     A variable with few distinct values has few such shapes: the other rows are zero.
     """
-    plain = plain_curves(x)
-    gram, mixtures = plain @ plain.T / max(len(x), 1), np.eye(len(plain))
-    for index, mixture in enumerate(mixtures):
+    grams = np.array([plain @ plain.T / max(plain.shape[1], 1) for plain in map(plain_curves, variables)])
+    mixtures = np.tile(np.eye(CURVES + 2), (len(grams), 1, 1))
+    for index in range(CURVES + 2):
+        mixture, earlier = mixtures[:, index : index + 1], mixtures[:, :index]
         for _ in range(2):
-            mixture -= (mixtures[:index] @ gram @ mixture) @ mixtures[:index]
-        power = mixture @ gram @ mixture
-        mixture *= power**-0.5 if power > 1e-7 * gram[index, index] > 0 else 0
-    return mixtures[2:]
+            mixture -= mixture @ grams @ earlier.mT @ earlier
+        power, plain_power = mixture @ grams @ mixture.mT, grams[:, index, index, None, None]
+        mixture /= np.sqrt(np.where((power > 1e-7 * plain_power) & (plain_power > 0), power, np.inf))
+    return mixtures[:, 2:]
 
 
 def window_means(x: np.ndarray, start: np.ndarray, near: int, far: int) -> np.ndarray:

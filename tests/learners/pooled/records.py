@@ -22,7 +22,7 @@ def stretch_of(values, partition=None, time=None):
 
 
 def terms_of(stretch, max_lag, extras=NO_TERMS):
-    curves = np.stack([fit_curves(x) for x in stretch.values])
+    curves = fit_curves(stretch.values)
     return Terms(len(curves), max_lag, max_lag, curves, np.array([[12.0, 0.0]]), np.array(extras))
 
 

@@ -90,7 +90,7 @@ def test_nothing_passes_from_one_realisation_to_the_next():
 def test_curves_are_orthonormal_with_no_linear_part(levels):
     rng = np.random.default_rng(0)
     x = rng.standard_normal(2000) if levels is None else rng.integers(levels, size=2000) - 0.7
-    curves = fit_curves(x) @ plain_curves(x)
+    curves = fit_curves([x])[0] @ plain_curves(x)
     curves = curves[curves.any(axis=1)]
     assert len(curves) == levels - 2 if levels else len(curves) >= 5
     np.testing.assert_allclose(curves @ curves.T / 2000, np.eye(len(curves)), atol=1e-5)
