@@ -100,24 +100,21 @@ def _pc1(record: Record, baseline: Baseline, target: int) -> Conditions:
     return Conditions(left.tolist(), passed_over.astype(np.float32), max(gram.count - len(left) - 2, 1))
 
 
-def _rough(record: Record, baseline: Baseline, target: int) -> np.ndarray:
-    """By variable, the t-value of a same-step link from the baseline's errors alone."""
-    return (
-        np.abs(baseline.correlation[target])
-        * np.sqrt(record.gram.count)
-        * record.assumptions.same_step[target]
-    )
+def _screened(record: Record, baseline: Baseline, target: int) -> tuple[list[int], np.ndarray]:
+    """The variables worth a same-step test; and for each other one, a t-value from the baseline's errors.
 
-
-def _worth_testing(record: Record, baseline: Baseline, target: int) -> list[int]:
-    """The variables whose errors correlate with the target's at all; of many, those that do most given its
-    neighbours."""
-    worthy = np.flatnonzero(_rough(record, baseline, target) > _needed(record) - 1)
-    neighbours = np.flatnonzero(baseline.neighbours[target])
-    if len(rivals := np.setdiff1d(worthy, neighbours, True)) > MOST_RIVALS:
-        given = Partialled.of(DenseGram(baseline.correlation, record.gram.count), target, neighbours)
-        worthy = np.setdiff1d(worthy, np.delete(rivals, largest(np.abs(given.t_values[rivals]), MOST_RIVALS)))
-    return worthy.tolist()
+    They are those whose errors correlate with the target's at all; of many, those that do most given its
+    neighbours.
+    """
+    count, needed = record.gram.count, _needed(record)
+    rough = np.abs(baseline.correlation[target]) * np.sqrt(count) * record.assumptions.same_step[target]
+    worthy = rough > needed - 1
+    if len(rivals := np.flatnonzero(worthy & ~baseline.neighbours[target])) > MOST_RIVALS:
+        neighbours = np.flatnonzero(baseline.neighbours[target])
+        beyond = np.abs(Partialled.of(DenseGram(baseline.correlation, count), target, neighbours).t_values)
+        passed_over = np.delete(rivals, largest(beyond[rivals], MOST_RIVALS))
+        worthy[passed_over], rough[passed_over] = False, beyond[passed_over].clip(max=needed - 1)
+    return np.flatnonzero(worthy).tolist(), rough
 
 
 def _test_links(
@@ -126,7 +123,7 @@ def _test_links(
     size, needed, skeleton = record.terms.variables, _needed(record), Skeleton()
     lagged = {target: own.columns for target, own in conditions.items()}
     for target in filter(conditions.__contains__, targets):
-        neighbours = _worth_testing(record, baseline, target)
+        neighbours = _screened(record, baseline, target)[0]
         links = [*neighbours, *lagged[target]]
         momentary = MomentaryTests(record, target, lagged, links, neighbours)
         skeleton[target] = weakest = dict.fromkeys(links, np.inf)
@@ -142,7 +139,7 @@ def _agreed(record: Record, skeleton: Skeleton) -> Skeleton:
     """A same-step link is as strong as its weaker end makes it. One that an end passed over is out."""
     size, needed = record.terms.variables, _needed(record)
     return {
-        target: {c: min(t, skeleton[c].get(target, needed)) if c < size else t for c, t in own.items()}
+        target: {c: min(t, skeleton[c].get(target, needed - 1)) if c < size else t for c, t in own.items()}
         for target, own in skeleton.items()
     }
 
@@ -197,7 +194,7 @@ def _judge(
     for target in filter(conditions.__contains__, targets):
         t_values, own = np.zeros((2, size)), conditions[target]
         t_values[0], partners = (
-            _rough(record, baseline, target).clip(max=needed - 1),
+            _screened(record, baseline, target)[1],
             baseline.pairs.partners(target),
         )
         t_values[1, partners] = own.passed_over

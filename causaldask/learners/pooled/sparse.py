@@ -116,12 +116,12 @@ class _ModelTests:
         """By partner, the weaker of two tests that must agree in sign: alone, and given the neighbours."""
         model, correlation = self.model, self.baseline.correlation[self.model.target, self.partners]
         linked = self.baseline.neighbours[model.target, self.partners]
-        count = self.record.gram.count - len(model.columns) - 2
+        count, assumptions = self.record.gram.count - len(model.columns) - 2, self.record.assumptions
         t_values = np.abs(correlation) * np.sqrt(max(count, 0) / np.maximum(1 - correlation**2, 1e-12))
         given = self.given_all.t_values[len(model.columns) :][: len(self.neighbours), 0]
         t_values[linked] = np.minimum(t_values[linked], given * np.sign(correlation[linked])).clip(0)
         chance = t_test(t_values, model.df_resid)
-        # Whoever is no neighbour was explained by those who are.
-        chance[~linked] = np.maximum(chance[~linked], min(2 * self.record.assumptions.level, 1))
+        # Whoever is no neighbour was explained by those who are, so it gets no vote in favour.
+        chance[~linked] = np.maximum(chance[~linked], min(2 * max(assumptions.level, assumptions.alpha), 1))
         size = partial_correlation(t_values, model.df_resid)
         return chance, size
