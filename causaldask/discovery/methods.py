@@ -11,14 +11,14 @@ from causaldask.discovery.knowledge import link_assumptions
 from causaldask.discovery.options import DiscoverOptions, VoteOptions
 from causaldask.discovery.partitions import Partitioning
 from causaldask.ensemble.conclusion import Period
-from causaldask.ensemble.default import batches, gathering, migration, tasks
+from causaldask.ensemble.default import gathering, migration, tasks
+from causaldask.ensemble.default.footprint import footprint
 from causaldask.ensemble.default.statistics import Cuts, recall
 from causaldask.ensemble.paper import tasks as paper
 from causaldask.ensemble.paper.majority import Rule
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution import layout
-from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
@@ -136,19 +136,9 @@ class DefaultMethod(Method):
         return tasks.conclude(graph, statistics, cuts, poll)
 
     def memory(self, cores: int) -> tuple[float, float]:
-        size, rows = len(self.question.names), sum(map(layout.length, self.parts))
         lags = constants.USUAL_LAG if self.options.max_lag is None else self.options.max_lag
-        gram, sample = 8 * (size * (lags + 2)) ** 2, 8 * size * min(rows, batches.sample_rows(size))
-        batch = 8 * size * min(rows, batch_rows(size))
-        result = size**2 * (150 + 70 * (lags + 1) + 5 * len(self.learners) * len(self.parts))
-        survey = 5 * min(8 * size * rows, batches.SURVEYED * batch, max(batch, 2**26))
-        if rows <= batches.sample_rows(size):
-            return max(survey, gram + (4 + cores) * sample + result), max(survey, gram + 4 * sample + result)
-        pool, task = gram * len(self.parts), 4 * batch + gram
-        held = gram + 2 * sample
-        return held + max(survey, pool + cores * task, pool + gram + result), held + max(
-            survey, pool + gram + result
-        )
+        is_whole = self.options.season is None and self.options.where is None
+        return footprint(len(self.question.names), lags, self.parts, len(self.learners), is_whole, cores)
 
 
 class PaperMethod(Method):

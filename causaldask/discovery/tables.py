@@ -13,6 +13,7 @@ from causaldask.discovery.details import in_words
 from causaldask.discovery.times import time_key
 from causaldask.ensemble.findings import ABSTAINS, YES, Kind, Reason, ratio, share_in_favour
 from causaldask.options.base import checked, integer
+from causaldask.stats.order import largest
 
 MEASURES = ("strength", "low", "high", "p_value", "votes", "stability")
 
@@ -21,10 +22,17 @@ def edges(dataset: xr.Dataset) -> pd.DataFrame:
     return _pairs(dataset, _values(dataset, "edge"))
 
 
-def ranking(dataset: xr.Dataset) -> pd.DataFrame:
-    """A pair that was asked about but could not be tested comes last, with the lowest score."""
+def ranking(dataset: xr.Dataset, most: int | None = None) -> pd.DataFrame:
+    """A pair that was asked about but could not be tested comes last, with the lowest score.
+
+    With `most`, only that many of the highest scores are wanted.
+    """
     score, reason = _values(dataset, "score"), _values(dataset, "reason")
     asked = ~np.isnan(score) | ((reason == Reason.UNTESTED) & ~np.eye(len(score), dtype=bool))
+    if most and most < np.count_nonzero(asked):
+        best = largest(np.where(asked, np.fmax(score, -1), -2).ravel(), most)
+        asked = np.zeros_like(asked)
+        asked.flat[best] = True
     table = _pairs(dataset, asked, kept=_values(dataset, "edge"), reason=in_words(reason, Reason))
     table = table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
     return table.fillna({"score": np.nanmin(score, initial=0)})
@@ -40,7 +48,7 @@ def _pairs(dataset: xr.Dataset, chosen: np.ndarray, **leading: np.ndarray) -> pd
         "kind": in_words(_values(dataset, "edge_kind")[at], Kind),
         "sign": signs(_values(dataset, "edge_strength")[at], _values(dataset, "signed")[at]),
         "direction": _values(dataset, "edge_direction")[at],
-        "when": _when(dataset)[at],
+        "when": _when(dataset, at),
     }
     if not np.isnan(frequency := _values(dataset, "frequency")).all():
         columns["frequency"] = frequency[at]
@@ -51,12 +59,13 @@ def _pairs(dataset: xr.Dataset, chosen: np.ndarray, **leading: np.ndarray) -> pd
     return _table(dataset, at, columns)
 
 
-def _when(dataset: xr.Dataset) -> np.ndarray:
-    position = {name: at for at, name in enumerate(_values(dataset, "cause"))}
-    when = np.full(dataset["edge"].shape, "", object)
+def _when(dataset: xr.Dataset, at: tuple[np.ndarray, ...]) -> np.ndarray:
+    position = {name: place for place, name in enumerate(_values(dataset, "cause"))}
+    numbers, when = at[0] * len(position) + at[1], np.full(len(at[0]), "", object)
     for cause, effect, text in json.loads(dataset.attrs["when"]):
         if cause in position and effect in position:
-            when[position[cause], position[effect]] = text
+            number = position[cause] * len(position) + position[effect]
+            when[slice(*np.searchsorted(numbers, [number, number + 1]))] = text
     return when
 
 
@@ -89,8 +98,11 @@ def hidden(dataset: xr.Dataset) -> pd.DataFrame:
 
 def undirected(dataset: xr.Dataset) -> pd.DataFrame:
     names = _values(dataset, "cause")
-    chosen = np.zeros(dataset["link"].shape, bool)
-    chosen[..., 0] = _values(dataset, "undirected") & (names[:, None] < names)
+    chosen, (first, second) = (
+        np.zeros(dataset["link"].shape, bool),
+        np.nonzero(_values(dataset, "undirected")),
+    )
+    chosen[first, second, 0] = names[first] < names[second]
     return links(dataset, chosen).rename(columns={"cause": "first", "effect": "second"}).drop(columns="lag")
 
 
@@ -103,15 +115,15 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     periods = checked("periods", integer(1), periods)
     ranges = np.array_split(np.array(distinct, object), min(periods, len(distinct)))
     groups = [pd.Index(starts).isin(times) for times in ranges]
-    shares = np.stack(
-        [share_in_favour(ballots[:, group].reshape(-1, *ballots.shape[2:])) for group in groups]
-    )
+    edge = _values(dataset, "edge")
+    at = np.nonzero((edge | (ballots == YES).any(axis=(0, 1))) & ~np.eye(len(names), dtype=bool))
+    shares = np.stack([share_in_favour(np.concatenate(ballots[..., *at][:, group])) for group in groups])
     # The ballots on a same-step link are cast for both of its directions.
-    carried = (shares > 0.5).any(axis=0) & (_values(dataset, "reason") != Reason.POINTS_THE_OTHER_WAY)
-    shown = (_values(dataset, "edge") | carried) & ~np.eye(len(names), dtype=bool)
-    causes, effects = np.nonzero(shown)
+    carried = (shares > 0.5).any(axis=0) & (_values(dataset, "reason")[at] != Reason.POINTS_THE_OTHER_WAY)
+    shown = edge[at] | carried
+    causes, effects = (end[shown] for end in at)
     return pd.DataFrame(
-        shares[:, causes, effects].T,
+        shares[:, shown].T,
         index=pd.MultiIndex.from_arrays([names[causes], names[effects]], names=["cause", "effect"]),
         columns=[
             f"{min(starts[group], key=time_key)} to {max(ends[group], key=time_key)}" for group in groups
@@ -121,13 +133,15 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
 
 def agreement(dataset: xr.Dataset) -> pd.DataFrame:
     """For two learners: of the edges that either keeps and both tested, the share that both keep."""
-    votes = _values(dataset, "verdict")[:, ~np.eye(dataset.sizes["cause"], dtype=bool)]
+    verdicts, cross = _values(dataset, "verdict"), ~np.eye(dataset.sizes["cause"], dtype=bool)
+    voting, votes = (verdicts != ABSTAINS) & cross, verdicts[:, (verdicts == YES).any(axis=0) & cross]
     kept, tested = (votes == YES).astype(int), (votes != ABSTAINS).astype(int)
     both = kept @ kept.T
     either = kept @ tested.T + tested @ kept.T - both
     learners = _values(dataset, "learner")
     # Two learners that never tested the same pair neither agree nor disagree.
-    shares = np.where(tested @ tested.T > 0, np.nan_to_num(ratio(both, either), nan=1), np.nan)
+    have_met = [[(one & other).any() for other in voting] for one in voting]
+    shares = np.where(have_met, np.nan_to_num(ratio(both, either), nan=1), np.nan)
     return pd.DataFrame(shares, index=learners, columns=learners)
 
 

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,15 +15,29 @@ import xarray as xr
 from causaldask.errors import InputError
 from causaldask.files import PathLike, zarr_folder
 
+HUGE = 2**22  # values
+
 
 def write_dataset(dataset: xr.Dataset, path: Path) -> None:
+    """Each huge variable is added by itself, since it may be made only as it is read."""
+    huge = [name for name, array in dataset.data_vars.items() if array.size > HUGE]
+    _write(dataset.drop_vars(huge), path, "w")
+    for name in huge:
+        _write(xr.Dataset({name: dataset.variables[name]}, attrs=dataset.attrs), path, "a")
+
+
+def _write(dataset: xr.Dataset, path: Path, mode: Literal["w", "a"]) -> None:
     if path.suffix.lower() == ".zarr":
         # Format 2 has a stable type for text.
-        dataset.to_zarr(zarr_folder(path), zarr_format=2, consolidated=True, write_empty_chunks=True)
+        dataset.to_zarr(
+            zarr_folder(path), mode=mode, zarr_format=2, consolidated=True, write_empty_chunks=True
+        )
     else:
         large = [name for name, array in dataset.data_vars.items() if array.size > 10_000]
-        compressed = {name: {"zlib": True} for name in large if dataset[name].dtype.kind in "biuf"}
-        dataset.to_netcdf(path, engine="netcdf4", encoding=compressed)
+        compressed = {
+            name: {"zlib": True, "complevel": 1} for name in large if dataset[name].dtype.kind in "biuf"
+        }
+        dataset.to_netcdf(path, mode, engine="netcdf4", encoding=compressed)
 
 
 def read_dataset(path: PathLike, check: Callable[[xr.Dataset], object]) -> xr.Dataset:

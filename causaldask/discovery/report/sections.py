@@ -97,7 +97,7 @@ def _weights(dataset: xr.Dataset) -> Section:
 
 
 def _near_misses(dataset: xr.Dataset) -> list[Section]:
-    ranking = tables.ranking(dataset)
+    ranking = tables.ranking(dataset, most=int(dataset["edge"].values.sum()) + NEAR_MISSES)
     rest = ranking[~ranking["kept"]].head(NEAR_MISSES)
     shown = rest[["cause", "effect", "reason", "p_value", *["frequency"] * ("frequency" in rest)]]
     section = Section(
