@@ -5,25 +5,27 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from causaldask.discovery.knowledge import link_assumptions
 from causaldask.discovery.options import DiscoverOptions, VoteOptions
 from causaldask.discovery.partitions import Partitioning
 from causaldask.ensemble.conclusion import Period
 from causaldask.ensemble.default import gathering, migration, tasks
-from causaldask.ensemble.default.footprint import footprint
+from causaldask.ensemble.default.costs import footprint, rough_seconds
 from causaldask.ensemble.default.statistics import Cuts, recall
 from causaldask.ensemble.paper import tasks as paper
 from causaldask.ensemble.paper.majority import Rule
 from causaldask.ensemble.question import Question
 from causaldask.errors import InputError
 from causaldask.execution import layout
+from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.graph import Graph, Node
 from causaldask.execution.layout import Spans
 from causaldask.execution.reading import Reader
 from causaldask.io.series import Series
 from causaldask.learners.base import Learner
+from causaldask.learners.pcmci import PCMCI
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.members import default_members, pooled_form
 from causaldask.learners.registry import label, resolve
@@ -35,6 +37,17 @@ PAPER_LAG = 3
 PAPER_LEARNERS = {"granger": "granger", "pcmci": "pcmci:auto", "dbn": "dbn"}
 _ONLY_PAPER = {"threshold", "order"}, "the majority vote of method 'paper': the default is set by alpha"
 _ONLY_DEFAULT = {"bootstrap"}, "the default method: the paper's vote reports each link's stability"
+OTHER_TASKS = "other"
+
+
+class Shape(NamedTuple):
+    """Of a job. `rows` are each member's."""
+
+    variables: int
+    max_lag: int
+    rows: int
+    members: int
+    partitions: int
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,31 @@ class Method:
     ) -> Node:
         """The node of a Conclusion from a stored run, with these of its learners and partitions."""
         raise NotImplementedError
+
+    @property
+    def shape(self) -> Shape:
+        members, lags = len({span.member for part in self.parts for span in part}), self.options.max_lag
+        rows = -(-sum(map(layout.length, self.parts)) // members)
+        return Shape(
+            len(self.question.names),
+            constants.USUAL_LAG if lags is None else lags or 1,
+            rows,
+            members,
+            len(self.parts),
+        )
+
+    def costs(self, shape: Shape, replicates: int = 0) -> dict[str, float]:
+        """Rough CPU seconds for a job of that shape: of some kinds of task, and of the OTHER_TASKS."""
+        raise NotImplementedError
+
+    def _learners_costs(self, shape: Shape, pieces: int) -> dict[str, float]:
+        """Of those of the public protocol. One that states none is taken to grow as a PCMCI does."""
+        job = shape.rows * shape.members // pieces, shape.variables, shape.max_lag
+        return {
+            f"learn-{name}": pieces * getattr(learner, "cost", PCMCI().cost)(*job) + 1e-9
+            for name, learner in self.learners.items()
+            if isinstance(learner, Learner)
+        }
 
     def memory(self, cores: int) -> tuple[float, float]:
         """Bytes: at the peak of the whole run on that many threads, and of its largest task."""
@@ -135,10 +173,19 @@ class DefaultMethod(Method):
         )
         return tasks.conclude(graph, statistics, cuts, poll)
 
+    def costs(self, shape: Shape, replicates: int = 0) -> dict[str, float]:
+        rows, runs = shape.rows * shape.members, 1 + replicates
+        outside = self._learners_costs(shape, max(rows // batch_rows(shape.variables), 1))
+        # The work of `hidden` follows the loops in the graph, and not the size of the job.
+        own = {
+            OTHER_TASKS: rough_seconds(shape.variables, shape.max_lag, rows, replicates),
+            "learn-hidden": runs,
+        }
+        return own | {kind: cost * runs for kind, cost in outside.items()}
+
     def memory(self, cores: int) -> tuple[float, float]:
-        lags = constants.USUAL_LAG if self.options.max_lag is None else self.options.max_lag
-        is_whole = self.options.season is None and self.options.where is None
-        return footprint(len(self.question.names), lags, self.parts, len(self.learners), is_whole, cores)
+        all_rows = self.options.season is None and self.options.where is None
+        return footprint(*self.shape[:2], self.parts, len(self.learners), all_rows, cores)
 
 
 class PaperMethod(Method):
@@ -191,6 +238,12 @@ class PaperMethod(Method):
         return paper.count_ballots(
             graph, poll, _question(tuple(run["labels"]["variables"]), options), _rule(options)
         )
+
+    def costs(self, shape: Shape, replicates: int = 0) -> dict[str, float]:
+        """The other tasks clean each partition's values, and tally its ballots."""
+        ballots = shape.partitions * (1e-3 + 2e-7 * shape.variables**2 * shape.max_lag)
+        cleaning = 0.02 + 2e-8 * shape.variables * shape.rows * shape.members
+        return {OTHER_TASKS: ballots + cleaning} | self._learners_costs(shape, shape.partitions)
 
     def memory(self, cores: int) -> tuple[float, float]:
         size, rows = len(self.question.names), max(map(layout.length, self.parts))

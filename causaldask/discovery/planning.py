@@ -1,4 +1,4 @@
-"""Predict what a discovery will cost. A method states its memory, and trials give the time."""
+"""Predict what a discovery will cost. A method states its costs, and trials correct the time."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ from causaldask.io.opening import open_series
 from causaldask.options.keywords import takes
 from causaldask.wording import counted
 
-THREAD_GAIN = 0.75  # n threads do the work of n to this power: part of each task holds Python's lock
+THREAD_GAIN = 0.5  # n threads do the work of n to this power: part of each task holds Python's lock
 SECONDS_PER_TASK = 1e-4  # for Dask to schedule it on threads, as benchmarks/scaling.py measures
 SECONDS_PER_CORE = 300  # a core is worth asking for if it gets this much work
 MEMORY_MARGIN = 1.5  # the most by which the memory that is predicted may fall short
@@ -89,8 +89,9 @@ def plan(data: Any, **options: Any) -> Plan:
     tasks = tasks_by_kind(*build(data, series, method, Graph()))
     serial = time.perf_counter() - start + SECONDS_PER_TASK * tasks.total()
     cores, reads = settings.workers or CPU_COUNT, ReadSample(series, tasks["read"])
-    seconds = trials.predict(series, method, tasks, reads) | {"read": reads.seconds}
-    shared = sum(total / min(tasks[kind] or 1, cores) ** THREAD_GAIN for kind, total in seconds.items())
+    seconds = trials.predict(series, method, reads) | {"read": reads.seconds}
+    serial += seconds.pop(trials.START_UP)
+    shared = sum(seconds.values()) / min(max(tasks.values()), cores) ** THREAD_GAIN
     at_rest = psutil.Process().memory_info().rss - reads.held  # with every library that the trials loaded
     peak, largest = method.memory(cores)
     return Plan(

@@ -36,10 +36,6 @@ class Work:
         """The share of all work that lies on the longest chain of tasks."""
         return self.chain / self.total
 
-    def seconds_on(self, cores: float) -> float:
-        """The least that so many cores can take."""
-        return self.serial + max(self.chain, (self.total - self.serial) / cores)
-
 
 @contextmanager
 def measured() -> Iterator[Work]:

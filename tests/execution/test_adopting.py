@@ -101,4 +101,4 @@ def test_the_longest_chain_is_measured(monkeypatch):
         taking(2)()
         compute(graph, last)
     assert (work.total, work.serial, work.chain, work.chain_share) == (12, 2, 6, 0.5)
-    assert (work.by_kind["read"], work.tasks["read"], work.seconds_on(2)) == (6, 3, 8)
+    assert (work.by_kind["read"], work.tasks["read"]) == (6, 3)

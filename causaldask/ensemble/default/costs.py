@@ -1,5 +1,4 @@
-"""The memory that the default method needs. The factors are counted from its arrays, and checked by
-benchmarks/plans.py."""
+"""The time and memory that the default method needs. benchmarks/plans.py checks both."""
 
 from __future__ import annotations
 
@@ -10,13 +9,31 @@ from causaldask.execution import layout
 from causaldask.execution.cleaning import batch_rows
 from causaldask.execution.layout import Spans
 from causaldask.learners.pooled.baseline import ALL_PAIRS, RUNNERS_UP
+from causaldask.learners.pooled.members import MOST_RIDGE_COLUMNS
 from causaldask.stats.toeplitz import MANY_ENDS, NARROW
+
+
+def rough_seconds(size: int, lags: int, rows: int, replicates: int) -> float:
+    """Of CPU time, without `hidden`. Fitted on 23 shapes of a sparse system, all but one within 25%."""
+    is_long, width = rows > batches.sample_rows(size), size * (lags + 2)
+    sampled = batches.surveyed_rows(size) if is_long else rows
+    on_the_sample = sampled * (2.2e-7 * size + 1.5e-8 * width + 1.3e-10 * size * width)
+    on_all_rows = is_long * rows * (2.7e-8 * size + 1.2e-11 * size * width)
+    ridge = 1.9e-10 * (size * lags) ** 3 * (size * lags <= MOST_RIDGE_COLUMNS)
+    learning = 0.026 + 3.5e-3 * size + on_the_sample + ridge + 7.9e-7 * _listed(size) * (lags + 2)
+    # A replicate needs no preprocessing and no proposals, which are half of the work.
+    return on_all_rows + learning * (1 + replicates / 2)
+
+
+def _listed(size: int) -> int:
+    """The pairs whose evidence is kept."""
+    return size**2 if size <= ALL_PAIRS else 4 * RUNNERS_UP * size
 
 
 def footprint(
     size: int, lags: int, parts: Sequence[Spans], learners: int, all_rows: bool, cores: int
 ) -> tuple[float, float]:
-    """Bytes: at the peak of a run on that many threads, and of its largest task.
+    """Bytes: at the peak of a run on that many threads, and of its largest task, counted from its arrays.
 
     `all_rows` says that no season or condition picks among the rows.
     """
@@ -29,8 +46,9 @@ def footprint(
     sample = 8 * size * (batches.surveyed_rows(size) if is_long else rows)
     batch = 8 * size * min(rows, batch_rows(size))
     survey = 5 * min(8 * size * rows, batches.SURVEYED * batch, max(batch, 2**26))
-    listed = size**2 if size <= ALL_PAIRS else 4 * RUNNERS_UP * size
-    by_pair = size**2 * (40 + 4 * lags) + listed * (250 + 100 * (lags + 1) + 10 * learners * len(parts))
+    by_pair = size**2 * (40 + 4 * lags) + _listed(size) * (
+        250 + 100 * (lags + 1) + 10 * learners * len(parts)
+    )
     learning = gram + (3 + cores) * sample + by_pair
     if not is_long:
         return max(survey, learning, gram + layer + 2 * sample), max(survey, learning - (cores - 1) * sample)
