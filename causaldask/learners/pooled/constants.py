@@ -54,6 +54,9 @@ NEARLY_LINEAR = 0.1
 # What measurement error must earn as a whole. Real series always gain a little from it: at half of this it
 # explains away the feedback between El Nino and the trade winds. Tuned.
 NOISE_HYPOTHESIS = 2 * PLAINLY
+# The log Bayes factor that a hidden driver needs if it leaves no link among its variables. Links are claims,
+# and are not made where a driver alone is the likelier. Tuned.
+DRIVER_LEAD = 1.0
 # Trees are fitted where binning shows structure in the errors; by chance, in this share of runs.
 LEFTOVER_LEVEL = 0.01
 

@@ -13,17 +13,21 @@ from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
 from causaldask.learners.pooled.dispatch import Dispatch, Pending
 from causaldask.learners.pooled.loops import Part, looped_parts
+from causaldask.learners.pooled.models import Model, causes_in
 from causaldask.learners.pooled.opinion import Opinion, Tests
 from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import centred
 from causaldask.learners.pooled.screens import unit_variance
-from causaldask.learners.pooled.state_space import SystemSearch, reach
-from causaldask.learners.pooled.terms import BACKGROUND, price
-from causaldask.stats.least_squares import invert, partial_correlation
+from causaldask.learners.pooled.state_space import SystemSearch, leaves_no_link, reach
+from causaldask.learners.pooled.terms import BACKGROUND, PRODUCT, price
+from causaldask.learners.pooled.widespread import opinion_without_factors
+from causaldask.stats.least_squares import f_test, invert, partial_correlation
 from causaldask.stats.whittle import COEFFICIENT, INNOVATION, NOISE, Spectrum, System
 
 # Of one system, whose cost grows with the cube of its parameters.
-MOST_PARAMETERS, MOST_LAGS = 270, 12
+MOST_VARIABLES, MOST_PARAMETERS, MOST_LAGS = 36, 270, 12
+MANY_VARIABLES = 20  # in a part, from which their mean may measure a driver
+PLAIN_LEARNERS = 3  # they hold one hypothesis between them, so together they get its weight
 BANDS = 32  # of frequency, and four more for each lag beyond the usual
 
 
@@ -42,24 +46,47 @@ class HiddenDrivers:
     def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
         title = f"learn-{self.name}"
         parts = looped_parts(dispatch, title, baseline)
-        return dispatch.by_target(title, _judge, baseline, parts, join=Opinion.joined)
+        widespread = dispatch.once(title, _of_many, baseline, parts)
+        return dispatch.by_target(title, _judge, baseline, parts, widespread, join=Opinion.joined)
 
 
-def _judge(record: Record, targets: range, baseline: Baseline, parts: list[Part]) -> Opinion:
-    """Of the parts whose first variable is among the targets."""
+def _of_many(record: Record, baseline: Baseline, parts: list[Part]) -> Opinion:
+    is_large = any(len(variables) > MANY_VARIABLES for variables, _ in parts)
+    return (is_large and opinion_without_factors(record, baseline)) or _silent(record, baseline)
+
+
+def _silent(record: Record, baseline: Baseline) -> Opinion:
     nothing = Tests.blank(record.terms.variables, 0)
-    opinions = [Opinion.of(record, baseline, [], nothing, nothing)]
+    return Opinion.of(record, baseline, [], nothing, nothing)
+
+
+def _judge(
+    record: Record, targets: range, baseline: Baseline, parts: list[Part], widespread: Opinion
+) -> Opinion:
+    """Of the other parts whose first variable is among the targets."""
+    opinions = [widespread if 0 in targets else _silent(record, baseline)]
     for variables, links in (part for part in parts if part[0][0] in targets):
+        if len(variables) > MOST_VARIABLES or not widespread.evidence.keys().isdisjoint(variables.tolist()):
+            continue
         search = _search(record, baseline, variables)
         if len((start := _plain_system(record, baseline, variables, search)).values) > MOST_PARAMETERS:
             continue
-        system, gain = search.best(start)
-        if (
-            np.exp(-max(gain, 0) / 2) < constants.OCCAMS_WINDOW
-            and len(_pairs(system, len(variables))) < links
-        ):
-            opinions.append(_opinion(record, baseline, variables, system, gain))
+        system, plain = search.best(start)
+        if (evidence := _evidence(search, system, plain, links)) > 0:
+            opinions.append(_opinion(record, baseline, variables, system, evidence))
     return Opinion.joined(*opinions)
+
+
+def _evidence(search: SystemSearch, system: System, plain: System, links: int) -> float:
+    """The log Bayes factor of a system that is decisively better and has fewer links; else zero."""
+    size, evidence = search.size, (search.cost(plain) - search.cost(system)) / 2
+    if system.states == size:
+        links = min(links, len(_pairs(plain, size))) * (system.parameters[:, 0] == NOISE).any()
+    if not len(_pairs(system, size)) < links:
+        return 0
+    if leaves_no_link(system, size) and evidence > constants.DRIVER_LEAD:
+        return evidence + np.log(PLAIN_LEARNERS)
+    return evidence if evidence > -np.log(constants.OCCAMS_WINDOW) else 0
 
 
 def _spectrum(record: Record, baseline: Baseline, variables: np.ndarray, lags: int) -> Spectrum:
@@ -126,7 +153,7 @@ def _pairs(system: System, size: int) -> set[tuple[int, int, bool]]:
 
 
 def _opinion(
-    record: Record, baseline: Baseline, variables: np.ndarray, system: System, gain: float
+    record: Record, baseline: Baseline, variables: np.ndarray, system: System, evidence: float
 ) -> Opinion:
     """It votes on the pairs that the system relates: only those can be its drivers' or its errors' work."""
     terms, size, count = record.terms, len(variables), 2 * system.spectrum.counts.sum()
@@ -148,6 +175,8 @@ def _opinion(
             both = variables[[cause, effect]], [effect, cause]
             same_step.p_value[both] = np.minimum(same_step.p_value[both], min(2 * chdtrc(1, chi_square), 1))
             same_step.size[both] = np.maximum(same_step.size[both], strength)
+    for effect, variable in enumerate(variables.tolist()):
+        directed.p_value[_plainly_nonlinear(record, baseline.models[variable]), effect] = np.nan
     columns = {
         variable: (lags * terms.variables + variables[causes.clip(max=size - 1)])[
             linked & (effects == effect) & (lags > 0)
@@ -161,10 +190,22 @@ def _opinion(
         directed,
         same_step,
         columns=columns,
-        evidence=dict.fromkeys(columns, gain / 2),
+        evidence=dict.fromkeys(columns, evidence),
         drivers=tuple(_drivers(system, variables)),
         noisy=frozenset(variables[effects[kind == NOISE]].tolist()),
     )
+
+
+def _plainly_nonlinear(record: Record, model: Model) -> list[int]:
+    """The causes whose curves, products or changes are beyond doubt. The system takes those as given."""
+    terms = record.terms
+    shaped = (terms.rows[model.columns, 2] >= 0) | (terms.rows[model.columns, 2] == PRODUCT)
+    fit, found = record.regress(model.with_target), []
+    for cause in causes_in(terms, model) if shaped.any() else ():
+        group = np.flatnonzero(shaped & (terms.causes[model.columns] == cause).any(axis=1))
+        if len(group) and f_test(*fit.wald(group), fit.df_resid)[0] < constants.BEYOND_DOUBT:
+            found.append(cause)
+    return found
 
 
 def _drivers(system: System, variables: np.ndarray) -> Iterator[dict[int, tuple[int, float]]]:

@@ -15,7 +15,7 @@ from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.screens import scores
 from causaldask.learners.pooled.terms import BACKGROUND, price
 
-MOST_VARIABLES = 36  # of one part
+FEW_VARIABLES = 12  # of a part that is quick to fit whole
 SWING = 2 * min(constants.BACKGROUND_STEPS)  # the steps over which errors are summed, to show slow swings
 Part = tuple[np.ndarray, int]  # its variables, and the number of links among them
 
@@ -53,15 +53,15 @@ def _swinging_together(
 
 
 def _parts(record: Record, baseline: Baseline, slow: dict[int, list[int]]) -> list[Part]:
-    """Of a set that is too large to fit, only the links in triangles are followed."""
+    """A false link closes a triangle, or doubles another. In a large set, only such links are followed."""
     links, parts = _apparent_links(record, baseline, slow), []
     for part in _connected(links):
         among = links[part][:, part]
-        if len(part) > MOST_VARIABLES:
-            linked = among + among.T
-            among = among * (linked @ linked > 0)
-        for core in _connected(among):
-            if len(core) <= MOST_VARIABLES and len(core) <= (count := int(among[core][:, core].sum())):
+        linked = among + among.T
+        suspects = among * ((linked @ linked > 0) + (linked > 1))
+        among = suspects if len(part) > FEW_VARIABLES else among
+        for core in _connected(among) if suspects.sum() else ():
+            if len(core) <= (count := int(among[core][:, core].sum())):
                 parts.append((part[core], count))
     return parts
 

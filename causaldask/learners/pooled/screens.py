@@ -38,7 +38,7 @@ class Screens:
             sample.gram.count >= FEWEST_SWINGS * steps and np.bincount(stretch.start).max() >= 2 * steps
         )
         for row, variable in enumerate(variables):
-            white[row], values = _innovations(sample, variable), stretch.values[variable]
+            white[row], values = innovations_of(sample, variable), stretch.values[variable]
             even[row] = terms.curves[variable, 0, :3] @ plain_curves(values, 1)
             means[row] = window_means(values, stretch.start, 1, steps)[terms.depth :] if has_swings else 0
         return cls(white, even, centred(means, sample.sampled))
@@ -97,7 +97,8 @@ def unit_variance(errors: np.ndarray) -> np.ndarray:
     return np.multiply(errors, scale, dtype=np.float32)
 
 
-def _innovations(sample: Sample, variable: int) -> np.ndarray:
+def innovations_of(sample: Sample, variable: int) -> np.ndarray:
+    """What its own past leaves, with variance one."""
     own = variable + sample.terms.variables * np.arange(min(sample.terms.depth, constants.USUAL_LAG + 1) + 1)
     scatter = sample.gram.block(own)
     return unit_variance(sample.errors(variable, own[1:], solve(scatter[1:, 1:], scatter[1:, 0])))

@@ -35,13 +35,13 @@ class SystemSearch:
         """The least that a link or a driver's effect must earn, so that the two compete on equal terms."""
         return float(np.log(2 * self.spectrum.counts.sum()))
 
-    def best(self, start: System) -> tuple[System, float]:
-        """The best system, and the fall in penalised deviance that measurement error and drivers bring."""
+    def best(self, start: System) -> tuple[System, System]:
+        """The best system, and the best without measurement error or drivers."""
         plain = self._improved(start.fitted(), noisy=False)
         bare = self._unlinked()
         # Series that hardly overlap have no joint spectrum.
         if not np.isfinite(plain.deviance + bare.deviance):
-            return plain, 0
+            return plain, plain
         best = min([plain, self._improved(plain, True), self._improved(bare, True)], key=self.cost)
         # A driver's work looks like links, so it is fitted before any, and same-step links come last.
         lagged = replace(self, prices=np.where(np.arange(self.prices.shape[2]) > 0, self.prices, np.inf))
@@ -54,19 +54,17 @@ class SystemSearch:
             if self.cost(trial) >= last:
                 break
             best, last = min(best, trial, key=self.cost), self.cost(trial)
-        beyond = best.states > self.size or (best.parameters[:, 0] == NOISE).any()
-        return best, self.cost(plain) - self.cost(best) if beyond else 0
+        return best, plain
 
     def cost(self, system: System) -> float:
-        noisy, drivers = (system.parameters[:, 0] == NOISE).any(), system.states - self.size
-        if min(map(len, reach(system, self.size)), default=3) < 3:
+        reached = [len(variables) for variables in reach(system, self.size)]
+        if min(reached, default=3) < 3:
             return np.inf  # a driver of two cannot be told from a link between them
-        return (
-            system.deviance
-            + self._penalties(system.parameters).sum()
-            + constants.NOISE_HYPOTHESIS * noisy
-            + self._schwarz * drivers
-        )
+        # A driver pays for its memory, unless it has passed a test that the links were not put to: four
+        # variables' correlations fit one driver alone only if their tetrads vanish (Spearman 1904).
+        paying = reached.count(3) if leaves_no_link(system, self.size) else len(reached)
+        noise = constants.NOISE_HYPOTHESIS * (system.parameters[:, 0] == NOISE).any()
+        return system.deviance + self._penalties(system.parameters).sum() + noise + self._schwarz * paying
 
     def _unlinked(self) -> System:
         own = np.arange(self.size)
@@ -143,6 +141,13 @@ def reach(system: System, size: int) -> Iterator[np.ndarray]:
     """For each hidden driver, the variables that it acts on."""
     _, effect, cause, _ = system.parameters.T
     return (np.unique(effect[(cause == driver) & (effect < size)]) for driver in range(size, system.states))
+
+
+def leaves_no_link(system: System, size: int) -> bool:
+    """Whether it has drivers, and no link among the variables of any."""
+    _, effect, cause, _ = system.parameters.T
+    among = (np.isin(effect, own) & np.isin(cause, own) & (effect != cause) for own in reach(system, size))
+    return system.states > size and not any(links.any() for links in among)
 
 
 def _rows(kind: int, effect: np.ndarray, cause: np.ndarray | int, lag: np.ndarray | int) -> np.ndarray:

@@ -1,0 +1,113 @@
+"""The links that are left among many variables once their hidden drivers are taken out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from causaldask.errors import InputError
+from causaldask.learners.pooled import constants
+from causaldask.learners.pooled.baseline import Baseline, fit_baseline
+from causaldask.learners.pooled.dispatch import AtOnce
+from causaldask.learners.pooled.factors import Factor, correlations, find_factors, without_factors
+from causaldask.learners.pooled.models import causes_in
+from causaldask.learners.pooled.opinion import Opinion, Tests
+from causaldask.learners.pooled.record import Record
+from causaldask.learners.pooled.sample import Sample
+from causaldask.learners.pooled.screens import innovations_of, unit_variance
+from causaldask.learners.pooled.sparse import SparseNetwork
+from causaldask.learners.pooled.terms import NO_TERMS
+
+
+def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | None:
+    """On the variables that the drivers reach; None unless their effects and links are fewer than before.
+
+    A recorded driver needs as many links as a hidden one has effects, so it is not taken for one.
+    """
+    sample, size, reach = record.sample, record.terms.variables, int(np.clip(record.terms.max_lag, 1, 6))
+    innovations = np.array([innovations_of(sample, variable) for variable in range(size)])
+    if not (factors := find_factors(innovations, reach)):
+        return None
+    stretch = without_factors(sample.stretch, factors, reach)
+    rest = Sample.of(stretch, replace(record.terms, extras=NO_TERMS)).for_searching()
+    dispatch = AtOnce(Record.of(rest, None, record.periods, record.assumptions))
+    try:
+        own = fit_baseline(dispatch)
+    except InputError:  # the drivers leave nothing
+        return None
+    opinion = _beyond_bias(SparseNetwork().opine(dispatch, own), factors, rest.gram.count)
+    drivers = tuple(filter(None, (_effects(sample, own, factor, innovations, reach) for factor in factors)))
+    driven = sorted(
+        set(np.flatnonzero(np.any([factor.weights for factor in factors], axis=0)).tolist()) & set(own.models)
+    )
+    opinion = _on_effects(opinion, driven, size)
+    if (
+        saved := _links_into(record, baseline, driven) - _found(opinion, record) - sum(map(len, drivers))
+    ) <= 0:
+        return None
+    # Schwarz's price of the parameters that are saved.
+    return replace(
+        opinion, drivers=drivers, evidence=dict.fromkeys(driven, saved * np.log(rest.gram.count) / 2)
+    )
+
+
+def _beyond_bias(opinion: Opinion, factors: list[Factor], count: int) -> Opinion:
+    """Two variables' noise is in the mean, so taking it out ties them by the root of their leverages."""
+    roots = np.sqrt([factor.leverage / (1 - factor.leverage) for factor in factors])
+    cause, effect = np.divmod(opinion.numbers, roots.shape[1])
+    shift = np.sqrt(count) * (roots[:, cause] * roots[:, effect]).sum(axis=0)
+
+    def discounted(tests: Tests) -> Tests:
+        z = np.where(tests.p_value > 1e-300, -ndtri(tests.p_value / 2), np.sqrt(count) * tests.size)
+        return Tests(2 * ndtr(-(z - shift).clip(0)), tests.size)
+
+    return replace(
+        opinion,
+        lagged=discounted(opinion.lagged),
+        same_step=opinion.same_step and discounted(opinion.same_step),
+    )
+
+
+def _on_effects(opinion: Opinion, effects: list[int], size: int) -> Opinion:
+    chosen = np.isin(opinion.numbers % size, effects)
+    return Opinion(
+        opinion.numbers[chosen],
+        opinion.lagged.only(chosen),
+        opinion.same_step and opinion.same_step.only(chosen),
+        np.intersect1d(opinion.covered, effects),
+        {effect: opinion.columns[effect] for effect in effects},
+    )
+
+
+def _links_into(record: Record, baseline: Baseline, effects: list[int]) -> float:
+    """A same-step link counts half at each end."""
+    lagged = sum(len(causes_in(record.terms, baseline.models[v])) for v in effects if v in baseline.models)
+    return lagged + np.count_nonzero(baseline.neighbours[effects]) / 2
+
+
+def _found(opinion: Opinion, record: Record) -> float:
+    assert opinion.same_step
+    cause, effect = np.divmod(opinion.numbers, record.terms.variables)
+    lagged, within = (
+        (own.p_value <= record.assumptions.level) & (cause != effect)
+        for own in (opinion.lagged, opinion.same_step)
+    )
+    return np.count_nonzero(lagged) + np.count_nonzero(within) / 2
+
+
+def _effects(
+    sample: Sample, own: Baseline, factor: Factor, innovations: np.ndarray, reach: int
+) -> dict[int, tuple[int, float]]:
+    """By variable that it drives directly: the lag, and the correlation with what the links leave."""
+    models = [model for model in own.models.values() if factor.weights[model.target]]
+    errors = np.array([unit_variance(sample.errors(m.target, m.columns, m.slopes)) for m in models]).reshape(
+        len(models), -1
+    )
+    by_delay = correlations(errors, factor.mean_of(innovations), reach)
+    delays = np.abs(by_delay).argmax(axis=1)
+    strengths = by_delay[np.arange(len(models)), delays]
+    direct = np.flatnonzero(np.count_nonzero(errors, axis=1) * strengths**2 > 2 * constants.PLAINLY)
+    first, sign = delays[direct].min(initial=2 * reach), np.sign(strengths[direct].sum()) or 1
+    return {models[at].target: (int(delays[at] - first), float(sign * strengths[at])) for at in direct}
