@@ -117,7 +117,9 @@ def history(dataset: xr.Dataset, periods: int) -> pd.DataFrame:
     groups = [pd.Index(starts).isin(times) for times in ranges]
     edge = _values(dataset, "edge")
     at = np.nonzero((edge | (ballots == YES).any(axis=(0, 1))) & ~np.eye(len(names), dtype=bool))
-    shares = np.stack([share_in_favour(np.concatenate(ballots[..., *at][:, group])) for group in groups])
+    shares = np.stack(
+        [share_in_favour(np.concatenate(ballots[:, :, at[0], at[1]][:, group])) for group in groups]
+    )
     # The ballots on a same-step link are cast for both of its directions.
     carried = (shares > 0.5).any(axis=0) & (_values(dataset, "reason")[at] != Reason.POINTS_THE_OTHER_WAY)
     shown = edge[at] | carried

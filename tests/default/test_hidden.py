@@ -43,6 +43,27 @@ def test_a_faint_slow_driver_is_reported_and_seldom_makes_an_edge(rows, count, s
     assert sum(not result.hidden.empty for result in results) >= 4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_white_driver_of_four_is_preferred_to_the_six_links_that_fit_as_well(seed):
+    hidden, *errors = noise(200 + seed, 3000, 7)
+    effects = [(1, 0), (1, 1), (-1, 2), (1, 1), (0, 0), (0, 0)]
+    result = cd.discover(
+        np.transpose(
+            [e + size * lagged(hidden, lag) for e, (size, lag) in zip(errors, effects, strict=True)]
+        ),
+        max_lag=3,
+    )
+    assert result.edges.empty and len(result.hidden) == 4
+
+
+def test_a_nonlinear_link_among_the_driven_variables_is_kept():
+    frame = driven(6000, 0.7, seed=26)
+    cause = lagged(frame["r"].to_numpy(), 1)
+    frame["s"] += red(0.1 * cause + 0.25 * np.abs(cause), 0.3)
+    result = discover(frame)
+    assert pairs(result.edges) == {("x", "y"), ("r", "s")} and not result.hidden.empty
+
+
 def test_a_true_link_among_the_driven_variables_is_kept():
     frame = driven(4000, 0.7, seed=22)
     frame["s"] -= red(0.4 * lagged(frame["r"].to_numpy(), 1), 0.3)

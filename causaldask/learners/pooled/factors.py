@@ -13,17 +13,21 @@ from causaldask.stats.least_squares import solve
 MOST_FACTORS, ROUNDS = 8, 4
 # Each variable's own noise is part of the mean. Among fewer, taking it out would fake links of over 1/8.
 FEWEST_DRIVEN = 8
+# A recorded variable is the driver if it leaves the others' mean under this many times as variable as that of
+# independent errors. Any other one of eight, with loadings of 0.6, leaves 2.6.
+EXPLAINED = 2.0
 
 
 class Factor(NamedTuple):
-    """By variable: the delay at which it follows the driver, and its weight in the mean; zero if it does not.
+    """By variable: its delay behind the driver, and its weight in the mean; zero if it is not driven.
 
-    leverage: its share of what the mean knows of the driver.
+    leverage: its share of what the mean knows of the driver. closeness: its correlation with the mean.
     """
 
     delays: np.ndarray
     weights: np.ndarray
     leverage: np.ndarray
+    closeness: np.ndarray
 
     def mean_of(self, values: np.ndarray) -> np.ndarray:
         """By step, of (variable, step) values that are each moved back by their delay."""
@@ -31,7 +35,11 @@ class Factor(NamedTuple):
         for delay in np.unique(self.delays[self.weights != 0]).tolist():
             weights = (self.weights * (self.delays == delay)).astype(values.dtype)
             mean += shifted(weights @ values, -delay)
-        return mean / (mean.std() or 1)
+        return mean
+
+    def coherence(self, errors: np.ndarray) -> float:
+        """The variance of their mean, as a multiple of what independent errors would give."""
+        return float(self.mean_of(errors).var() / max(self.weights**2 @ errors.var(axis=1), 1e-12))
 
 
 def shifted(series: np.ndarray, lag: int) -> np.ndarray:
@@ -41,17 +49,27 @@ def shifted(series: np.ndarray, lag: int) -> np.ndarray:
 
 def correlations(errors: np.ndarray, series: np.ndarray, reach: int) -> np.ndarray:
     """By (variable, delay from -reach to reach), of errors that have variance one and zeros for gaps."""
-    moved = np.array([shifted(series, delay) for delay in range(-reach, reach + 1)], errors.dtype)
+    moved = np.array([shifted(series, delay) for delay in range(-reach, reach + 1)], errors.dtype) / (
+        float(series.std()) or 1
+    )
     return errors @ moved.T / np.count_nonzero(errors, axis=1).clip(1)[:, None]
 
 
 def find_factors(innovations: np.ndarray, reach: int) -> list[Factor]:
-    """From what each variable's own past leaves, with variance one. Delays differ by `reach` at most."""
-    factors, left, known = list[Factor](), innovations.copy(), innovations != 0
-    while len(factors) < MOST_FACTORS and (factor := _strongest(left, reach)):
-        factors.append(factor)
-        left = without(left, known, [factor.mean_of(left)], range(-reach - 1, 2 * reach + 2))
-        left /= np.sqrt(np.square(left).sum(axis=1) / known.sum(axis=1).clip(1)).clip(0.1)[:, None]
+    """Those that are not recorded. From what each variable's own past leaves, with variance one."""
+    factors, left, known = list[Factor](), innovations, innovations != 0
+    lags = range(-reach - 1, 2 * reach + 2)
+    for _ in range(MOST_FACTORS):
+        if not (factor := _strongest(left, reach)):
+            break
+        # The variable that follows the mean most closely may be the driver itself.
+        rest = without(left, known, [left[np.argmax(factor.closeness)]], lags)
+        if factor.coherence(rest) > EXPLAINED:
+            factors.append(factor)
+            rest = without(left, known, [factor.mean_of(left)], lags)
+        left = rest / np.sqrt(np.square(rest).sum(axis=1) / known.sum(axis=1).clip(1)).clip(0.1)[
+            :, None
+        ].astype(rest.dtype)
     return factors
 
 
@@ -63,12 +81,12 @@ def _strongest(errors: np.ndarray, reach: int) -> Factor | None:
     for _ in range(ROUNDS):
         by_delay = correlations(errors, mean, reach)
         best = np.abs(by_delay).argmax(axis=1)
-        loadings = by_delay[np.arange(size), best].clip(-0.9, 0.9)
+        closeness, loadings = np.abs(by_delay).max(axis=1), by_delay[np.arange(size), best].clip(-0.9, 0.9)
         loadings *= counts * loadings**2 > constants.PLAINLY
         weights = loadings / (1 - loadings**2)
         if not (known := weights @ loadings):
             return None
-        factor = Factor(best - reach, weights, weights * loadings / known)
+        factor = Factor(best - reach, weights, weights * loadings / known, closeness)
         mean = factor.mean_of(errors)
     return factor if 1 / (factor.leverage @ factor.leverage) >= FEWEST_DRIVEN else None
 

@@ -115,7 +115,7 @@ class Opinion:
         found_nothing[self.covered] = 1
 
         def widened(tests: Tests) -> Tests:
-            wide = Tests(found_nothing[pairs.effect], np.full(len(pairs), np.nan, np.float32))
+            wide = Tests(found_nothing[pairs.effect], (1 - found_nothing).astype(np.float32)[pairs.effect])
             wide.p_value[own], wide.size[own] = tests
             return wide
 

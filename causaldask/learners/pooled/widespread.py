@@ -20,12 +20,12 @@ from causaldask.learners.pooled.screens import innovations_of, unit_variance
 from causaldask.learners.pooled.sparse import SparseNetwork
 from causaldask.learners.pooled.terms import NO_TERMS
 
+# Into each variable, that a search takes by chance: lagged, and half of those within the step.
+CHANCE_LINKS = 1.5 * 0.05 * constants.SEARCH_REACH
+
 
 def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | None:
-    """On the variables that the drivers reach; None unless their effects and links are fewer than before.
-
-    A recorded driver needs as many links as a hidden one has effects, so it is not taken for one.
-    """
+    """On the variables that the drivers reach; None unless their effects and links are far fewer."""
     sample, size, reach = record.sample, record.terms.variables, int(np.clip(record.terms.max_lag, 1, 6))
     innovations = np.array([innovations_of(sample, variable) for variable in range(size)])
     if not (factors := find_factors(innovations, reach)):
@@ -43,9 +43,8 @@ def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | Non
         set(np.flatnonzero(np.any([factor.weights for factor in factors], axis=0)).tolist()) & set(own.models)
     )
     opinion = _on_effects(opinion, driven, size)
-    if (
-        saved := _links_into(record, baseline, driven) - _found(opinion, record) - sum(map(len, drivers))
-    ) <= 0:
+    saved = _links_into(record, baseline, driven) - _found(opinion, record) - sum(map(len, drivers))
+    if saved <= CHANCE_LINKS * len(driven):
         return None
     # Schwarz's price of the parameters that are saved.
     return replace(
