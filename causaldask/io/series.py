@@ -103,12 +103,18 @@ class Series:
         first = self.members[span.member].first
         return first + int(span.start), first + int(span.stop)
 
+    @cached_property
+    def _in_one_source(self) -> tuple[bool, ...]:
+        """By member: its first source has all variables, in order."""
+        everyone = tuple(range(len(self.names)))
+        return tuple(member.tracks[0].columns == everyone for member in self.members)
+
     def read(self, span: Span) -> np.ndarray:
         """A new C-ordered float64 array, with NaN for absent steps."""
         tracks, (start, stop) = self.members[span.member].tracks, self._positions(span)
         if start >= stop:
             return np.empty((0, len(self.names)))
-        if tracks[0].columns == tuple(range(len(self.names))):
+        if self._in_one_source[span.member]:
             return tracks[0].source.read(start, stop)
         values = np.full((stop - start, len(self.names)), np.nan)
         for source, columns in tracks:

@@ -171,7 +171,7 @@ def _stow(folder: Path, bands: list[Band], span: Span, values: np.ndarray) -> _T
     first = bands[0].start
     with np.errstate(over="ignore"):
         narrow = values.astype(np.float32)
-    if ((narrow == values) | np.isnan(narrow)).all():
+    if (same := narrow == values).all() or (same | np.isnan(narrow)).all():
         values = narrow
     path = folder / f"{first}-{span.member}-{span.start}"
     with path.open("wb") as file:
