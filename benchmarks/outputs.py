@@ -30,7 +30,7 @@ def measure(quick: bool = False) -> list[Figure]:
             rows.append(Figure(f"load, {size}", f"{taken:.3g} s"))
             if variables <= 50 and not quick:
                 rows.append(_beside_tigramite(result, folder / "figure.png", size))
-    return [*rows, *_comparing(6 if quick else 120), _of_many(3 if quick else 500)]
+    return [*rows, *_comparing(6 if quick else 300), _of_many(3 if quick else 500)]
 
 
 def _result(variables: int) -> cd.Result:

@@ -18,7 +18,7 @@ PARTITION_ROWS = 100
 
 def measure(quick: bool = False) -> list[Figure]:
     with cd.cluster(workers=2), tempfile.TemporaryDirectory() as folder:
-        shape = {"variables": 4, "rows": 500} if quick else {"variables": 300, "rows": 20_000}
+        shape = {"variables": 4, "rows": 500} if quick else {"variables": 1000, "rows": 20_000}
         path = cd.simulate("var", Path(folder, "data.zarr"), **shape).data
         job = "`discover`, {variables} x {rows:,}".format(**shape)
         warm_up = partial(cd.discover, path, max_lag=3, variables=["x1", "x2", "x3", "x4"])

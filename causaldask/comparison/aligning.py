@@ -14,6 +14,18 @@ from causaldask.discovery.result import Result
 from causaldask.discovery.tables import signs
 
 LINK = ["cause", "effect", "lag"]
+NEEDED = (
+    "cause",
+    "lag",
+    "edge",
+    "link",
+    "undirected",
+    "signed",
+    "score",
+    "link_strength",
+    "link_low",
+    "link_high",
+)
 NO_LINK = 9  # in place of a sign
 MEANINGS = {
     "kept": "the graph has the link",
@@ -63,7 +75,7 @@ def _all_links(datasets: list[xr.Dataset]) -> pd.DataFrame:
 
 
 def _evidence(result: Result, links: pd.DataFrame, tolerance: int) -> dict[str, np.ndarray]:
-    arrays = {name: variable.values for name, variable in result.dataset.variables.items()}
+    arrays = {name: result.dataset.variables[name].values for name in NEEDED}
     position = {name: at for at, name in enumerate(arrays["cause"])}
     cause, effect = (
         np.array([position.get(name, -1) for name in links[end].tolist()], int) for end in ("cause", "effect")

@@ -119,6 +119,23 @@ def test_a_hidden_driver_of_all_makes_next_to_no_edge(memory, longest, gaps):
     assert (lags == delays).mean() > (0.9 if memory < 0.9 else 0.5)
 
 
+def test_a_faint_slow_driver_of_all_makes_next_to_no_edge():
+    driver = 0.5 * red(noise(10, 1200, 1)[0], 0.96) * np.sqrt(1 - 0.96**2)
+    result = cd.discover(linked(1200, 11, pushes_of(driver, [0] * SIZE)), max_lag=3)
+    assert errors(result) <= 4 and len(result.hidden) > SIZE / 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"), [(20_000, {}), (5000, {"season": "JJA"}), (2000, {"targets": "v1,v3,v4"})]
+)
+def test_a_driver_of_all_is_found_in_a_long_record_a_season_or_for_a_few_targets(rows, options):
+    pushes = pushes_of(red(noise(12, rows, 1)[0], 0.5), np.arange(SIZE) % 35 // 34 * 3)
+    frame = linked(rows, 13, pushes).set_axis(pd.date_range("1850", periods=rows))
+    result = cd.discover(frame, max_lag=3, **options)
+    asked = {link for link in LINKS if link[1] in options.get("targets", link[1]).split(",")}
+    assert errors(result, asked) <= 4 and not result.hidden.empty
+
+
 def test_each_half_may_have_a_driver_of_its_own():
     first, pushes = (
         np.arange(SIZE)[:, None] < SIZE // 2 + 1,

@@ -12,6 +12,7 @@ from causaldask.ensemble.default.audit import audit
 from causaldask.ensemble.default.ballots import Audited, FittedEffects, cast
 from causaldask.ensemble.default.decision import Decision
 from causaldask.ensemble.default.vote import Electorate
+from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, fit_baseline
 from causaldask.learners.pooled.directions import weigh_directions
 from causaldask.learners.pooled.dispatch import Dispatch, Pending
@@ -69,6 +70,12 @@ def _linked_within(record: Record, baseline: Baseline, *opinions: Opinion) -> li
         assumptions.required_at[*pairs.at, 0],
     )
     linked = (assumptions.same_step[pairs.at] | known | known[pairs.reverse]) & fitted
+    for own in opinions:  # one that outweighs all others at both ends may have settled it
+        if own.same_step and (
+            sure := [v for v, evidence in own.evidence.items() if evidence > -np.log(constants.OCCAMS_WINDOW)]
+        ):
+            denied = np.isin(pairs.numbers, own.numbers[own.same_step.p_value > assumptions.alpha])
+            linked &= ~(denied & np.isin(pairs.at, sure).all(axis=0)) | known | known[pairs.reverse]
     return [pairs[at] for at in np.flatnonzero(linked & (pairs.cause < pairs.effect))]
 
 

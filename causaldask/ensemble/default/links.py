@@ -14,6 +14,9 @@ from causaldask.learners.pooled.pairs import Pair
 from causaldask.stats.fdr import adjusted
 from causaldask.stats.least_squares import f_test, partial_correlation, t_test
 
+# Of a cause, once the effect's own past is given. That past takes out the slowest swings of its causes.
+LONGEST_MEMORY = 0.8
+
 
 def claims_of(electorate: Electorate, decision: Decision) -> dict[Pair, Claim]:
     """The kept links that a learner measured itself, and that the regression does not show."""
@@ -112,8 +115,15 @@ def _passed_over(electorate: Electorate) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _interval(electorate: Electorate, strength: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of 95%, on Fisher's scale."""
+    """Of 95%, on Fisher's scale.
+
+    A strength grows with its cause's variance, which is known less well the longer the cause remembers: by
+    the sum of its squared autocorrelations (Bartlett 1946).
+    """
+    memory = (1 - electorate.unit_root / electorate.record.gram.count).clip(-LONGEST_MEMORY, LONGEST_MEMORY)
+    slowness = (memory**2 / (1 - memory**2))[electorate.pairs.cause, None]
     centre, reach = np.arctanh(strength.clip(-1 + 1e-7, 1 - 1e-7)), np.empty_like(strength)
     reach[:, 0], reach[:, 1:] = electorate.tail_inflation, electorate.inflation[:, None]
+    reach[:, 1:] += slowness * strength[:, 1:] ** 2
     reach = np.sqrt(reach / electorate.shared_df[:, None]) * float(ndtri(0.975))
     return np.tanh(centre - reach), np.tanh(centre + reach)

@@ -10,7 +10,9 @@ from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.stats.least_squares import solve
 
-MOST_FACTORS, ROUNDS = 8, 4
+MOST_FACTORS = 8
+# The chi-square by which a variable joins the mean, round by round: the first means are poor measures.
+BARS = (constants.NOTABLE, constants.TERM_COST, *[constants.PLAINLY] * 3)
 # Each variable's own noise is part of the mean. Among fewer, taking it out would fake links of over 1/8.
 FEWEST_DRIVEN = 8
 # A recorded variable is the driver if it leaves the others' mean under this many times as variable as that of
@@ -63,10 +65,10 @@ def find_factors(innovations: np.ndarray, reach: int) -> list[Factor]:
         if not (factor := _strongest(left, reach)):
             break
         # The variable that follows the mean most closely may be the driver itself.
-        rest = without(left, known, [left[np.argmax(factor.closeness)]], lags)
+        rest = _regressed(left, known, _lagged([left[np.argmax(factor.closeness)]], lags))[0]
         if factor.coherence(rest) > EXPLAINED:
             factors.append(factor)
-            rest = without(left, known, [factor.mean_of(left)], lags)
+            rest = _regressed(left, known, _lagged([factor.mean_of(left)], lags))[0]
         left = rest / np.sqrt(np.square(rest).sum(axis=1) / known.sum(axis=1).clip(1)).clip(0.1)[
             :, None
         ].astype(rest.dtype)
@@ -76,13 +78,15 @@ def find_factors(innovations: np.ndarray, reach: int) -> list[Factor]:
 def _strongest(errors: np.ndarray, reach: int) -> Factor | None:
     """In turn: each variable's best delay behind the mean, and the mean of the variables so aligned."""
     size, counts = len(errors), np.count_nonzero(errors, axis=1)
-    some = errors[:: size // 64 + 1]
-    mean = some[np.argmax(np.square(some @ errors.T).sum(axis=1))]
-    for _ in range(ROUNDS):
+    some = np.arange(0, size, size // 64 + 1)
+    first = some[np.argmax(np.square(errors[some] @ errors.T).sum(axis=1))]
+    mean = errors[first]
+    for number, bar in enumerate(BARS):
         by_delay = correlations(errors, mean, reach)
+        by_delay[first] *= number > 0
         best = np.abs(by_delay).argmax(axis=1)
         closeness, loadings = np.abs(by_delay).max(axis=1), by_delay[np.arange(size), best].clip(-0.9, 0.9)
-        loadings *= counts * loadings**2 > constants.PLAINLY
+        loadings *= counts * loadings**2 > bar
         weights = loadings / (1 - loadings**2)
         if not (known := weights @ loadings):
             return None
@@ -91,22 +95,41 @@ def _strongest(errors: np.ndarray, reach: int) -> Factor | None:
     return factor if 1 / (factor.leverage @ factor.leverage) >= FEWEST_DRIVEN else None
 
 
-def without(values: np.ndarray, known: np.ndarray, means: list[np.ndarray], lags: range) -> np.ndarray:
-    """What these lags of the means leave of the (variable, step) values; zero where not `known`."""
-    drivers = np.array([shifted(mean, lag) for mean in means for lag in lags], values.dtype)
-    left, share = values * known, known.mean(axis=1, dtype=values.dtype).clip(0.05)
-    # All variables share the Gram of all steps, so those with gaps need a few goes.
-    for _ in range(1 if known.all() else 3):
-        slopes = solve((drivers @ drivers.T).astype(float), drivers @ left.T) / share
-        left -= (slopes.T.astype(values.dtype) @ drivers) * known
-    return left
+def _lagged(means: list[np.ndarray], lags: range) -> np.ndarray:
+    return np.array([shifted(mean, lag) for mean in means for lag in lags])
+
+
+def _regressed(values: np.ndarray, known: np.ndarray, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What the drivers leave of (variable, step) values, with zero where not `known`; and the slopes."""
+    left, steps, slopes = (
+        values * known,
+        known.any(axis=0),
+        np.zeros((len(values), len(drivers)), values.dtype),
+    )
+    drivers = (drivers * steps).astype(values.dtype)
+    # The variables share one Gram, so those with gaps of their own need a few goes.
+    share = (known.sum(axis=1) / steps.sum()).clip(0.05)
+    for _ in range(1 if (share == 1).all() else 3):
+        more = (solve((drivers @ drivers.T).astype(float), drivers @ left.T) / share).T.astype(values.dtype)
+        left -= (more @ drivers) * known
+        slopes += more
+    return left, slopes
 
 
 def without_factors(stretch: Stretch, factors: list[Factor], reach: int) -> Stretch:
-    """Links among the variables hold in what is left, since each has lost all that the drivers did to it."""
-    known = ~stretch.missing
-    means = [factor.mean_of(stretch.values) for factor in factors]
-    left = without(stretch.values, known, means, range(-2 * reach - 1, 4 * reach + 4))
+    """Links among the variables hold in what is left, since each has lost all that the drivers did to it.
+
+    The means take some of the variables' own noise with them, which would leave their weighted sum exactly
+    zero. So as much is put back, from other times.
+    """
+    known, lags, steps = ~stretch.missing, range(-2 * reach - 1, 4 * reach + 4), len(stretch.time)
+    left, slopes = _regressed(
+        stretch.values, known, _lagged([own.mean_of(stretch.values) for own in factors], lags)
+    )
+    elsewhen = np.array(
+        [np.roll(row, steps // 4 + number * steps // (2 * len(left))) for number, row in enumerate(left)]
+    )
+    left += slopes @ _lagged([own.mean_of(elsewhen) for own in factors], lags) * known
     squares = np.square(left).sum(axis=1).clip(1e-300)
     memory = np.einsum("vs,vs->v", left[:, 1:], left[:, :-1]) / squares
     left /= np.sqrt(squares / known.sum(axis=1).clip(1))[:, None]

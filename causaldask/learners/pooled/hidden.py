@@ -51,8 +51,15 @@ class HiddenDrivers:
 
 
 def _of_many(record: Record, baseline: Baseline, parts: list[Part]) -> Opinion:
-    is_large = any(len(variables) > MANY_VARIABLES for variables, _ in parts)
-    return (is_large and opinion_without_factors(record, baseline)) or _silent(record, baseline)
+    # With only some targets, the graph cannot show how far a driver reaches.
+    sizes = (
+        [len(variables) for variables, _ in parts]
+        if record.assumptions.wanted.all()
+        else [len(baseline.models)]
+    )
+    return (max(sizes, default=0) > MANY_VARIABLES and opinion_without_factors(record, baseline)) or _silent(
+        record, baseline
+    )
 
 
 def _silent(record: Record, baseline: Baseline) -> Opinion:

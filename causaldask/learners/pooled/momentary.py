@@ -9,6 +9,7 @@ import numpy as np
 from causaldask.learners.pooled.record import Record
 from causaldask.stats.least_squares import NEGLIGIBLE, Regression, invert
 
+OF_THE_CAUSE = 12  # its strongest conditions are given. Only a hidden driver of many makes more
 Test = tuple[int, tuple[int, ...]]  # a column, and the same-step neighbours that are given
 
 
@@ -62,7 +63,7 @@ def _conditions_of(
     record: Record, conditions: Mapping[int, Sequence[int]], target: int, column: int
 ) -> list[int]:
     size, width = record.terms.variables, record.terms.linear
-    shifted = (c + column - column % size for c in conditions.get(column % size, ()))
+    shifted = (c + column - column % size for c in conditions.get(column % size, [])[:OF_THE_CAUSE])
     return [c for c in dict.fromkeys([*conditions[target], *shifted]) if c != column and c < width]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,19 +19,21 @@ from causaldask.learners.pooled.record import Record
 from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.screens import innovations_of, unit_variance
 from causaldask.learners.pooled.sparse import SparseNetwork
+from causaldask.learners.pooled.stretch import Stretch
 from causaldask.learners.pooled.terms import NO_TERMS
 
-# Into each variable, that a search takes by chance: lagged, and half of those within the step.
-CHANCE_LINKS = 1.5 * 0.05 * constants.SEARCH_REACH
+BLOCK_STEPS = 256
 
 
 def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | None:
-    """On the variables that the drivers reach; None unless their effects and links are far fewer."""
+    """On the variables that the drivers reach; None unless their effects and links are fewer."""
     sample, size, reach = record.sample, record.terms.variables, int(np.clip(record.terms.max_lag, 1, 6))
     innovations = np.array([innovations_of(sample, variable) for variable in range(size)])
     if not (factors := find_factors(innovations, reach)):
         return None
-    stretch = without_factors(sample.stretch, factors, reach)
+    stretch = _no_longer_than_helps(
+        without_factors(sample.stretch, factors, reach), factors, sample.gram.count
+    )
     rest = Sample.of(stretch, replace(record.terms, extras=NO_TERMS)).for_searching()
     dispatch = AtOnce(Record.of(rest, None, record.periods, record.assumptions))
     try:
@@ -38,13 +41,15 @@ def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | Non
     except InputError:  # the drivers leave nothing
         return None
     opinion = _beyond_bias(SparseNetwork().opine(dispatch, own), factors, rest.gram.count)
-    drivers = tuple(filter(None, (_effects(sample, own, factor, innovations, reach) for factor in factors)))
+    drivers = tuple(_drivers(sample, own, factors, reach))
     driven = sorted(
         set(np.flatnonzero(np.any([factor.weights for factor in factors], axis=0)).tolist()) & set(own.models)
     )
     opinion = _on_effects(opinion, driven, size)
-    saved = _links_into(record, baseline, driven) - _found(opinion, record) - sum(map(len, drivers))
-    if saved <= CHANCE_LINKS * len(driven):
+    asked = [variable for variable in driven if record.assumptions.wanted[variable]]
+    effects = sum(variable in driver for variable in asked for driver in drivers)
+    saved = _links_into(record, baseline, asked) - _found(_on_effects(opinion, asked, size), record) - effects
+    if saved <= 0:
         return None
     # Schwarz's price of the parameters that are saved.
     return replace(
@@ -52,15 +57,26 @@ def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | Non
     )
 
 
+def _no_longer_than_helps(stretch: Stretch, factors: list[Factor], count: int) -> Stretch:
+    """Blocks from all over it. On more, the search would take the ties of `_beyond_bias` for links."""
+    tie = max(factor.leverage @ factor.leverage for factor in factors)
+    share = min(constants.NOTABLE / tie**2 / count, 1)
+    blocks = np.arange(len(stretch.time)) // BLOCK_STEPS
+    return replace(stretch, partition=np.where(blocks * share % 1 < share, stretch.partition, -1))
+
+
 def _beyond_bias(opinion: Opinion, factors: list[Factor], count: int) -> Opinion:
-    """Two variables' noise is in the mean, so taking it out ties them by the root of their leverages."""
+    """Two variables' noise is in the mean, so taking it out may tie them by the root of their leverages.
+
+    That adds to the variance of each test.
+    """
     roots = np.sqrt([factor.leverage / (1 - factor.leverage) for factor in factors])
     cause, effect = np.divmod(opinion.numbers, roots.shape[1])
-    shift = np.sqrt(count) * (roots[:, cause] * roots[:, effect]).sum(axis=0)
+    spread = np.sqrt(1 + count * (roots[:, cause] * roots[:, effect]).sum(axis=0) ** 2)
 
     def discounted(tests: Tests) -> Tests:
         z = np.where(tests.p_value > 1e-300, -ndtri(tests.p_value / 2), np.sqrt(count) * tests.size)
-        return Tests(2 * ndtr(-(z - shift).clip(0)), tests.size)
+        return Tests(2 * ndtr(-z / spread), tests.size)
 
     return replace(
         opinion,
@@ -96,17 +112,19 @@ def _found(opinion: Opinion, record: Record) -> float:
     return np.count_nonzero(lagged) + np.count_nonzero(within) / 2
 
 
-def _effects(
-    sample: Sample, own: Baseline, factor: Factor, innovations: np.ndarray, reach: int
-) -> dict[int, tuple[int, float]]:
-    """By variable that it drives directly: the lag, and the correlation with what the links leave."""
-    models = [model for model in own.models.values() if factor.weights[model.target]]
-    errors = np.array([unit_variance(sample.errors(m.target, m.columns, m.slopes)) for m in models]).reshape(
-        len(models), -1
-    )
-    by_delay = correlations(errors, factor.mean_of(innovations), reach)
-    delays = np.abs(by_delay).argmax(axis=1)
-    strengths = by_delay[np.arange(len(models)), delays]
-    direct = np.flatnonzero(np.count_nonzero(errors, axis=1) * strengths**2 > 2 * constants.PLAINLY)
-    first, sign = delays[direct].min(initial=2 * reach), np.sign(strengths[direct].sum()) or 1
-    return {models[at].target: (int(delays[at] - first), float(sign * strengths[at])) for at in direct}
+def _drivers(
+    sample: Sample, own: Baseline, factors: list[Factor], reach: int
+) -> Iterator[dict[int, tuple[int, float]]]:
+    """For each, by variable that it drives directly: the lag, and the correlation with its errors."""
+    errors = np.zeros((sample.terms.variables, len(sample.sampled)), np.float32)
+    for target, model in own.models.items():
+        errors[target] = unit_variance(sample.errors(target, model.columns, model.slopes))
+    for factor in factors:
+        by_delay = correlations(errors, factor.mean_of(errors), reach)
+        delays = np.abs(by_delay).argmax(axis=1)
+        strengths = by_delay[np.arange(len(errors)), delays]
+        if len(
+            direct := np.flatnonzero(np.count_nonzero(errors, axis=1) * strengths**2 > 2 * constants.PLAINLY)
+        ):
+            first, sign = delays[direct].min(), np.sign(strengths[direct].sum()) or 1
+            yield {v: (int(delays[v] - first), float(sign * strengths[v])) for v in direct.tolist()}
