@@ -9,7 +9,7 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from causaldask.comparison.sources import Entrant
-from causaldask.discovery.methods import choose_method
+from causaldask.discovery.methods.choice import choose_method
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.result import Result
 from causaldask.discovery.study import build

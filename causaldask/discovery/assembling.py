@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from causaldask.discovery.labelling import Labels
-from causaldask.discovery.methods import METHODS
+from causaldask.discovery.methods.choice import METHODS
 from causaldask.discovery.options import AssembleOptions, DiscoverOptions, VoteOptions
 from causaldask.discovery.result import Result
 from causaldask.discovery.study import labelled

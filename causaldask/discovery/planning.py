@@ -11,7 +11,7 @@ import psutil
 from dask.system import CPU_COUNT
 
 from causaldask.discovery import trials
-from causaldask.discovery.methods import choose_method
+from causaldask.discovery.methods.choice import choose_method
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.study import build
 from causaldask.execution import layout

@@ -10,7 +10,8 @@ from typing import Any
 from dask.delayed import Delayed
 
 from causaldask.discovery.labelling import Labels, label
-from causaldask.discovery.methods import Method, choose_method
+from causaldask.discovery.methods.base import Method
+from causaldask.discovery.methods.choice import choose_method
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.result import Result
 from causaldask.ensemble.conclusion import Conclusion

@@ -9,7 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from causaldask.discovery.methods import OTHER_TASKS, Method, Shape, choose_method
+from causaldask.discovery.methods.base import OTHER_TASKS, Method, Shape
+from causaldask.discovery.methods.choice import choose_method
 from causaldask.discovery.options import DiscoverOptions
 from causaldask.discovery.study import build
 from causaldask.errors import InputError

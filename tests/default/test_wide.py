@@ -8,7 +8,7 @@ import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.ensemble.default import gathering, spreading
+from causaldask.ensemble.default import multiplying, spreading
 from causaldask.learners.pooled import baseline
 from causaldask.stats import toeplitz
 from tests.core.support import counting
@@ -95,10 +95,18 @@ def test_arrays_that_are_made_as_they_are_read_save_and_pickle(
     assert few.dataset["link"].sel(cause="v0", effect="v1").values.tolist() == [False, False, True, False]
 
 
+@pytest.mark.parametrize("rows", [800, 70_000])
+def test_whole_groups_of_targets_may_be_empty(rows, monkeypatch):
+    monkeypatch.setattr(multiplying, "TASK_PRODUCTS", 2**22)
+    frame = linked(rows, 14)
+    frame.iloc[:, 36:] = frame.iloc[:, [0]].to_numpy()
+    assert errors(cd.discover(frame, max_lag=3), {link for link in LINKS if int(link[0][1:]) < 36}) <= 2
+
+
 def test_sharing_a_batch_out_and_storing_it_change_nothing(monkeypatch, tmp_path):
     frame = linked(62_000, 2)
     alone = cd.discover(frame, max_lag=3)
-    monkeypatch.setattr(gathering, "TASK_PRODUCTS", 2**22)
+    monkeypatch.setattr(multiplying, "TASK_PRODUCTS", 2**22)
     with counting() as work:
         shared = cd.discover(frame, max_lag=3, store=tmp_path / "store")
     assert work.tasks["moments"] > 30 and errors(alone) <= 2

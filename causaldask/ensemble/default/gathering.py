@@ -17,8 +17,9 @@ from causaldask.ensemble.ballot import identity
 from causaldask.ensemble.default import batches
 from causaldask.ensemble.default.batches import Batch
 from causaldask.ensemble.default.moments import BatchMoments
+from causaldask.ensemble.default.multiplying import moments_of, sample_of
 from causaldask.ensemble.default.sharing import AsTasks, on_group, target_groups
-from causaldask.ensemble.default.statistics import Account, Cuts, Statistics, sample_of
+from causaldask.ensemble.default.statistics import Account, Cuts, Statistics
 from causaldask.ensemble.default.survey import (
     Measurement,
     Proposal,
@@ -38,15 +39,13 @@ from causaldask.execution.reading import Reader
 from causaldask.io.series import Series
 from causaldask.learners.base import Learner
 from causaldask.learners.pooled.assumptions import LinkAssumptions
-from causaldask.learners.pooled.pool import runs_of
 from causaldask.learners.pooled.proposals import propose
-from causaldask.learners.pooled.sample import Sample, lag_products
+from causaldask.learners.pooled.sample import Sample
 from causaldask.learners.pooled.screens import look_at_pairs
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Preprocessor
 
-TASK_PRODUCTS = 2**30  # rows times variables squared: with the usual lags, a sixth of a second
 # Clean rows, which of their pieces, and its partition; None for all.
 Piece = tuple[Node, int | None, int | None]
 
@@ -88,21 +87,12 @@ def gather(
         settings=graph.store and ([_timing(series, batch) for batch in sources], scope),
         keep=Keep(Survey, "survey"),
     )
-    sample = sample_of(graph, survey, cuts, size)
-    screens = look_at_pairs(AsTasks(graph, sample, target_groups(size), keyed=True))
-    assumptions = graph.task("screen", _assumptions, survey, asked, settings=())
-    proposals = [
-        graph.task(
-            "propose",
-            partial(on_group, _propose, group),
-            *(sample, *screens, assumptions),
-            settings=group,
-            keep=Keep(Proposal, f"terms/{index}"),
-        )
-        for index, group in enumerate(target_groups(size))
-    ]
+    sample = sample_of(graph, survey, cuts.surveyed, size)
+    proposals = _proposals(
+        graph, sample, graph.task("screen", _assumptions, survey, asked, settings=()), size
+    )
     design = graph.task("design", partial(Measurement.of, is_long), survey, *proposals, settings=is_long)
-    if len(cut) > batches.SURVEYED:
+    if len(cut) > batches.SURVEYED:  # fewer are as quickly read again, should a job be lost
         graph.stage([fitted, design])
 
     # Reads wait for the design, or they would fill the memory while it is being made.
@@ -112,15 +102,7 @@ def gather(
         cleaned = graph.task(
             "clean", partial(_clean, batch), *inputs, settings=graph.store and _timing(series, batch)
         )
-        keep = Keep(BatchMoments, f"moments/{index}")
-        groups = target_groups(size, sum(batch.pieces) * size**2 // TASK_PRODUCTS or 1)
-        shared = AsTasks(graph, design, groups, keyed=True)
-        strips = (
-            [shared.by_target("moments", _strips, cleaned, join=_joined_strips)] if len(groups) > 1 else []
-        )
-        moments[index] = graph.task(
-            "moments", BatchMoments.measure, design, cleaned, *strips, settings=(), keep=keep
-        )
+        moments[index] = moments_of(graph, design, cleaned, sum(batch.pieces), size, f"moments/{index}")
         pieces += [(cleaned, piece, number) for piece, number in enumerate(numbers[index]) if number >= 0]
     if not is_long:
         whole = graph.task("clean", _surveyed, survey, settings=())
@@ -148,6 +130,21 @@ def gather(
     account = graph.task("account", lambda lines, _: lines, account, fitted)
     cuts = replace(cuts, heard=[number for *_, number in pieces] if outside else [])
     return Statistics(survey, sample, design, account, moments, testimonies), cuts
+
+
+def _proposals(graph: Graph, sample: Node, assumptions: Node, variables: int) -> list[Node]:
+    groups = target_groups(variables)
+    inputs = sample, *look_at_pairs(AsTasks(graph, sample, groups, keyed=True)), assumptions
+    return [
+        graph.task(
+            "propose",
+            partial(on_group, _propose, group),
+            *inputs,
+            settings=group,
+            keep=Keep(Proposal, f"terms/{index}"),
+        )
+        for index, group in enumerate(groups)
+    ]
 
 
 def _hear(
@@ -192,16 +189,6 @@ def _clean(
     batch: Batch, series: Series, fitted: Preprocessor, design: Measurement, raw: np.ndarray
 ) -> tuple[Stretch, Cleaning]:
     return clean_stretch(batch, design.used, design.terms.depth, series, fitted, raw)
-
-
-def _strips(design: Measurement, variables: range, cleaned: tuple[Stretch, Cleaning]) -> list[np.ndarray]:
-    return [
-        lag_products(part, design.terms.depth, variables) for _, part in runs_of(cleaned[0], design.terms)
-    ]
-
-
-def _joined_strips(*groups: list[np.ndarray]) -> list[np.ndarray]:
-    return [np.concatenate(strip) for strip in zip(*groups, strict=True)]
 
 
 def _surveyed(survey: Survey) -> tuple[Stretch, Cleaning]:

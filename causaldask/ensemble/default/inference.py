@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,22 +33,14 @@ def deliberate(
     baseline = fit_baseline(dispatch)
     opinions = [learner.opine(dispatch, baseline) for learner in learners.values()]
     audited = dispatch.by_target("audit", _audit, baseline, *opinions, join=Audited.joined)
-    directions = weigh_directions(
-        dispatch, baseline, dispatch.once("orient", _linked_within, baseline, *opinions)
-    )
-    ballots = [
-        dispatch.total(
-            f"data-vote-{name}",
-            [
-                dispatch.once(f"learn-{name}", partial(cast, period=period), opinion, audited)
-                for period in range(periods)
-            ],
-        )
-        for name, opinion in zip(learners, opinions, strict=True)
-    ]
-    vote = partial(
-        _vote, sees_curves=[learner.nonlinear for learner in learners.values()], heuristic=heuristic
-    )
+    linked = dispatch.once("orient", _linked_within, baseline, *opinions)
+    directions, ballots = weigh_directions(dispatch, baseline, linked), []
+    for name, opinion in zip(learners, opinions, strict=True):
+        polls = (partial(cast, period=period) for period in range(periods))
+        by_period = [dispatch.once(f"learn-{name}", poll, opinion, audited) for poll in polls]
+        ballots.append(dispatch.total(f"data-vote-{name}", by_period))
+    sees_curves = [learner.nonlinear for learner in learners.values()]
+    vote = partial(_vote, sees_curves=sees_curves, heuristic=heuristic)
     return dispatch.once("algorithm-vote", vote, baseline, audited, directions, *opinions, *ballots)
 
 
@@ -65,18 +57,25 @@ def _linked_within(record: Record, baseline: Baseline, *opinions: Opinion) -> li
     found = [own.numbers[own.same_step.p_value <= assumptions.level] for own in opinions if own.same_step]
     mutual = (np.intersect1d(own, own % size * size + own // size, True) for own in found)
     pairs = Pairs.of(size, baseline.pairs.numbers[assumptions.required_at[causes, effects, 0]], *mutual)
-    fitted, known = (
-        np.isin(pairs.at, list(baseline.models)).all(axis=0),
-        assumptions.required_at[*pairs.at, 0],
+    known = assumptions.required_at[*pairs.at, 0]
+    linked = (
+        (assumptions.same_step[pairs.at] & ~_overruled(pairs, opinions, assumptions.alpha))
+        | known
+        | known[pairs.reverse]
     )
-    linked = (assumptions.same_step[pairs.at] | known | known[pairs.reverse]) & fitted
-    for own in opinions:  # one that outweighs all others at both ends may have settled it
-        if own.same_step and (
-            sure := [v for v, evidence in own.evidence.items() if evidence > -np.log(constants.OCCAMS_WINDOW)]
-        ):
-            denied = np.isin(pairs.numbers, own.numbers[own.same_step.p_value > assumptions.alpha])
-            linked &= ~(denied & np.isin(pairs.at, sure).all(axis=0)) | known | known[pairs.reverse]
-    return [pairs[at] for at in np.flatnonzero(linked & (pairs.cause < pairs.effect))]
+    linked &= np.isin(pairs.at, list(baseline.models)).all(axis=0) & (pairs.cause < pairs.effect)
+    return [pairs[at] for at in np.flatnonzero(linked)]
+
+
+def _overruled(pairs: Pairs, opinions: Sequence[Opinion], alpha: float) -> np.ndarray:
+    """By pair: a learner that outweighs the others at both ends finds no link within the step."""
+    overruled, decisive = np.zeros(len(pairs), bool), -np.log(constants.OCCAMS_WINDOW)
+    for opinion in opinions:
+        sure = [target for target, evidence in opinion.evidence.items() if evidence > decisive]
+        if sure and opinion.same_step:
+            denied = np.isin(pairs.numbers, opinion.numbers[opinion.same_step.p_value > alpha])
+            overruled |= denied & np.isin(pairs.at, sure).all(axis=0)
+    return overruled
 
 
 def _vote(

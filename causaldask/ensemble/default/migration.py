@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from causaldask.ensemble.default.moments import BatchMoments
+from causaldask.ensemble.default.multiplying import sample_of
 from causaldask.ensemble.default.seasons import Calendar
-from causaldask.ensemble.default.statistics import Account, Cuts, Statistics, sample_of
+from causaldask.ensemble.default.statistics import Account, Cuts, Statistics
 from causaldask.ensemble.default.survey import Measurement, Survey
 from causaldask.execution.graph import Graph, Keep
 from causaldask.learners.pooled.grams import SharedGram
@@ -88,7 +89,9 @@ def recall_format_1(graph: Graph, entries: dict[str, str], cuts: Cuts, names: tu
         if max(numbers) >= 0
     }
     account = graph.task("account", partial(_account, names), *(moments.values() or [survey]))
-    return Statistics(survey, sample_of(graph, survey, cuts, len(names)), design, account, moments, {})
+    return Statistics(
+        survey, sample_of(graph, survey, cuts.surveyed, len(names)), design, account, moments, {}
+    )
 
 
 def _survey(old: _Survey) -> Survey:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from causaldask.ensemble.default.moments import BatchMoments
-from causaldask.ensemble.default.sharing import AsTasks, target_groups
+from causaldask.ensemble.default.multiplying import sample_of
 from causaldask.ensemble.default.survey import (
     Measurement,
     Proposal,
@@ -17,9 +15,6 @@ from causaldask.ensemble.default.survey import (
 )
 from causaldask.ensemble.default.testimony import Testimony
 from causaldask.execution.graph import Graph, Keep, Node
-from causaldask.learners.pooled.dispatch import stacked
-from causaldask.learners.pooled.sample import Sample, lag_products
-from causaldask.stats.products import FOLDED_WIDTH
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def recall(
     heard = [index for index, number in enumerate(cuts.heard) if number != -1]
     return Statistics(
         survey,
-        sample_of(graph, survey, cuts, variables),
+        sample_of(graph, survey, cuts.surveyed, variables),
         graph.task("design", partial(Measurement.of, bool(cuts.batches)), survey, *proposals),
         graph.recall(entries, Keep(Account, "account")),
         {
@@ -84,30 +79,3 @@ def recall(
             for name in outside
         },
     )
-
-
-def sample_of(graph: Graph, survey: Node, cuts: Cuts, variables: int) -> Node:
-    """Of many variables, the cross-products are shared out."""
-    left_out = [number < 0 for number in cuts.surveyed]
-    rows = AsTasks(
-        graph,
-        graph.task("lag", partial(_numbered, cuts.surveyed), survey, settings=left_out),
-        target_groups(variables),
-        keyed=True,
-    )
-    strip = [rows.by_target("lag", _strip, join=stacked)] if variables > FOLDED_WIDTH else []
-    return rows.once("lag", _sample, *strip)
-
-
-def _numbered(numbers: list[int], survey: Survey) -> Survey:
-    """With its steps numbered by partition."""
-    partition = np.array([*numbers, -1])[survey.stretch.partition]
-    return replace(survey, stretch=replace(survey.stretch, partition=partition))
-
-
-def _strip(survey: Survey, variables: range) -> np.ndarray:
-    return lag_products(survey.stretch, survey.terms.depth, variables)
-
-
-def _sample(survey: Survey, strip: np.ndarray | None = None) -> Sample:
-    return Sample.of(survey.stretch, survey.terms, strip).for_searching()

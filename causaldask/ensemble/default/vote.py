@@ -52,8 +52,11 @@ class Electorate:
         directions: Mapping[Pair, Direction],
     ) -> Electorate:
         size, audits = record.terms.variables, audited.audits
-        measured = [cause * size + target for target, audit in audits.items() for cause in audit.causes]
-        pairs = baseline.pairs.including(np.array(measured, int), *(opinion.numbers for opinion in opinions))
+        named = [(cause, target) for target, audit in audits.items() for cause in audit.causes]
+        named += [pair for opinion in opinions for pair in (*opinion.arrows, *opinion.claims)]
+        pairs = baseline.pairs.including(
+            np.array(named, int).reshape(-1, 2) @ [size, 1], *(opinion.numbers for opinion in opinions)
+        )
         testable, unfitted = record.testable(), np.setdiff1d(np.arange(size), list(audits))
         testable[unfitted] = testable[:, unfitted] = False
         log_odds, tails, at = (

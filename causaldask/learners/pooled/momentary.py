@@ -37,9 +37,8 @@ class MomentaryTests:
         scatter[:-1, :-1], others = gram.matrix, [place[neighbour] for neighbour in neighbours]
         lagged = np.array([[place[c] for c in own] + [-1] * (longest - len(own)) for own in given], int)
         lagged = lagged.reshape(len(columns), longest)
-        tested = np.array([[0, place[column], *others, -1] for column in columns], int).reshape(
-            -1, len(others) + 3
-        )
+        tested = np.tile([0, 0, *others, -1], (len(columns), 1))
+        tested[:, 1] = [place[column] for column in columns]
         inverse, cross = invert(_blocks(scatter, lagged, lagged)), _blocks(scatter, lagged, tested)
         left = _blocks(scatter, tested, tested) - cross.mT @ inverse @ cross
         varies = left.diagonal(axis1=1, axis2=2) > NEGLIGIBLE * scatter.diagonal()[tested]
@@ -50,10 +49,8 @@ class MomentaryTests:
         """Their sizes."""
         if not tests:
             return np.empty(0)
-        rows, longest = (
-            np.array([self._row[column] for column, _ in tests]),
-            max(len(own) for _, own in tests),
-        )
+        rows = np.array([self._row[column] for column, _ in tests])
+        longest = max(len(own) for _, own in tests)
         at = np.array([[0, *[-1] * (longest - len(own)), *map(self._place.get, own), 1] for _, own in tests])
         scatters = self._left[rows[:, None, None], at[:, :, None], at[:, None, :]]
         return np.abs(Regression.of_first(scatters, self._counts[rows]).t_values[:, -1, 0])

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
 
-from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline
 from causaldask.learners.pooled.dispatch import Dispatch, Pending
+from causaldask.learners.pooled.lagged_conditions import Conditions, select_conditions, t_needed
 from causaldask.learners.pooled.momentary import MomentaryTests, Test
 from causaldask.learners.pooled.opinion import Opinion, Tests
 from causaldask.learners.pooled.pairs import Pair
@@ -25,16 +24,7 @@ from causaldask.stats.stepwise import DenseGram, Partialled
 STRONGEST = 3  # same-step neighbours, whose subsets are the conditions
 # Same-step links that are tested for one target, beside the baseline's. A driver of all makes every pair one.
 MOST_RIVALS = 16
-FEW_COLUMNS = 128  # whose own cross-products are quicker to search than rows of the whole Gram
 Skeleton = dict[int, dict[int, float]]  # by target and column, the smallest size that its tests have given
-
-
-class Conditions(NamedTuple):
-    """A target's lagged conditions; and by partner in the baseline's pairs, the best t-value of the rest."""
-
-    columns: list[int]
-    passed_over: np.ndarray
-    df_resid: int
 
 
 @dataclass(frozen=True)
@@ -47,16 +37,11 @@ class PooledPCMCIPlus:
 
     def opine(self, dispatch: Dispatch, baseline: Pending) -> Pending:
         title = f"learn-{self.name}"
-        conditions = dispatch.by_target(title, _select_conditions, baseline)
+        conditions = dispatch.by_target(title, select_conditions, baseline)
         skeleton = dispatch.once(title, _agreed, dispatch.by_target(title, _test_links, baseline, conditions))
         triples = dispatch.by_target(title, _open_triples, conditions, skeleton)
         arrows = dispatch.once(title, _orient, skeleton, triples)
         return dispatch.by_target(title, _judge, baseline, conditions, skeleton, arrows, join=Opinion.joined)
-
-
-def _needed(record: Record) -> float:
-    """The t-value of a link."""
-    return -ndtri(min(record.assumptions.level, 0.05) / 2)
 
 
 def _linked(t_values: dict[int, float], needed: float) -> list[int]:
@@ -68,45 +53,13 @@ def _strongest(links: Sequence[int], size: int, column: int) -> list[int]:
     return [c for c in links if c < size and c != column][:STRONGEST]
 
 
-def _select_conditions(record: Record, targets: range, baseline: Baseline) -> dict[int, Conditions]:
-    return {target: _pc1(record, baseline, target) for target in targets if target in baseline.models}
-
-
-def _pc1(record: Record, baseline: Baseline, target: int) -> Conditions:
-    """Drop each lagged value that the strongest p others make independent, for p = 0, 1, ..."""
-    size, needed = record.terms.variables, _needed(record)
-    usable = record.assumptions.usable(target, record.terms.depth)
-    usable[0] = False
-    left, weakest = np.flatnonzero(usable), np.where(usable.ravel(), np.inf, 0)
-    gram = record.gram_for(target, np.array([target + size]))
-    first, places = target, left  # in the gram, which shrinks once few columns are left
-    for given in range(gram.count // constants.ROWS_PER_TERM):
-        if given >= len(left):
-            break
-        if len(left) <= FEW_COLUMNS < len(gram.band(0)) - 1:
-            gram = DenseGram(gram.block(np.append(first, places)), gram.count)
-            first, places = 0, 1 + np.arange(len(left))
-        state = Partialled.of(gram, first, places[:given])
-        t_values = state.t_values[places]
-        if t_values[given]:
-            state = state.adding(places[given])
-        t_values[:given] = state.own_t_values[:given]
-        weakest[left] = t_values = np.minimum(weakest[left], np.abs(t_values))
-        stay = np.flatnonzero(t_values > needed)
-        stay = stay[np.argsort(-t_values[stay], kind="stable")]
-        left, places = left[stay], places[stay]
-    weakest[left] = 0
-    passed_over = weakest.reshape(-1, size)[:, baseline.pairs.partners(target)].max(axis=0)
-    return Conditions(left.tolist(), passed_over.astype(np.float32), max(gram.count - len(left) - 2, 1))
-
-
 def _screened(record: Record, baseline: Baseline, target: int) -> tuple[list[int], np.ndarray]:
     """The variables worth a same-step test; and for each other one, a t-value from the baseline's errors.
 
     They are those whose errors correlate with the target's at all; of many, those that do most given its
     neighbours.
     """
-    count, needed = record.gram.count, _needed(record)
+    count, needed = record.gram.count, t_needed(record)
     rough = np.abs(baseline.correlation[target]) * np.sqrt(count) * record.assumptions.same_step[target]
     worthy = rough > needed - 1
     if len(rivals := np.flatnonzero(worthy & ~baseline.neighbours[target])) > MOST_RIVALS:
@@ -120,7 +73,7 @@ def _screened(record: Record, baseline: Baseline, target: int) -> tuple[list[int
 def _test_links(
     record: Record, targets: range, baseline: Baseline, conditions: dict[int, Conditions]
 ) -> Skeleton:
-    size, needed, skeleton = record.terms.variables, _needed(record), Skeleton()
+    size, needed, skeleton = record.terms.variables, t_needed(record), Skeleton()
     lagged = {target: own.columns for target, own in conditions.items()}
     for target in filter(conditions.__contains__, targets):
         neighbours = _screened(record, baseline, target)[0]
@@ -137,7 +90,7 @@ def _test_links(
 
 def _agreed(record: Record, skeleton: Skeleton) -> Skeleton:
     """A same-step link is as strong as its weaker end makes it. One that an end passed over is out."""
-    size, needed = record.terms.variables, _needed(record)
+    size, needed = record.terms.variables, t_needed(record)
     return {
         target: {c: min(t, skeleton[c].get(target, needed - 1)) if c < size else t for c, t in own.items()}
         for target, own in skeleton.items()
@@ -148,7 +101,7 @@ def _open_triples(
     record: Record, targets: range, conditions: dict[int, Conditions], skeleton: Skeleton
 ) -> dict[int, list[Triple]]:
     """Those that end at each target, if the majority rule settles whether they are colliders."""
-    size, needed, settled = record.terms.variables, _needed(record), dict[int, list[Triple]]()
+    size, needed, settled = record.terms.variables, t_needed(record), dict[int, list[Triple]]()
     lagged = {target: own.columns for target, own in conditions.items()}
     for target in filter(conditions.__contains__, targets):
         links, triples, tests = _linked(skeleton[target], needed), [], dict[Test, None]()
@@ -169,12 +122,13 @@ def _open_triples(
         separated = dict(zip(tests, (momentary.t_values(list(tests)) <= needed).tolist(), strict=True))
         for column, middle, subsets in triples:
             lead = sum(-1 if middle in subset else 1 for subset in subsets if separated[column, subset])
-            settled.setdefault(target, []).extend([(column, middle, target, lead > 0)] if lead else [])
+            if lead:
+                settled.setdefault(target, []).append((column, middle, target, lead > 0))
     return settled
 
 
 def _orient(record: Record, skeleton: Skeleton, triples: dict[int, list[Triple]]) -> frozenset[Pair]:
-    needed = _needed(record)
+    needed = t_needed(record)
     adjacent = {target: _linked(own, needed) for target, own in skeleton.items()}
     return oriented_by_rules(
         adjacent, (one for own in triples.values() for one in own), record.terms.variables
@@ -189,15 +143,12 @@ def _judge(
     skeleton: Skeleton,
     arrows: frozenset[Pair],
 ) -> Opinion:
-    size, needed, columns = record.terms.variables, _needed(record), {}
+    size, needed, columns = record.terms.variables, t_needed(record), {}
     lagged, same_step = Tests.blank(size, len(targets)), Tests.blank(size, len(targets))
     for target in filter(conditions.__contains__, targets):
         t_values, own = np.zeros((2, size)), conditions[target]
-        t_values[0], partners = (
-            _screened(record, baseline, target)[1],
-            baseline.pairs.partners(target),
-        )
-        t_values[1, partners] = own.passed_over
+        partners = baseline.pairs.partners(target)
+        t_values[0], t_values[1, partners] = _screened(record, baseline, target)[1], own.passed_over
         for column, t_value in skeleton[target].items():
             at = int(column >= size), column % size
             t_values[at] = max(t_values[at], t_value) if column >= size else t_value

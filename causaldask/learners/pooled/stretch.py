@@ -84,7 +84,7 @@ def against_lags(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarra
 
 
 def _shifting_rows(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndarray:
-    together, steps = max(_STACKED_VALUES // rows.size, 1), values.shape[1]
+    together, steps = max(_STACKED_VALUES // max(rows.size, 1), 1), values.shape[1]
     products = np.empty((len(rows), len(lags), len(values)))
     for first in range(0, len(lags), together):
         own = lags[first : first + together]
@@ -92,5 +92,5 @@ def _shifting_rows(rows: np.ndarray, values: np.ndarray, lags: range) -> np.ndar
         for index, lag in enumerate(own):
             shifted[:, index, steps - rows.shape[1] - lag : steps - lag] = rows
         product = np.dot(shifted.reshape(-1, steps), values.T)
-        products[:, first : first + together] = product.reshape(len(rows), len(own), -1)
+        products[:, first : first + together] = product.reshape(len(rows), len(own), len(values))
     return products

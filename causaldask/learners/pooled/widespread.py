@@ -22,18 +22,18 @@ from causaldask.learners.pooled.sparse import SparseNetwork
 from causaldask.learners.pooled.stretch import Stretch
 from causaldask.learners.pooled.terms import NO_TERMS
 
+LONGEST_DELAY = 6  # between two variables that follow one driver; each step costs six more terms
 BLOCK_STEPS = 256
 
 
 def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | None:
     """On the variables that the drivers reach; None unless their effects and links are fewer."""
-    sample, size, reach = record.sample, record.terms.variables, int(np.clip(record.terms.max_lag, 1, 6))
+    sample, size, reach = record.sample, record.terms.variables, min(record.terms.max_lag or 1, LONGEST_DELAY)
     innovations = np.array([innovations_of(sample, variable) for variable in range(size)])
     if not (factors := find_factors(innovations, reach)):
         return None
-    stretch = _no_longer_than_helps(
-        without_factors(sample.stretch, factors, reach), factors, sample.gram.count
-    )
+    stretch = without_factors(sample.stretch, factors, reach)
+    stretch = _no_longer_than_helps(stretch, factors, sample.gram.count)
     rest = Sample.of(stretch, replace(record.terms, extras=NO_TERMS)).for_searching()
     dispatch = AtOnce(Record.of(rest, None, record.periods, record.assumptions))
     try:
@@ -42,18 +42,15 @@ def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | Non
         return None
     opinion = _beyond_bias(SparseNetwork().opine(dispatch, own), factors, rest.gram.count)
     drivers = tuple(_drivers(sample, own, factors, reach))
-    driven = sorted(
-        set(np.flatnonzero(np.any([factor.weights for factor in factors], axis=0)).tolist()) & set(own.models)
-    )
-    opinion = _on_effects(opinion, driven, size)
+    driven = [variable for variable in own.models if any(factor.weights[variable] for factor in factors)]
     asked = [variable for variable in driven if record.assumptions.wanted[variable]]
     effects = sum(variable in driver for variable in asked for driver in drivers)
     saved = _links_into(record, baseline, asked) - _found(_on_effects(opinion, asked, size), record) - effects
     if saved <= 0:
         return None
-    # Schwarz's price of the parameters that are saved.
+    evidence = saved * np.log(rest.gram.count) / 2  # Schwarz's price of so many parameters
     return replace(
-        opinion, drivers=drivers, evidence=dict.fromkeys(driven, saved * np.log(rest.gram.count) / 2)
+        _on_effects(opinion, driven, size), drivers=drivers, evidence=dict.fromkeys(driven, evidence)
     )
 
 
@@ -103,6 +100,7 @@ def _links_into(record: Record, baseline: Baseline, effects: list[int]) -> float
 
 
 def _found(opinion: Opinion, record: Record) -> float:
+    """The same count, of an opinion's links."""
     assert opinion.same_step
     cause, effect = np.divmod(opinion.numbers, record.terms.variables)
     lagged, within = (
@@ -123,8 +121,7 @@ def _drivers(
         by_delay = correlations(errors, factor.mean_of(errors), reach)
         delays = np.abs(by_delay).argmax(axis=1)
         strengths = by_delay[np.arange(len(errors)), delays]
-        if len(
-            direct := np.flatnonzero(np.count_nonzero(errors, axis=1) * strengths**2 > 2 * constants.PLAINLY)
-        ):
+        direct = np.flatnonzero(np.count_nonzero(errors, axis=1) * strengths**2 > 2 * constants.PLAINLY)
+        if len(direct):
             first, sign = delays[direct].min(), np.sign(strengths[direct].sum()) or 1
             yield {v: (int(delays[v] - first), float(sign * strengths[v])) for v in direct.tolist()}
