@@ -7,12 +7,14 @@ Tasks are added in the order in which they should run.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+import numpy as np
 from dask.task_spec import DataNode, Task, TaskRef
 from dask.typing import Key
 
@@ -57,13 +59,14 @@ class Outcome:
 
 
 def _bytes_in(value: Any) -> int:
-    """A cluster runs a task where most of its inputs' bytes are. Dask does not look inside a dataclass."""
-    from dask.sizeof import sizeof
+    """A cluster runs a task where most of its inputs' bytes are.
 
+    Dask's own measure does not look inside a dataclass, and reads a lazy xarray variable whole.
+    """
     value = getattr(value, "__dict__", value) if is_dataclass(value) else value
     if isinstance(value, dict | list | tuple):
         return sum(map(_bytes_in, value.values() if isinstance(value, dict) else value))
-    return sizeof(value)
+    return value.nbytes if isinstance(value, np.ndarray) else sys.getsizeof(value)
 
 
 class Graph:
