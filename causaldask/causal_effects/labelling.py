@@ -45,7 +45,7 @@ def label(
     )
     variables: dict[str, Any] = {}
     for name in measures.by_lag[query.causes[0]]:
-        values = np.stack([measures.by_lag[cause][name].transpose(0, 2, 1) for cause in query.causes], axis=1)
+        values = np.stack([measures.by_lag[cause][name] for cause in query.causes], axis=1)
         undefined = untested | (an_end & (name == "mediated"))
         variables |= _estimate(name, (*PAIR, "lag"), np.where(undefined, np.nan, values))
     for name, drawn in (("influence", measures.influence), ("susceptibility", measures.susceptibility)):
@@ -76,7 +76,7 @@ def label(
         "link_lag": ("link", slopes.lag),
     }
     if measures.by_push:
-        values = np.stack([measures.by_push[cause].transpose(0, 2, 1, 3) for cause in query.causes], axis=1)
+        values = np.stack([measures.by_push[cause] for cause in query.causes], axis=1)
         variables |= _estimate(
             "by_push", (*PAIR, "lag", "push"), np.where(untested[..., None], np.nan, values)
         )

@@ -1,4 +1,4 @@
-"""What a bounded sample of the series decides: the equations' terms, and the states to push from."""
+"""What a bounded sample of the series decides: how it was centred, and the states to push from."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causaldask.causal_effects.model.centring import Centring
-from causaldask.causal_effects.model.design import design
-from causaldask.causal_effects.model.equations import SPARE_ROWS, CleanRows, Equation
+from causaldask.causal_effects.model.equations import SPARE_ROWS, CleanRows
 from causaldask.causal_effects.model.states import States
 from causaldask.causal_effects.model.structure import Structure
 from causaldask.errors import InputError
@@ -25,17 +24,15 @@ RUNS = 8  # of consecutive steps, from all over a longer sample
 class Sampled:
     """With `own_means`, each member is centred by itself."""
 
-    equations: list[Equation]
     states: States
     centring: Centring
     own_means: bool
 
 
 def take_survey(
-    structure: Structure,
     spans: Spans,
     horizon: int,
-    curves: bool,
+    structure: Structure,
     series: Series,
     preprocessor: Preprocessor,
     clean: Clean,
@@ -61,7 +58,7 @@ def take_survey(
     # A certain graph on one record is plain least squares, as other tools give it.
     levels *= members > 1 or not np.array_equal(structure.certain, structure.possible)
     centring = Centring(levels, max(sum(series.lengths) / members - gap, 1))
-    return Sampled(design(structure, sample, curves), states, centring, own_means)
+    return Sampled(states, centring, own_means)
 
 
 def check_rows(rows: int) -> None:

@@ -7,15 +7,17 @@ from functools import partial
 
 import numpy as np
 
-from causaldask.causal_effects.model.equations import CleanRows
-from causaldask.causal_effects.model.measures import Measures, Query, Slopes, measure, slopes
-from causaldask.causal_effects.model.posterior import draw_models
+from causaldask.causal_effects.model.design import design
+from causaldask.causal_effects.model.equations import CleanRows, Equation
+from causaldask.causal_effects.model.measures import Query, Slopes, measure, slopes
+from causaldask.causal_effects.model.posterior import CHAINS, Draws, Posterior
 from causaldask.causal_effects.model.products import EquationProducts
 from causaldask.causal_effects.model.responses import Simulator
 from causaldask.causal_effects.model.states import States
-from causaldask.causal_effects.model.structure import Structure
+from causaldask.causal_effects.model.structure import Loading, Structure
 from causaldask.causal_effects.options import EffectsOptions
 from causaldask.causal_effects.survey import Sampled, check_rows, take_survey
+from causaldask.ensemble.default.sharing import target_groups
 from causaldask.execution.cleaning import batches, clean_spans, fit_preprocessor, sample_spans
 from causaldask.execution.graph import Graph, Keep, Node
 from causaldask.execution.layout import Spans, lengths_of
@@ -25,7 +27,7 @@ from causaldask.io.series import Series
 from causaldask.preprocessing.cleaning import Cleaning, merge
 from causaldask.preprocessing.preprocessor import Clean, Preprocessor, Steps
 
-TASK_VALUES = 2**22  # draws x lags x variables x causes, in one task of responses
+FEWEST_CAUSES = 4  # in a task of responses; each takes up to a quarter of a second in a nonlinear system
 
 
 @dataclass(frozen=True)
@@ -58,38 +60,55 @@ def build(
     steps = Steps.of(options, logarithms=not options.linear, variance_cycles=False)
     preprocessor = fit_preprocessor(reader, steps)
     sample = clean_spans(reader, preprocessor, spans, gap)
+    known = graph.constant(structure, digest(*vars(structure).values()) if graph.store else None)
     survey = graph.task(
         "survey",
-        partial(take_survey, structure, spans, horizon, not options.linear),
-        *(reader.series_node, preprocessor, sample, *map(reader.rows, spans)),
-        settings=graph.store and (digest(*vars(structure).values()), options.linear),
+        partial(take_survey, spans, horizon),
+        *(known, reader.series_node, preprocessor, sample, *map(reader.rows, spans)),
+        settings=horizon,
     )
-    groups = batches(series)
+    groups, shares, curves = batches(series), target_groups(structure.size), not options.linear
+    designs = [
+        graph.task("design", partial(_design, curves, own), known, survey, settings=(curves, own))
+        for own in shares
+    ]
+    equations = graph.task("join", merge, *designs, settings=())
     if groups == [spans]:
         cleaned = iter([sample])
     else:
-        # These reads wait for the survey, or they would fill the memory meanwhile.
-        later = Reader(graph, series, after=survey)
+        # These reads wait for the equations, or they would fill the memory meanwhile.
+        later = Reader(graph, series, after=equations)
         cleaned = (clean_spans(later, preprocessor, group, gap) for group in groups)
     parts = []
     for number, (group, clean) in enumerate(zip(groups, cleaned, strict=True)):
         add_up, keep = partial(_sums, gap, group), Keep(Sums, f"products {number}")
-        parts.append(graph.task("products", add_up, survey, clean, settings=(), keep=keep))
+        parts.append(graph.task("products", add_up, survey, equations, clean, settings=(), keep=keep))
     [sums] = graph.reduce("merge", merge, parts)
     account = graph.task("account", _account, reader.series_node, preprocessor, sums)
-    simulator = graph.task(
-        "models", partial(_simulator, structure, horizon, options.draws, options.seed), survey, sums, account
-    )
-    count = max(TASK_VALUES // (options.draws * (horizon + 1) * structure.size), 1)
-    causes = [range(structure.size)[first : first + count] for first in range(0, structure.size, count)]
-    measures = [graph.task("respond", partial(_measure, query, group), simulator) for group in causes]
-    fit = graph.task("slopes", partial(_fit, structure.links), simulator, sums, account)
+    prepare = partial(_posterior, options.draws, options.seed)
+    posterior = graph.task("posterior", prepare, known, survey, equations, sums, account)
+    draws = [
+        graph.task("draw", partial(_draw_driven, own, chain), posterior, survey)
+        for own in structure.hidden_groups()
+        for chain in range(CHAINS)
+    ]
+    draws += [graph.task("draw", partial(Posterior.draw, effects=own), posterior) for own in shares]
+    simulator = graph.task("models", partial(_simulator, horizon), posterior, survey, *draws)
+    measures = [
+        graph.task("respond", partial(measure, query=query, causes=own), simulator)
+        for own in target_groups(structure.size, fewest=FEWEST_CAUSES)
+    ]
+    fit = graph.task("slopes", _fit, known, simulator, sums, account)
     return fit, graph.reduce("gather", merge, measures)[0]
 
 
-def _sums(max_lag: int, spans: Spans, survey: Sampled, clean: Clean) -> Sums:
+def _design(curves: bool, effects: range, structure: Structure, survey: Sampled) -> list[Equation]:
+    return design(structure, survey.states.sample, curves, effects)
+
+
+def _sums(max_lag: int, spans: Spans, survey: Sampled, equations: list[Equation], clean: Clean) -> Sums:
     stretch = CleanRows.of(clean.values, clean.sampled, lengths_of(spans), max_lag)
-    return Sums(EquationProducts.of(stretch, survey.equations, survey.own_means), clean.cleaning)
+    return Sums(EquationProducts.of(stretch, equations, survey.own_means), clean.cleaning)
 
 
 def _account(series: Series, preprocessor: Preprocessor, sums: Sums) -> list[str]:
@@ -98,20 +117,28 @@ def _account(series: Series, preprocessor: Preprocessor, sums: Sums) -> list[str
     return account
 
 
-def _simulator(
-    structure: Structure, horizon: int, draws: int, seed: int, survey: Sampled, sums: Sums, _: object
-) -> Simulator:
-    models = draw_models(
-        structure, survey.equations, sums.products, survey.states.sample, survey.centring, draws, seed
+def _posterior(
+    draws: int,
+    seed: int,
+    structure: Structure,
+    survey: Sampled,
+    equations: list[Equation],
+    sums: Sums,
+    _: object,
+) -> Posterior:
+    return Posterior.of(
+        structure, equations, sums.products, survey.states.sample, survey.centring, draws, seed
     )
-    return Simulator(models, survey.states, horizon, seed)
 
 
-def _measure(query: Query, causes: range, simulator: Simulator) -> Measures:
-    return measure(simulator, query, causes)
+def _draw_driven(loadings: list[Loading], chain: int, posterior: Posterior, survey: Sampled) -> Draws:
+    return posterior.draw_driven(loadings, chain, survey.states.sample)
 
 
-def _fit(links: np.ndarray, simulator: Simulator, sums: Sums, account: list[str]) -> Fit:
-    return Fit(
-        slopes(simulator.models, simulator.states, links), simulator.states, sums.products.overlap, account
-    )
+def _simulator(horizon: int, posterior: Posterior, survey: Sampled, *draws: Draws) -> Simulator:
+    return Simulator(posterior.models(*draws), survey.states, horizon, posterior.seed)
+
+
+def _fit(structure: Structure, simulator: Simulator, sums: Sums, account: list[str]) -> Fit:
+    states = simulator.states
+    return Fit(slopes(simulator.models, states, structure.links), states, sums.products.overlap, account)

@@ -8,15 +8,20 @@ takes about (1 + a) / T from an AR(1) coefficient a on members of T steps, howev
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csc_array
 
-from causaldask.causal_effects.model.equations import CleanRows, Equation
+from causaldask.causal_effects.model.equations import CleanRows, Equation, Regressors
+from causaldask.causal_effects.model.models import Models
+from causaldask.causal_effects.model.propagation import Reach, propagate
 from causaldask.stats.least_squares import solve
 
 ROUNDS = 4  # the responses come from a fit that is itself biased at first
-LONGEST, FADED = 200, 1e-3  # steps for which a response is followed, and the size at which it is dropped
+# A response is followed for the usual number of steps, or for the longest if it has not faded by then.
+USUAL, LONGEST, FADED = 24, 200, 1e-3
 
 
 class Centring(NamedTuple):
@@ -32,31 +37,27 @@ class Centring(NamedTuple):
 def unbiased(
     matrices: Sequence[np.ndarray],
     equations: Sequence[Equation],
-    order: np.ndarray,
+    places: np.ndarray,
     centring: Centring,
     sample: CleanRows,
 ) -> Sequence[np.ndarray]:
-    """Each equation's cross-products, with that covariance added back. `order` orients same-step links."""
+    """Each equation's cross-products, with that covariance added back. `places` orient same-step links."""
     if not centring.levels.any():
         return matrices
-    size, places = len(equations), np.argsort(order)
-    lags = 1 + max(equation.terms.lag.max(initial=0) for equation in equations)
     mean_slopes, adjusted = [sample.mean_slopes(equation.terms) for equation in equations], matrices
+    straight = [Regressors.straight(equation.terms.cause, equation.terms.lag) for equation in equations]
+    ordered = [e.found & ((e.terms.lag > 0) | (places[e.terms.cause] < places[e.effect])) for e in equations]
     for _ in range(ROUNDS):
-        links, fits = np.zeros((lags, size, size)), []
-        for equation, matrix, slopes in zip(equations, adjusted, mean_slopes, strict=True):
-            cause, lag, _ = equation.terms
-            fits.append(
-                _fit(matrix, equation.found & ((lag > 0) | (places[cause] < places[equation.effect])))
-            )
-            np.add.at(links[:, equation.effect], (lag, cause), fits[-1][0] * slopes)
-        summed, adjusted = _summed_responses(links, centring.length), [matrix.copy() for matrix in matrices]
+        fits = list(map(_fit, adjusted, ordered))
+        links = np.concatenate([own * slopes for (own, _), slopes in zip(fits, mean_slopes, strict=True)])
+        model = Models.of(straight, csc_array(links[None]), places[None])
+        adjusted = [matrix.copy() for matrix in matrices]
         for equation, matrix, slopes, (coefficients, squares) in zip(
             equations, adjusted, mean_slopes, fits, strict=True
         ):
-            (cause, lag, _), effect = equation.terms, equation.effect
-            levels = np.maximum(centring.levels[cause], centring.levels[effect])
-            lost = squares * levels / np.maximum(centring.length - levels, 1) * summed[lag, cause, effect]
+            levels = np.maximum(centring.levels[equation.terms.cause], centring.levels[equation.effect])
+            lost = squares * levels / np.maximum(centring.length - levels, 1)
+            lost *= _summed_responses(model, equation, centring.length)
             lost *= slopes * (matrix.diagonal()[:-2] > 0)
             matrix[:-2, -2] += lost
             matrix[-2, :-2] += lost
@@ -71,13 +72,17 @@ def _fit(products: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, float]:
     return coefficients[:-2], max(products[-2, -2] - coefficients @ products[-2], 0)
 
 
-def _summed_responses(links: np.ndarray, length: float) -> np.ndarray:
-    """Shaped as `links`, by (lag, effect, cause). A response counts as often as it fits in a member."""
-    within_step = np.linalg.inv(np.eye(links.shape[1]) - links[0])
-    lags = [lag for lag in range(1, len(links)) if links[lag].any()]
-    responses = [within_step]
-    while len(responses) < min(length, LONGEST) and np.abs(responses[-len(links) :]).max() > FADED:
-        pushes = (links[lag] @ responses[-lag] for lag in lags if lag <= len(responses))
-        responses.append(within_step @ sum(pushes, np.zeros(within_step.shape)))
-    shares = np.maximum(1 - np.add.outer(range(len(links)), range(len(responses))) / length, 0)
-    return np.clip(np.tensordot(shares, responses, 1), -length / 2, length / 2)
+def _summed_responses(model: Models, equation: Equation, length: float) -> np.ndarray:
+    """By term, its cause's response to the equation's error, counted as often as it fits in a member."""
+    (cause, lag, _), first, size = equation.terms, np.zeros(1, np.int64), model.places.shape[1]
+    reach, none = Reach.of(model, first, first + equation.effect), np.zeros(size, bool)
+    push = np.ones((1, 1, 1, 1))
+    for steps in np.minimum([USUAL + model.terms.lag.max(initial=0), LONGEST], min(ceil(length), LONGEST)):
+        responses = propagate(model, first, reach, steps, np.zeros((0, 0)), first[None], push, none, none)[0]
+        if np.abs(responses[:, USUAL - 1 :]).max(initial=0) < FADED:
+            break
+    rows = np.full(size, -1)
+    rows[reach.variable] = range(len(reach.variable))
+    shares = np.maximum(1 - np.add.outer(lag, range(steps)) / length, 0)
+    summed = np.where(rows[cause] >= 0, np.vecdot(shares, responses[rows[cause]]), 0)
+    return np.clip(summed, -length / 2, length / 2)

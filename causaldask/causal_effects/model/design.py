@@ -17,10 +17,10 @@ KNOT_ODDS = 1.0
 FOUND_ODDS = 0.2
 
 
-def design(structure: Structure, sample: CleanRows, curves: bool) -> list[Equation]:
-    """An equation for each variable. With `curves`, links that bend get piecewise linear terms."""
-    log_odds, level = _log_odds(structure), FALSE_CURVES / max(structure.links.sum(), 1)
-    fits = [_ParentFit(structure, sample, effect) for effect in range(structure.size)]
+def design(structure: Structure, sample: CleanRows, curves: bool, effects: range) -> list[Equation]:
+    """An equation for each of `effects`. With `curves`, links that bend get piecewise linear terms."""
+    odds_by_kind, level = _odds_by_kind(structure), FALSE_CURVES / int(np.count_nonzero(structure.links) or 1)
+    fits = [_ParentFit(structure, sample, effect) for effect in effects]
     equations = []
     for fit, others in zip(fits, _candidates(structure, sample, fits), strict=True):
         bent = np.zeros(len(fit.needed), bool)
@@ -36,7 +36,7 @@ def design(structure: Structure, sample: CleanRows, curves: bool) -> list[Equati
             [fit.needed, *(fit.needed[[index] * len(h.cause)] for index, h in bends), extra]
         )
         found = np.arange(len(needed)) < len(needed) - len(extra)
-        odds = np.where(np.isnan(terms.knot), log_odds[terms.cause, fit.effect, terms.lag], np.log(KNOT_ODDS))
+        odds = _log_odds(structure, odds_by_kind, terms, fit.effect)
         inflation = _inflation(sample.regression(fit.effect, terms, needed)[1], found)
         equations.append(Equation(fit.effect, terms, found, needed, odds, inflation))
     return equations
@@ -97,42 +97,65 @@ def _knot_quantiles(rows: int) -> np.ndarray:
     return (1 - np.cos(np.pi * np.arange(1, count + 1) / (count + 1))) / 2
 
 
-def _log_odds(structure: Structure) -> np.ndarray:
-    """Prior odds by (cause, effect, lag). A link is as likely as its kind is common in the graph."""
-    links, possible, own = structure.links, structure.possible, np.eye(structure.size, dtype=bool)[..., None]
-    lag = np.arange(structure.max_lag + 1)
-    odds = np.ones(links.shape)
-    for kind in (own & (lag == 1), own & (lag > 1), ~own & (lag > 0), ~own & (lag == 0)):
-        share = (np.sum(links & kind) + 1) / (np.sum(possible & kind) + 2)
-        odds[kind] = min(share / max(1 - share, 0.5), 1)
-    odds[links] = np.maximum(odds[links], FOUND_ODDS)
-    return np.where(structure.certain, np.inf, np.log(odds))
+def _odds_by_kind(structure: Structure) -> np.ndarray:
+    """Prior odds by (whether a link is a variable's own, lag). A link is as likely as its kind is common."""
+
+    def counts(links: np.ndarray, own: bool, lags: slice) -> int:
+        owns = np.count_nonzero(links.diagonal()[lags])
+        return int(owns if own else np.count_nonzero(links[..., lags]) - owns)
+
+    odds = np.ones((2, structure.max_lag + 1))
+    for own, lags in (
+        (True, slice(1, 2)),
+        (True, slice(2, None)),
+        (False, slice(1, None)),
+        (False, slice(1)),
+    ):
+        share = (counts(structure.links, own, lags) + 1) / (counts(structure.possible, own, lags) + 2)
+        odds[int(own), lags] = min(share / max(1 - share, 0.5), 1)
+    return odds
+
+
+def _log_odds(structure: Structure, by_kind: np.ndarray, terms: Regressors, effect: int) -> np.ndarray:
+    at, odds = (terms.cause, effect, terms.lag), by_kind[1 * (terms.cause == effect), terms.lag]
+    odds = np.where(structure.certain[at], np.inf, np.maximum(odds, FOUND_ODDS * structure.links[at]))
+    return np.log(np.where(np.isnan(terms.knot), odds, KNOT_ODDS))
 
 
 def _candidates(structure: Structure, sample: CleanRows, fits: list[_ParentFit]) -> list[Regressors]:
     """The possible links outside the graph: where they are many, those most correlated with the errors."""
-    outside = structure.possible & ~structure.links
-    scores = np.zeros(outside.shape)
+    effects = [fit.effect for fit in fits]
+    links = structure.links[:, effects]
+    outside, scores = structure.possible[:, effects] & ~links, np.zeros(links.shape, np.float32)
     if outside.sum(axis=(0, 2)).max() > MOST_CANDIDATES:
-        errors, known = np.zeros_like(sample.values), np.nan_to_num(sample.values)
-        for fit in fits:
-            errors[fit.effect, fit.steps] = fit.errors
-        # Changes are searched as well as levels: errors are near white, and so hide from a slow cause.
-        for causes in (known, np.diff(known, prepend=0)):
-            causes = causes - causes.mean(axis=1, keepdims=True)
-            causes /= np.maximum(np.linalg.norm(causes, axis=1, keepdims=True), 1e-300)
-            for lag in range(min(structure.max_lag + 1, known.shape[1])):
-                products = causes[:, : known.shape[1] - lag] @ errors[:, lag:].T
-                scores[..., lag] = np.maximum(scores[..., lag], np.abs(products))
+        scores = _closeness(sample, fits, structure.max_lag)
         # The lags beside a link are what it is most easily mistaken for.
-        beside = np.pad(structure.links, ((0, 0), (0, 0), (1, 1)))
+        beside = np.pad(links, ((0, 0), (0, 0), (1, 1)))
         scores[beside[..., 2:] | beside[..., :-2]] = np.inf
     candidates = []
-    for effect in range(structure.size):
-        cause, lags = np.nonzero(outside[:, effect])
-        best = np.sort(np.argsort(-scores[cause, effect, lags], kind="stable")[:MOST_CANDIDATES])
+    for place in range(len(fits)):
+        cause, lags = np.nonzero(outside[:, place])
+        best = np.sort(np.argsort(-scores[cause, place, lags], kind="stable")[:MOST_CANDIDATES])
         candidates.append(Regressors.straight(cause[best], lags[best]))
     return candidates
+
+
+def _closeness(sample: CleanRows, fits: list[_ParentFit], max_lag: int) -> np.ndarray:
+    """By (cause, fit, lag), how closely the fit's errors follow the cause or its change.
+
+    Errors are near white, and so hide from the level of a slow cause.
+    """
+    causes = sample.values.astype(np.float32)
+    causes[np.isnan(causes)] = 0
+    causes -= causes.mean(axis=1, keepdims=True)
+    length = causes.shape[1]
+    errors = np.zeros((len(fits), length + max_lag + 1), np.float32)
+    for row, fit in zip(errors, fits, strict=True):
+        row[fit.steps] = fit.errors
+    products = np.stack([causes @ errors[:, lag : lag + length].T for lag in range(max_lag + 2)], axis=-1)
+    squares, memory = np.vecdot(causes, causes), np.vecdot(causes[:, 1:], causes[:, :-1])
+    levels, changes = (np.sqrt(own.clip(1e-30))[:, None, None] for own in (squares, 2 * (squares - memory)))
+    return np.maximum(np.abs(products[..., :-1]) / levels, np.abs(np.diff(products)) / changes)
 
 
 def _inflation(columns: np.ndarray, found: np.ndarray) -> np.ndarray:

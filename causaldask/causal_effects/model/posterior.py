@@ -1,105 +1,109 @@
-"""Many models of the whole system, each as likely as the data make it."""
+"""Draw the equations' coefficients, each set as likely as the data make it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
+from scipy.sparse import csc_array, hstack
 
 from causaldask.causal_effects.model.centring import Centring, unbiased
-from causaldask.causal_effects.model.equations import CleanRows, Equation, Regressors
-from causaldask.causal_effects.model.hidden import draw_with_drivers
+from causaldask.causal_effects.model.equations import CleanRows, Equation
+from causaldask.causal_effects.model.hidden import STARTS, draw_with_drivers
+from causaldask.causal_effects.model.models import Models, trusting
 from causaldask.causal_effects.model.products import EquationProducts
 from causaldask.causal_effects.model.sampler import draw_coefficients
-from causaldask.causal_effects.model.structure import Structure
+from causaldask.causal_effects.model.structure import Loading, Structure
 
 BURN_IN = 20  # draws; the chain starts from the graph, so it has not far to go
-# A graph's own density understates how many weak links it missed. So some draws take links to be likelier,
-# and count towards intervals alone. On planted systems that lifts coverage by a point or so.
-WARY_SHARE, WARY_ODDS = 0.4, 10.0
+WARY_ODDS = 10.0  # how much likelier the wary draws take a link to be
 # To tell a driver from a link between two of its variables takes two more that it acts on. With fewer, the
 # driver may explain all, so some of the wary draws have no such link.
 FEW_DRIVEN, UNLINKED_SHARE = 3, 0.1
+CHAINS = len(STARTS)
+
+Draws = dict[int, csc_array]  # by variable, its coefficients by (model, term): a reference, then the draws
 
 
 @dataclass(frozen=True)
-class Models:
-    """Draws of the system's equations. Model 0 is a reference: a least squares fit, without noise.
+class Posterior:
+    """What the draws of all equations share.
 
-    terms : those of all equations, end to end; variable v has those from bounds[v] up to bounds[v + 1].
-    coefficients : by (model, term).
-    orders : by model, the variables in the order in which they act within a step.
-    exact : all models have the same terms, so that the reference is the estimate.
+    matrices : each equation's cross-products.
+    places : by (draw, variable), its place in the order in which the variables act within a step.
+    inseparable : the pairs whose link a hidden driver could stand in for.
     """
 
-    terms: Regressors
-    bounds: np.ndarray
-    coefficients: np.ndarray
-    orders: np.ndarray
-    exact: bool
+    equations: Sequence[Equation]
+    matrices: Sequence[np.ndarray]
+    places: np.ndarray
+    hidden: tuple[Loading, ...]
+    inseparable: np.ndarray
+    seed: int
 
-    @property
-    def effects(self) -> np.ndarray:
-        """By term, the variable that it explains."""
-        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
+    @classmethod
+    def of(
+        cls,
+        structure: Structure,
+        equations: Sequence[Equation],
+        products: EquationProducts,
+        sample: CleanRows,
+        centring: Centring,
+        count: int,
+        seed: int,
+    ) -> Posterior:
+        """For `count` draws."""
+        places = np.argsort(structure.orders(count, np.random.default_rng(seed)), axis=1)
+        matrices = unbiased(products.matrices(equations), equations, places[0], centring, sample)
+        return cls(equations, matrices, places, structure.hidden, structure.confounded(FEW_DRIVEN), seed)
 
-    @property
-    def trusted(self) -> int:
-        """An estimate is the mean over the models from 1 to this one."""
-        return _trusting(len(self.orders) - 1)
-
-    @property
-    def curved(self) -> bool:
-        return not np.isnan(self.terms.knot).all()
-
-
-def draw_models(
-    structure: Structure,
-    equations: Sequence[Equation],
-    products: EquationProducts,
-    sample: CleanRows,
-    centring: Centring,
-    count: int,
-    seed: int,
-) -> Models:
-    """The reference and `count` draws. Variables with a hidden driver are fitted on `sample` alone."""
-    random = np.random.default_rng(seed)
-    orders = structure.orders(count, random)
-    places = np.argsort(orders, axis=1)
-    driven = {loading.variable for loading in structure.hidden}
-    priors = {variable: _prior(equations[variable], places) for variable in sorted(driven)}
-    inseparable = structure.confounded(FEW_DRIVEN)
-    for variable, prior in priors.items():
-        prior[
-            -round(count * UNLINKED_SHARE) :, inseparable[equations[variable].terms.cause, variable]
-        ] = -np.inf
-    fitted = draw_with_drivers(structure.hidden, equations, priors, sample, random) if driven else {}
-    matrices = unbiased(products.matrices(equations), equations, orders[0], centring, sample)
-    for equation, matrix in zip(equations, matrices, strict=True):
-        if equation.effect not in driven:
-            prior, active = _prior(equation, places), equation.found.copy()
+    def draw(self, effects: Sequence[int]) -> Draws:
+        """For those that have no hidden driver."""
+        drawn = {}
+        for effect in sorted(set(effects) - {loading.variable for loading in self.hidden}):
+            equation, matrix, random = self.equations[effect], self.matrices[effect], self._random(effect)
+            prior, active = self._prior(effect), equation.found.copy()
             draw_coefficients(matrix, prior[:BURN_IN], equation.inflation, active, random)
             draws, fit, _ = draw_coefficients(matrix, prior, equation.inflation, active, random)
-            fitted[equation.effect] = np.vstack([fit, draws])
-    used = [np.flatnonzero(fitted[equation.effect].any(axis=0)) for equation in equations]
-    coefficients = np.hstack([fitted.pop(e.effect)[:, kept] for e, kept in zip(equations, used, strict=True)])
-    terms = Regressors.joined(
-        [equation.terms.take(kept) for equation, kept in zip(equations, used, strict=True)]
-    )
-    bounds = np.cumsum([0, *map(len, used)])
-    exact = not driven and bool(coefficients.all())
-    return Models(terms, bounds, np.ascontiguousarray(coefficients), np.vstack([orders[:1], orders]), exact)
+            drawn[effect] = csc_array(np.vstack([fit, draws]))
+        return drawn
 
+    def draw_driven(self, loadings: Sequence[Loading], chain: int, sample: CleanRows) -> Draws:
+        """One chain's share of the models of variables with hidden drivers, fitted on `sample` alone."""
+        own, variables = (
+            np.arange(chain, len(self.places), CHAINS),
+            sorted({row.variable for row in loadings}),
+        )
+        priors = {variable: self._prior(variable)[own] for variable in variables}
+        random = self._random(variables[0], chain)
+        drawn = draw_with_drivers(loadings, self.equations, priors, sample, chain, random)
+        # The chains take turns among the models, and the first gives the reference.
+        entries = np.r_[chain == 0, np.ones(len(own))], (np.r_[0, own + 1], range(len(own) + 1))
+        placing = csc_array(entries, (len(self.places) + 1, len(own) + 1))
+        return {variable: placing @ csc_array(draws) for variable, draws in drawn.items()}
 
-def _prior(equation: Equation, places: np.ndarray) -> np.ndarray:
-    """Log odds by (draw, term). Within a step, only a variable that comes earlier can be a cause."""
-    later = places[:, equation.terms.cause] > places[:, [equation.effect]]
-    log_odds = np.where(later & (equation.terms.lag == 0), -np.inf, equation.log_odds)
-    wary = log_odds[_trusting(len(places)) :]
-    np.minimum(wary + np.log(WARY_ODDS), np.maximum(wary, 0), out=wary)
-    return log_odds
+    def models(self, *parts: Draws) -> Models:
+        own = [
+            reduce(add, (part[effect] for part in parts if effect in part))
+            for effect in range(len(self.equations))
+        ]
+        places = np.vstack([self.places[:1], self.places])
+        models = Models.of([equation.terms for equation in self.equations], hstack(own, format="csc"), places)
+        return replace(models, exact=False) if self.hidden else models
 
+    def _random(self, effect: int, chain: int = 0) -> np.random.Generator:
+        """A stream of its own, so that no draw depends on how the work is shared out."""
+        return np.random.default_rng([self.seed, effect + 1, chain])
 
-def _trusting(count: int) -> int:
-    return round(count * (1 - WARY_SHARE))
+    def _prior(self, effect: int) -> np.ndarray:
+        """Log odds by (draw, term). Within a step, only a variable that comes earlier can be a cause."""
+        equation, count = self.equations[effect], len(self.places)
+        later = self.places[:, equation.terms.cause] > self.places[:, [effect]]
+        log_odds = np.where(later & (equation.terms.lag == 0), -np.inf, equation.log_odds)
+        wary = log_odds[trusting(count) :]
+        np.minimum(wary + np.log(WARY_ODDS), np.maximum(wary, 0), out=wary)
+        log_odds[-round(count * UNLINKED_SHARE) :, self.inseparable[equation.terms.cause, effect]] = -np.inf
+        return log_odds

@@ -52,9 +52,9 @@ class States:
     def logarithmic(self) -> np.ndarray:
         return self.logarithms.side != 0
 
-    def independent_starts(self) -> np.ndarray:
-        """By variable, how many independent states the starts are worth, were it an AR(1) series."""
-        centred = self.clean - self.clean.mean(axis=1, keepdims=True)
+    def independent_starts(self, variables: np.ndarray) -> np.ndarray:
+        """For each, how many independent states the starts are worth, were it an AR(1) series."""
+        centred = self.clean[variables] - self.clean[variables].mean(axis=1, keepdims=True)
         products = (centred[:, 1:] * centred[:, :-1]).sum(axis=1)
         autocorrelation = np.maximum(products / np.maximum((centred**2).sum(axis=1), 1e-300), 0)
         return np.maximum(len(self.sample.steps) * (1 - autocorrelation) / (1 + autocorrelation), 1)
@@ -73,8 +73,15 @@ class States:
 
     def to_data(self, variable: int, times: np.ndarray, changes: np.ndarray) -> np.ndarray:
         """The reverse of `to_clean`, for a variable on a logarithmic scale."""
-        before, backward = (
-            self.logarithms.forward(variable, self.observed[variable, times]),
-            self.logarithms.backward,
+        logged, observed = self._logged[variable]
+        return (
+            self.logarithms.backward(variable, logged[times] + changes * self.scale[variable])
+            - observed[times]
         )
-        return backward(variable, before + changes * self.scale[variable]) - backward(variable, before)
+
+    @cached_property
+    def _logged(self) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+        """Each such variable on its scale, and back again, so that no change gives exactly none."""
+        variables, logarithms = np.flatnonzero(self.logarithmic).tolist(), self.logarithms
+        logged = {variable: logarithms.forward(variable, self.observed[variable]) for variable in variables}
+        return {variable: (own, logarithms.backward(variable, own)) for variable, own in logged.items()}

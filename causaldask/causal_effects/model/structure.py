@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 
 class Loading(NamedTuple):
@@ -50,6 +52,16 @@ class Structure:
             driven[loading.driver, loading.variable] = 1
         driven = driven[driven.sum(axis=1) <= most_driven]
         return (driven.T @ driven > 0) & ~np.eye(self.size, dtype=bool)
+
+    def hidden_groups(self) -> list[list[Loading]]:
+        """The loadings of each set of drivers that shared variables join, numbered anew within it."""
+        labels = connected_components(csr_array(self.confounded()), directed=False)[1]
+        groups = []
+        for label in np.unique([labels[row.variable] for row in self.hidden]):
+            rows = [row for row in self.hidden if labels[row.variable] == label]
+            drivers = sorted({row.driver for row in rows})
+            groups.append([row._replace(driver=drivers.index(row.driver)) for row in rows])
+        return groups
 
     def orders(self, count: int, random: np.random.Generator) -> np.ndarray:
         """(count, variable): the variables in orders in which they may act within one step.

@@ -14,8 +14,8 @@ from causaldask.preprocessing.cleaning import merge
 FEWEST_TARGETS, MOST_GROUPS = 16, 24
 
 
-def target_groups(variables: int, most: int = MOST_GROUPS) -> list[range]:
-    size = max(FEWEST_TARGETS, -(-variables // most))
+def target_groups(variables: int, most: int = MOST_GROUPS, fewest: int = FEWEST_TARGETS) -> list[range]:
+    size = max(fewest, -(-variables // most))
     return [range(start, min(start + size, variables)) for start in range(0, variables, size)]
 
 
