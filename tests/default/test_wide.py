@@ -168,6 +168,19 @@ def test_a_recorded_driver_of_all_is_no_hidden_one(delay):
     )
 
 
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_recorded_hub_with_descendants_is_no_second_hidden_driver(seed):
+    rng, driver = np.random.default_rng(seed), red(noise(15, 3000, 1)[0], 0.6)
+    values = np.array(noise(16 + seed, 3000, 120)) + rng.uniform(0.4, 0.8, (120, 1)) * driver
+    parents = {v: 0 if v <= 20 else rng.integers(1, min(v, 50)) for v in range(1, 120)}
+    for v, parent in parents.items():
+        push = rng.choice([-0.5, 0.5]) * lagged(values[parent], 1 + v % 3)
+        values[v] = red(values[v] + push, rng.uniform(0.2, 0.7))
+    result = cd.discover(pd.DataFrame(values.T).add_prefix("v"), max_lag=3)
+    assert errors(result, {(f"v{parent}", f"v{v}") for v, parent in parents.items()}) <= 4
+    assert result.hidden["driver"].nunique() == 1
+
+
 def test_a_smooth_field_has_no_driver_and_links_only_near_cells():
     from scipy.ndimage import gaussian_filter
 

@@ -18,6 +18,23 @@ FEWEST_DRIVEN = 8
 # A recorded variable is the driver if it leaves the others' mean under this many times as variable as that of
 # independent errors. Any other one of eight, with loadings of 0.6, leaves 2.6.
 EXPLAINED = 2.0
+# Fading means over these many steps carry a driver's effect on a slow variable past the last single lag. With
+# every other one, the misfit tied the ends of long chains four times as often.
+TAIL_STEPS = (2, 4, 8, 16, 32, 64)
+
+
+class Whitener(NamedTuple):
+    """By variable: the columns of its equation, itself first, and their weights in its error."""
+
+    equations: dict[int, tuple[np.ndarray, np.ndarray]]
+
+    def errors(self, values: np.ndarray) -> np.ndarray:
+        """Of (variable, step) values."""
+        errors, (size, steps) = np.zeros_like(values), values.shape
+        for target, (columns, weights) in self.equations.items():
+            for lag, variable, weight in zip(*np.divmod(columns, size), weights, strict=True):
+                errors[target, lag:] += weight * values[variable, : steps - lag]
+        return errors
 
 
 class Factor(NamedTuple):
@@ -116,22 +133,32 @@ def _regressed(values: np.ndarray, known: np.ndarray, drivers: np.ndarray) -> tu
     return left, slopes
 
 
-def without_factors(stretch: Stretch, factors: list[Factor], reach: int) -> Stretch:
-    """Links among the variables hold in what is left, since each has lost all that the drivers did to it.
+def without_factors(
+    stretch: Stretch, factors: list[Factor], reach: int, whitener: Whitener
+) -> tuple[Stretch, np.ndarray]:
+    """What is left, standardised; and its spread. Each variable loses all that the drivers did to it, so the
+    links among them still hold.
 
-    The means take some of the variables' own noise with them, which would leave their weighted sum exactly
-    zero. So as much is put back, from other times.
+    The means are of the whitened values, and take some of the variables' own noise with them, which would
+    leave its weighted sum exactly zero. So as much is put back, from other times.
     """
-    known, lags, steps = ~stretch.missing, range(-2 * reach - 1, 4 * reach + 4), len(stretch.time)
-    left, slopes = _regressed(
-        stretch.values, known, _lagged([own.mean_of(stretch.values) for own in factors], lags)
-    )
-    elsewhen = np.array(
-        [np.roll(row, steps // 4 + number * steps // (2 * len(left))) for number, row in enumerate(left)]
-    )
-    left += slopes @ _lagged([own.mean_of(elsewhen) for own in factors], lags) * known
+    from scipy.signal import lfilter  # slow to import
+
+    known, steps = ~stretch.missing, len(stretch.time)
+
+    def drivers(errors: np.ndarray) -> np.ndarray:
+        means, lags = [own.mean_of(errors) for own in factors], range(-2 * reach - 1, 4 * reach + 4)
+        tails = [lfilter([1 / own], [1, 1 / own - 1], mean) for mean in means for own in TAIL_STEPS]
+        return np.vstack([_lagged(means, lags), _lagged(tails, range(lags.stop, lags.stop + 1))])
+
+    left, slopes = _regressed(stretch.values, known, drivers(whitener.errors(stretch.values) * known))
+    elsewhen = whitener.errors(left) * known
+    for number, row in enumerate(elsewhen):
+        row[:] = np.roll(row, steps // 4 + number * steps // (2 * len(left)))
+    left += slopes @ drivers(elsewhen) * known
     squares = np.square(left).sum(axis=1).clip(1e-300)
     memory = np.einsum("vs,vs->v", left[:, 1:], left[:, :-1]) / squares
-    left /= np.sqrt(squares / known.sum(axis=1).clip(1))[:, None]
+    spread = np.sqrt(squares / known.sum(axis=1).clip(1))
+    left /= spread[:, None]
     left[stretch.missing] = np.nan
-    return Stretch.of(left, stretch.partition, stretch.time, memory)
+    return Stretch.of(left, stretch.partition, stretch.time, memory), spread

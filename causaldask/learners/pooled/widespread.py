@@ -12,7 +12,7 @@ from causaldask.errors import InputError
 from causaldask.learners.pooled import constants
 from causaldask.learners.pooled.baseline import Baseline, fit_baseline
 from causaldask.learners.pooled.dispatch import AtOnce
-from causaldask.learners.pooled.factors import Factor, correlations, find_factors, without_factors
+from causaldask.learners.pooled.factors import Factor, Whitener, correlations, find_factors, without_factors
 from causaldask.learners.pooled.models import causes_in
 from causaldask.learners.pooled.opinion import Opinion, Tests
 from causaldask.learners.pooled.record import Record
@@ -24,24 +24,30 @@ from causaldask.learners.pooled.terms import NO_TERMS
 
 LONGEST_DELAY = 6  # between two variables that follow one driver; each step costs six more terms
 BLOCK_STEPS = 256
+# The first means also hold what recorded causes spread, which fakes drivers and ties. The second are of the
+# errors of the equations so found. A third pass changed nothing.
+PASSES = 2
 
 
 def opinion_without_factors(record: Record, baseline: Baseline) -> Opinion | None:
     """On the variables that the drivers reach; None unless their effects and links are fewer."""
     sample, size, reach = record.sample, record.terms.variables, min(record.terms.max_lag or 1, LONGEST_DELAY)
-    innovations = np.array([innovations_of(sample, variable) for variable in range(size)])
-    if not (factors := find_factors(innovations, reach)):
-        return None
-    stretch = without_factors(sample.stretch, factors, reach)
-    stretch = _no_longer_than_helps(stretch, factors, sample.gram.count)
-    rest = Sample.of(stretch, replace(record.terms, extras=NO_TERMS)).for_searching()
-    dispatch = AtOnce(Record.of(rest, None, record.periods, record.assumptions))
-    try:
-        own = fit_baseline(dispatch)
-    except InputError:  # the drivers leave nothing
-        return None
+    errors = np.array([innovations_of(sample, variable) for variable in range(size)])
+    whitener = Whitener({v: (np.array([v]), np.ones(1)) for v in range(size)})
+    for _ in range(PASSES):
+        if not (factors := find_factors(errors, reach)):
+            return None
+        stretch, spread = without_factors(sample.stretch, factors, reach, whitener)
+        stretch = _no_longer_than_helps(stretch, factors, sample.gram.count)
+        rest = Sample.of(stretch, replace(record.terms, extras=NO_TERMS)).for_searching()
+        dispatch = AtOnce(Record.of(rest, None, record.periods, record.assumptions))
+        try:
+            own = fit_baseline(dispatch)
+        except InputError:  # the drivers leave nothing
+            return None
+        errors, whitener = _errors_with_drivers(sample, own, spread)
     opinion = _beyond_bias(SparseNetwork().opine(dispatch, own), factors, rest.gram.count)
-    drivers = tuple(_drivers(sample, own, factors, reach))
+    drivers = tuple(_drivers(errors, factors, reach))
     driven = [variable for variable in own.models if any(factor.weights[variable] for factor in factors)]
     asked = [variable for variable in driven if record.assumptions.wanted[variable]]
     effects = sum(variable in driver for variable in asked for driver in drivers)
@@ -110,13 +116,22 @@ def _found(opinion: Opinion, record: Record) -> float:
     return np.count_nonzero(lagged) + np.count_nonzero(within) / 2
 
 
-def _drivers(
-    sample: Sample, own: Baseline, factors: list[Factor], reach: int
-) -> Iterator[dict[int, tuple[int, float]]]:
-    """For each, by variable that it drives directly: the lag, and the correlation with its errors."""
-    errors = np.zeros((sample.terms.variables, len(sample.sampled)), np.float32)
+def _errors_with_drivers(sample: Sample, own: Baseline, spread: np.ndarray) -> tuple[np.ndarray, Whitener]:
+    """What the equations found without the drivers leave of the values with them, at variance one."""
+    errors, equations = np.zeros((len(spread), len(sample.sampled)), np.float32), {}
     for target, model in own.models.items():
-        errors[target] = unit_variance(sample.errors(target, model.columns, model.slopes))
+        slopes = model.slopes * spread[target] / spread[model.columns % len(spread)]
+        raw = sample.errors(target, model.columns, slopes)
+        errors[target] = unit_variance(raw)
+        equations[target] = (
+            model.with_target,
+            np.append(1, -slopes) * (errors[target] @ raw) / max(raw @ raw, 1e-20),
+        )
+    return errors, Whitener(equations)
+
+
+def _drivers(errors: np.ndarray, factors: list[Factor], reach: int) -> Iterator[dict[int, tuple[int, float]]]:
+    """For each, by variable that it drives directly: the lag, and the correlation with its errors."""
     for factor in factors:
         by_delay = correlations(errors, factor.mean_of(errors), reach)
         delays = np.abs(by_delay).argmax(axis=1)
