@@ -56,7 +56,8 @@ def measure(quick: bool = False) -> list[Figure]:
         target = "0.5x; 92% to 98%" if family is TUNED else ""
         ratio = f"{share:.2f}x the error"
         figures.append(Figure(f"Effects, {name} ({count})", f"{coverage:.1%} covered", "VAR", ratio, target))
-    return [*figures, *_beside_tigramite(2 if quick else TIMED_DRAWS), _long(20_000 if quick else 5_000_000)]
+    shapes = [(5, 20_000, None)] if quick else [(5, 5_000_000, None), (100, 3000, None), (600, 3000, "0")]
+    return [*figures, *_beside_tigramite(2 if quick else TIMED_DRAWS), *(_large(*shape) for shape in shapes)]
 
 
 def _beside_tigramite(timed: int) -> list[Figure]:
@@ -92,12 +93,12 @@ def _beside_tigramite(timed: int) -> list[Figure]:
     ]
 
 
-def _long(rows: int) -> Figure:
-    values = np.random.default_rng(0).standard_normal((rows, 5))
+def _large(size: int, rows: int, cause: str | None) -> Figure:
+    values = np.random.default_rng(0).standard_normal((rows, size))
     values[1:, 1:] += 0.4 * values[:-1, :-1]
-    graph = cd.discover(values, max_lag=LAGS)
-    ours = seconds(partial(cd.effects, values, graph=graph, max_lag=LAGS), 1)
-    discovery = seconds(partial(cd.discover, values, max_lag=LAGS), 1)
-    return within(
-        f"Effects of a discovered graph, 5 variables x {rows:,} rows", ours, "its discovery", discovery
-    )
+    frame = pd.DataFrame(values).rename(columns=str)
+    graph = cd.discover(frame, max_lag=LAGS)
+    ours = seconds(partial(cd.effects, frame, graph=graph, cause=cause, max_lag=LAGS), 1)
+    discovery = seconds(partial(cd.discover, frame, max_lag=LAGS), 1)
+    job = f"Effects of {'one cause' if cause else 'all causes'} in a discovered graph, {size} x {rows:,}"
+    return within(job, ours, "its discovery", discovery)

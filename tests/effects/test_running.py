@@ -42,6 +42,12 @@ def test_chunks_and_workers_change_nothing(small_batches):
         same(cd.effects(FRAME, **OPTIONS), expected)
 
 
+def test_a_store_serves_another_horizon(tmp_path, small_batches):
+    cd.effects(FRAME, store=tmp_path, **OPTIONS)
+    further = OPTIONS | {"horizon": 40}
+    same(cd.effects(FRAME, store=tmp_path, **further), cd.effects(FRAME, **further))
+
+
 def test_a_store_keeps_the_products_of_one_graph_apart_from_anothers(tmp_path, small_batches, monkeypatch):
     first = cd.effects(FRAME, store=tmp_path, **OPTIONS)
     same(cd.effects(FRAME, store=tmp_path, graph=CHAIN[:2]), cd.effects(FRAME, graph=CHAIN[:2]))

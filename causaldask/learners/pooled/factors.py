@@ -116,6 +116,10 @@ def _lagged(means: list[np.ndarray], lags: range) -> np.ndarray:
     return np.array([shifted(mean, lag) for mean in means for lag in lags])
 
 
+def _faded(series: np.ndarray, steps: int) -> np.ndarray:
+    return np.convolve(series, np.exp(-np.arange(8 * steps) / steps) / steps)[: len(series)]
+
+
 def _regressed(values: np.ndarray, known: np.ndarray, drivers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """What the drivers leave of (variable, step) values, with zero where not `known`; and the slopes."""
     left, steps, slopes = (
@@ -142,13 +146,11 @@ def without_factors(
     The means are of the whitened values, and take some of the variables' own noise with them, which would
     leave its weighted sum exactly zero. So as much is put back, from other times.
     """
-    from scipy.signal import lfilter  # slow to import
-
     known, steps = ~stretch.missing, len(stretch.time)
 
     def drivers(errors: np.ndarray) -> np.ndarray:
         means, lags = [own.mean_of(errors) for own in factors], range(-2 * reach - 1, 4 * reach + 4)
-        tails = [lfilter([1 / own], [1, 1 / own - 1], mean) for mean in means for own in TAIL_STEPS]
+        tails = [_faded(mean, length) for mean in means for length in TAIL_STEPS]
         return np.vstack([_lagged(means, lags), _lagged(tails, range(lags.stop, lags.stop + 1))])
 
     left, slopes = _regressed(stretch.values, known, drivers(whitener.errors(stretch.values) * known))
