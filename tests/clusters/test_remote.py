@@ -20,7 +20,7 @@ from causaldask.execution.graph import Graph
 from causaldask.execution.limits import check_task_memory
 from causaldask.execution.running import compute
 from causaldask.options.cluster import ClusterOptions
-from tests.clusters.support import answer, blas_threads, older_library, wait_until
+from tests.clusters.support import PATIENCE, answer, blas_threads, older_library, wait_until
 
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
 
@@ -159,3 +159,17 @@ def test_an_unreachable_or_silent_scheduler_is_an_error(accepts):
         address = f"127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(ClusterError, match=f"cannot join .*{address}"), cluster(scheduler=address):
             pass
+
+
+def test_a_worker_that_leaves_before_it_is_checked_is_not_waited_for(client):
+    client.cluster.scale(2)
+    client.wait_for_workers(2)
+    leaving, dog = client.cluster.workers[0], watchdog.Watchdog(client, [], is_ours=False)
+    client.loop.add_callback(leaving.stop)
+    client.loop.add_callback(client.loop.call_later, 1, leaving.close)
+    with dask.config.set({"distributed.comm.timeouts.connect": "1h"}):
+        checking = threading.Thread(target=dog.admit_newcomers, daemon=True)
+        checking.start()
+        checking.join(PATIENCE)
+    assert not checking.is_alive() and not dog.met_unfit_worker
+    dog.stop()

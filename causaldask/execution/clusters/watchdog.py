@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
 from time import monotonic
@@ -83,11 +85,10 @@ class Watchdog:
     def stop(self) -> None:
         with self._closing:
             self._stopped.set()
-        if (
-            self._admitted and not self._supervised and not self._lost
-        ):  # Our own workers start with one BLAS thread.
+        # Our own workers start with one BLAS thread.
+        if self._admitted and not self._supervised and not self._lost:
             with suppress(OSError):
-                self._ask(self._workers() & self._admitted, probe.dismiss, self._name)
+                self._ask(self._admitted, probe.dismiss, self._name)
 
     def look(self, *steps: Callable[[], None]) -> None:
         """Take these steps, and keep the first failure."""
@@ -162,11 +163,26 @@ class Watchdog:
         return set(self.client.nthreads(callback_timeout=SCHEDULER_PATIENCE))
 
     def _ask(self, workers: set[str], function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-        """The answers, or the errors, of those workers that are still there."""
-        if not workers:
-            return {}
-        answers = self.client.run(function, *arguments, workers=sorted(workers), on_error="return")
-        return {address: answer for address, answer in answers.items() if not isinstance(answer, OSError)}
+        """The answers, or the errors, of those workers that are still there.
+
+        Dask would try for half a minute to reach one that has left, so the rest are then asked anew.
+        """
+
+        async def ask(workers: set[str]) -> dict[str, Any]:
+            answers = await self.client.run(function, *arguments, workers=sorted(workers), on_error="return")
+            return {address: answer for address, answer in answers.items() if not isinstance(answer, OSError)}
+
+        tornado: Any = self.client.loop
+        while workers := workers & self._workers():
+            asking = asyncio.run_coroutine_threadsafe(ask(workers), tornado.asyncio_loop)
+            try:
+                while not wait([asking], TICK).done and workers <= self._workers():
+                    pass
+                if asking.done():
+                    return asking.result()
+            finally:
+                asking.cancel()
+        return {}
 
 
 def _version_fault(resolve: Callable[[str], object]) -> str | None:
