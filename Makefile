@@ -8,8 +8,9 @@ TESTS ?= tests
 demo: .venv/installed
 	$(BIN)/causaldask demo
 
+# Idle BLAS threads are told to sleep at once, or they spin on the other test process's core.
 test: .venv/installed
-	$(BIN)/pytest -n 2 --dist loadfile $(TESTS)
+	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest -n 2 --dist loadfile $(TESTS)
 
 # The same tests with the oldest version of each dependency that pyproject.toml allows.
 test-lowest: .venv/installed
@@ -32,7 +33,9 @@ generated: .venv/installed
 benchmark: .venv/installed
 	$(BIN)/python -m benchmarks
 
+# pip would compile on one core, and not the editable package. Some libraries ship files that do not compile.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --no-compile --editable ".[dev]"
+	-$(BIN)/python -m compileall -qq -j0 .venv/lib causaldask
 	touch $@
