@@ -61,12 +61,20 @@ class Outcome:
 def _bytes_in(value: Any) -> int:
     """A cluster runs a task where most of its inputs' bytes are.
 
-    Dask's own measure does not look inside a dataclass, and reads a lazy xarray variable whole.
+    Dask's own measure does not look inside a dataclass, and reads a lazy xarray variable whole. What many
+    variables share, such as their file's metadata, is visited once.
     """
-    value = getattr(value, "__dict__", value) if is_dataclass(value) else value
-    if isinstance(value, dict | list | tuple):
-        return sum(map(_bytes_in, value.values() if isinstance(value, dict) else value))
-    return value.nbytes if isinstance(value, np.ndarray) else sys.getsizeof(value)
+    total, pending, seen = 0, [value], set()
+    while pending:
+        if id(item := pending.pop()) in seen:
+            continue
+        seen.add(id(item))
+        item = getattr(item, "__dict__", item) if is_dataclass(item) else item
+        if isinstance(item, dict | list | tuple):
+            pending.extend(item.values() if isinstance(item, dict) else item)
+        else:
+            total += item.nbytes if isinstance(item, np.ndarray) else sys.getsizeof(item)
+    return total
 
 
 class Graph:

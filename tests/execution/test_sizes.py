@@ -28,3 +28,8 @@ def test_arrays_count_however_deep_they_lie():
 
 def test_a_lazy_variable_is_not_read_to_be_measured():
     assert sizeof(Outcome(Holder(lazy_variable(["time"], Unreadable())), None, {})) < 1000
+
+
+def test_what_is_shared_counts_once():
+    shared = Holder({"metadata": np.zeros(10_000)})
+    assert 80_000 <= sizeof(Outcome([Holder(shared) for _ in range(1000)], None, {})) < 81_000
