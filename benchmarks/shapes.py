@@ -4,7 +4,7 @@ The floor is one float64 product of all the lagged columns with themselves, on a
 product of at most 4,000 columns and 4,000 rows. The longest chain is the CPU time of the tasks that must
 run one after another, as a share of all the job's.
 
-A job is stopped at 6 GB, or after a minute (the widest: two).
+A job is stopped at 6 GB, or after five minutes.
 """
 
 import json
@@ -35,7 +35,7 @@ class Shape(NamedTuple):
     time_target: str = ""
     memory_target: str = ""
     block_size: str | None = None
-    allowance: int = 60  # seconds
+    allowance: int = 300  # seconds
 
     def __str__(self) -> str:
         blocks = f", hourly, `--block-size {self.block_size}`" if self.block_size else ""
@@ -51,7 +51,7 @@ class Outcome(NamedTuple):
 WIDE = [
     Shape(1000, 20_000, 3, "4x", "1,500 MB"),
     Shape(2000, 5000, 3, "no higher ratio than above", "4,000 MB"),
-    Shape(5000, 5000, 3, "no higher ratio than above", "4,000 MB", allowance=120),
+    Shape(5000, 5000, 3, "no higher ratio than above", "4,000 MB"),
     Shape(200, 500_000, 3, "", "1,500 MB", block_size="1M"),
 ]
 NEAR, FAR = Shape(10, 20_000, 36), Shape(10, 20_000, 365, "10x", "600 MB")

@@ -21,6 +21,7 @@ from causaldask.simulation.options import SYSTEMS, SimulateOptions
 
 BURN_IN = 1000
 CHUNK_VALUES = 1_250_000
+FEWEST_ROWS = 4096  # in a chunk, since Zarr takes a millisecond to read even a small one
 MOST_VARIABLES = 5000
 
 
@@ -79,7 +80,7 @@ def _chunks(
     """Noise is drawn step by step, so a longer run begins with the rows of a shorter one."""
     past = np.zeros((model.size, systems.MEMORY))
     values = model.advance(past, rng.standard_normal((BURN_IN, model.size)).T)
-    step = CHUNK_VALUES // model.size
+    step = max(CHUNK_VALUES // model.size, FEWEST_ROWS)
     for start in range(0, rows, step):
         noise = rng.standard_normal((min(step, rows - start), model.size)).T
         values = model.advance(values[:, -systems.MEMORY :], noise)

@@ -69,6 +69,7 @@ def test_least_squares_finds_a_random_systems_truth():
 def test_chunks_and_formats_change_no_value(system, name, run, monkeypatch):
     data, truth = cd.simulate(system, rows=400, seed=2)
     monkeypatch.setattr("causaldask.simulation.study.CHUNK_VALUES", 5 * 100)
+    monkeypatch.setattr("causaldask.simulation.study.FEWEST_ROWS", 1)
     shown = run(f"simulate {system} --rows 301 --seed 2 -o {name}")
     if name.endswith(".csv"):
         written = pd.read_csv(name, index_col="time").to_xarray()

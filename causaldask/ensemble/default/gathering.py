@@ -95,8 +95,9 @@ def gather(
     if len(cut) > batches.SURVEYED:  # fewer are as quickly read again, should a job be lost
         graph.stage([fitted, design])
 
-    # Reads wait for the design, or they would fill the memory while it is being made.
-    later, moments, pieces = Reader(graph, series, after=design), {}, list[Piece]()
+    # Further reads wait for the design, or they would fill the memory while it is being made.
+    later = reader if len(sources) == len(cut) else Reader(graph, series, after=design)
+    moments, pieces = {}, list[Piece]()
     for index, batch in enumerate(cut if is_long else ()):
         inputs = later.series_node, fitted, design, later.rows(*batch.spans)
         cleaned = graph.task(
