@@ -1,14 +1,16 @@
 """Many variables: the work is shared out, few pairs are listed, and one driver may reach all."""
 
 import pickle
+import threading
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
 
 import causaldask as cd
-from causaldask.ensemble.default import multiplying, spreading
+from causaldask.ensemble.default import gathering, multiplying, spreading
 from causaldask.learners.pooled import baseline
 from causaldask.stats import toeplitz
 from tests.core.support import counting
@@ -112,6 +114,21 @@ def test_sharing_a_batch_out_and_storing_it_change_nothing(monkeypatch, tmp_path
     assert work.tasks["moments"] > 30 and errors(alone) <= 2
     for other in (shared, cd.assemble(tmp_path / "store")):
         pd.testing.assert_frame_equal(other.edges, alone.edges, atol=1e-5)
+
+
+def test_threads_take_turns_on_a_small_sample(monkeypatch):
+    busy, propose = threading.Lock(), gathering.propose
+
+    def alone(*inputs):
+        assert busy.acquire(blocking=False)
+        try:
+            return propose(*inputs)
+        finally:
+            busy.release()
+
+    monkeypatch.setattr(gathering, "propose", alone)
+    with dask.config.set(scheduler="threads", num_workers=8):
+        assert errors(cd.discover(linked(1500, 17), max_lag=3)) <= 2
 
 
 @pytest.mark.parametrize(("memory", "longest", "gaps"), [(0, 0, 0), (0.9, 0, 0), (0.5, 3, 0), (0.5, 1, 0.05)])

@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from causaldask.execution.graph import Graph, Node
 from causaldask.learners.pooled.dispatch import Step, merged
+from causaldask.learners.pooled.record import Record
+from causaldask.learners.pooled.sample import Sample
 from causaldask.preprocessing.cleaning import merge
 
 FEWEST_TARGETS, MOST_GROUPS = 16, 24
+# On a sample under both sizes, a step makes such short NumPy calls that threads mostly hand Python's lock to
+# and fro: two took up to 1.3 times as long as one, and sixteen 1.8 times. So there they take turns.
+SHORT_ROWS, FEW_VALUES = 8192, 2**20
+_TURN = threading.Lock()
 
 
 def target_groups(variables: int, most: int = MOST_GROUPS, fewest: int = FEWEST_TARGETS) -> list[range]:
@@ -29,7 +37,9 @@ class AsTasks:
     keyed: bool = False
 
     def once(self, title: str, step: Step, *inputs: Node) -> Node:
-        return self.graph.task(title, step, self.subject, *inputs, settings=self._settings(step))
+        return self.graph.task(
+            title, partial(_in_turn, step), self.subject, *inputs, settings=self._settings(step)
+        )
 
     def by_target(self, title: str, step: Step, *inputs: Node, join: Step = merged) -> Node:
         parts = [
@@ -58,4 +68,15 @@ class AsTasks:
 def on_group(step: Step, group: range, subject: Any, *inputs: Any) -> Any:
     """Groups are cut before it is known how many variables are usable, so the last may be empty."""
     size = subject.terms.variables
-    return step(subject, range(min(group.start, size), min(group.stop, size)), *inputs)
+    return _in_turn(step, subject, range(min(group.start, size), min(group.stop, size)), *inputs)
+
+
+def _in_turn(step: Step, subject: Any, *inputs: Any) -> Any:
+    sample = subject.sample if isinstance(subject, Record) else subject
+    is_small = (
+        isinstance(sample, Sample)
+        and len(sample.sampled) < SHORT_ROWS
+        and sample.stretch.values.size < FEW_VALUES
+    )
+    with _TURN if is_small else nullcontext():
+        return step(subject, *inputs)
