@@ -102,7 +102,7 @@ def plan(data: Any, **options: Any) -> Plan:
         cores=cores,
         seconds=serial + shared,
         cpu_seconds=serial + sum(seconds.values()),
-        memory=at_rest + peak + 2 * min(cores, tasks["read"]) * reads.bytes,
+        memory=at_rest + peak + reads.to_be_cached + 2 * min(cores, tasks["read"]) * reads.bytes,
         task_memory=largest + 2 * reads.bytes,
     )
 

@@ -12,6 +12,7 @@ import numpy as np
 from causaldask.execution.graph import ADOPTED, Graph, Node, kind_of
 from causaldask.execution.reading import Reader
 from causaldask.execution.running import compute_here
+from causaldask.io import cache
 from causaldask.io.series import Series, Span
 
 READING = ("read", ADOPTED)  # the kinds of task
@@ -24,7 +25,7 @@ class ReadSample:
     def __init__(self, series: Series, count: int) -> None:
         self._series, self._chunks = series, dict[Span, np.ndarray]()
         self.bytes = 0  # of one read
-        graph, times = Graph(), list[float]()
+        graph, times, before = Graph(), list[float](), cache.held_bytes()
         reader = Reader(graph, series)
         for chunk in islice(self._chunks_of(range(len(series.members))), MOST_READS):
             reader.rows(chunk)
@@ -36,6 +37,9 @@ class ReadSample:
             if sum(times[1:]) > ENOUGH_SECONDS or len(times) > count // 8:
                 break
         self.seconds = median(times[1:] or times) * count
+        # Reads that share chunks, as members do, go on to fill the cache.
+        filled = min(8 * len(series.names) * sum(series.lengths), cache.USUAL_BYTES)
+        self.to_be_cached = max(filled - cache.held_bytes(), 0) if cache.held_bytes() != before else 0
 
     @property
     def held(self) -> int:

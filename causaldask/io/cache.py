@@ -7,9 +7,13 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any
 
-_USUAL_BYTES = 256 << 20
+USUAL_BYTES = 256 << 20
 _entries: OrderedDict[Hashable, list[Any]] = OrderedDict()  # lock, bytes, value
 _guard = threading.Lock()
+
+
+def held_bytes() -> int:
+    return sum(entry[1] for entry in list(_entries.values()))
 
 
 def cached(key: Hashable, size: int, load: Callable[[], Any], room: int = 0) -> Any:
@@ -17,8 +21,8 @@ def cached(key: Hashable, size: int, load: Callable[[], Any], room: int = 0) -> 
     with _guard:
         if key not in _entries:
             _entries[key] = [threading.Lock(), size, None]
-            held = sum(other[1] for other in _entries.values())
-            while held > max(_USUAL_BYTES, room, size):
+            held = held_bytes()
+            while held > max(USUAL_BYTES, room, size):
                 held -= _entries.popitem(last=False)[1][1]
         _entries.move_to_end(key)
         entry = _entries[key]

@@ -1,11 +1,17 @@
 """What `plan` answers. How close its times come is a matter for the benchmarks."""
 
+from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 
 import causaldask as cd
+from causaldask.discovery.options import DiscoverOptions
+from causaldask.execution.read_sample import ReadSample
+from causaldask.io import cache
+from causaldask.io.opening import open_series
 from tests.core.support import METHODS, chain, counting, members, monthly, write
 
 
@@ -46,3 +52,15 @@ def test_the_command_takes_the_arguments_of_discover_and_writes_nothing(run):
     shown = run("plan data.nc --method paper --partitions 6 --store store -o edges.csv").out
     assert "6 of up to 500 rows" in shown and "walltime" in shown
     assert list(Path().iterdir()) == [path]
+
+
+def test_chunks_that_members_share_count_in_the_memory(monkeypatch):
+    monkeypatch.setattr(cache, "_entries", OrderedDict())
+    values = np.random.default_rng(0).normal(size=(2000, 1000, 2))
+    data = xr.DataArray(values, {"variable": ["a", "b"]}, ("member", "time", "variable"), "values")
+    data.chunk(member=50).to_zarr("shared.zarr", consolidated=False)
+    data[0].to_zarr("alone.zarr", consolidated=False)
+    shared, alone = (
+        ReadSample(open_series(f"{name}.zarr", DiscoverOptions()), 16) for name in ("shared", "alone")
+    )
+    assert 0.5 * values.nbytes < shared.to_be_cached <= values.nbytes and alone.to_be_cached == 0
